@@ -1,0 +1,1 @@
+"""Data that ships with the package: boards, crack sets, presets and weights."""

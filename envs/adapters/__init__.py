@@ -1,0 +1,1 @@
+"""The interfaces that users hold, each written once for any game."""

@@ -1,0 +1,43 @@
+"""Errors that users can mend, and the wording they share."""
+
+import difflib
+import importlib
+from collections.abc import Iterable
+from types import ModuleType
+
+
+class IceGamesError(ValueError):
+    """Bad input. The message names the cause and the fix; commands show it without a traceback."""
+
+
+class IllegalActionError(IceGamesError):
+    """An action that is outside the action space or against the rules."""
+
+
+class MissingExtraError(IceGamesError, ImportError):
+    """An optional dependency is not installed."""
+
+
+def brief(value: object, limit: int = 60) -> str:
+    """Quote a user's value without letting it flood the message."""
+    text = repr(value)
+    return text if len(text) <= limit else text[: limit - 3] + "..."
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> IceGamesError:
+    """The error for a name that does not exist, with the nearest one that does."""
+    choices = list(known)
+    nearest = difflib.get_close_matches(str(name)[:100].lower(), choices, n=1)
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    return IceGamesError(f"Unknown {kind} {brief(name)}.{hint} Choose from: {', '.join(choices)}.")
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import a module that comes with an extra, or say how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise MissingExtraError(
+            f"This needs {module}, which comes with the {extra!r} extra. "
+            f'In a clone of icegames, run: pip install ".[{extra}]"'
+        ) from error

@@ -1,0 +1,1 @@
+"""Glacier Collapse: cross a sheet of ice while cracking it."""

@@ -1,0 +1,1 @@
+"""Ice Dice: a race over a grid with black squares."""

@@ -1,0 +1,1 @@
+"""The `icegames` command: one thin file a subcommand."""
