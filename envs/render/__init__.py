@@ -1,0 +1,1 @@
+"""Scenes, and renderers that draw them as text, pixels and SVG without knowing the game."""
