@@ -114,7 +114,9 @@ def _tokens(scene: Scene, at: Layout) -> Iterator[Group]:
     tokens = []
     for square, players in sharing.items():
         count = len(players)
-        radius = max(8, 0.35 * at.cell) if count == 1 else max(7, 0.25 * at.cell)
+        # A finished token is small too, so that the goal shows around it.
+        small = count > 1 or players[0].state == "finished"
+        radius = max(7, 0.25 * at.cell) if small else max(8, 0.35 * at.cell)
         spread = 0 if count == 1 else radius / math.sin(math.pi / count)
         x, y = at.center(square)
         for i, player in enumerate(players):

@@ -68,9 +68,9 @@ def mark(item: Mark, size: float) -> list[Shape]:
             label = Text(0, 0, item.label, max(9, 4 * unit), bold=True)
             return [Line(diamond, "muted", weight, "paper"), label]
         case "home":
-            house = Line(_scaled(_HOUSE, 0.92 * unit), own if item.label else "muted", 2.2 * weight)
-            house.fill = "paper"
-            return [house, Text(0, 0.7 * unit, item.label, max(8, 3.8 * unit), bold=True)]
+            color = own if item.label else "muted"
+            house = Line(_scaled(_HOUSE, 0.92 * unit), color, 2.2 * weight, "halo")
+            return [house, Text(0, 0.7 * unit, item.label, max(8, 3.8 * unit), "outline")]
         case "stop":
             number = Text(-0.1 * unit, -0.5 * unit, item.label, 6.6 * unit, f"on-{own}", bold=True)
             pole = Line(_scaled([(-4.5, -4.5), (-4.5, 6.5)], unit), "ink", 1.2)
@@ -135,7 +135,7 @@ def sample(name: str, size: float) -> list[Shape]:
     """The key's picture of a symbol."""
     match name:
         case "ice" | "wall" | "start" | "water":
-            return ground(name, size)
+            return [*ground(name, size), tile(0, 0, (size - 1) / 2, None, "muted")]
         case "checkpoint" | "home" | "hill" | "goal":
             return mark(Mark(name, (0, 0)), size)
         case "stop":

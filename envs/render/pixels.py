@@ -45,7 +45,7 @@ def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
 def _lettering(text: str, size: int, anchor: str, bold: bool) -> tuple[Image.Image, int, int]:
     """The mask of a text and its offset. Most text is the same from one frame to the next."""
     font = _font(size)
-    weight = size / 40 if bold else 0  # the font has no bold face
+    weight = size / 55 if bold else 0  # the font has no bold face
     box = font.getbbox(text, anchor=anchor, stroke_width=weight)
     left, top, right, bottom = (round(side) for side in box)
     mask = Image.new("L", (right - left + 4, bottom - top + 4))
