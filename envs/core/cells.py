@@ -32,11 +32,12 @@ class Cell(NamedTuple):
         return self.part(start, start + len(self.text.strip()))
 
     def split(self, separator: str) -> list["Cell"]:
-        """The cells between separators, without padding or a spreadsheet's quotes."""
+        """The cells between commas, semicolons or tabs, without padding or quotes."""
         cells, start = [], 0
-        for piece in self.text.split(separator):
-            cells.append(self.part(start, start + len(piece)).unquoted())
-            start += len(piece) + 1
+        piece = re.compile(rf' *"(?:[^"]|"")*+" *(?={separator}|$)|[^{separator}]*')
+        while start <= len(self.text) and (match := piece.match(self.text, start)):
+            cells.append(self.part(*match.span()).unquoted())
+            start = match.end() + 1
         return cells
 
     def unquoted(self) -> "Cell":

@@ -32,6 +32,9 @@ _BYTE_ORDER_MARKS = (
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0e-\x1f]")
 _JSON_TOKEN = re.compile(r'(?P<string>"(?:[^"\\]|\\.)*+"?)(?P<colon>\s*:)?|[][{}]|[-+.\w]+')
 _JSON_NUMBER = re.compile(r"-?(?:NaN|Infinity|[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)")
+# tomllib's time and memory grow with the square of a dotted key's length.
+_TOML_KEY = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+_DEEP_TOML_KEY = re.compile(rf"(?m)(?:^|(?<=[\[{{,]))(?:{_TOML_KEY}\.){{{MAX_DEPTH}}}")
 
 
 def error_at(source: str, line: int, column: int, cause: str) -> IceGamesError:
@@ -96,6 +99,9 @@ def parse_json(text: str, what: str) -> Any:
 def read_toml(path: StrPath, what: str) -> dict[str, Any]:
     """The table in a TOML file, with the same limits as JSON."""
     text, source = read_text(path, what), describe(what, path)
+    if deep := _DEEP_TOML_KEY.search(text):
+        cause = f"this key is nested more than {MAX_DEPTH} deep."
+        raise error_at(source, *_place(text, deep.start()), cause)
     try:
         table = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:

@@ -21,8 +21,8 @@ class _Entry(NamedTuple):
 
 def read_shapes(lines: list[Cell], source: str) -> list[list[Cell]]:
     """The characters of each shape, in the order of the rolls."""
-    rows = [tokens for line in lines if (tokens := _tokens(line))]
-    if len(rows) > 1 and len(rows) <= SHAPES and _is_title(rows[0]):
+    rows = _under_headings(lines) or [tokens for line in lines if (tokens := _tokens(line))]
+    if 1 < len(rows) <= SHAPES and _is_title(rows[0]):
         raise rows[0][0].error(
             source,
             f"this reads as a title, which leaves {len(rows) - 1} shapes of the six. "
@@ -47,29 +47,60 @@ def read_shapes(lines: list[Cell], source: str) -> list[list[Cell]]:
     return _by_roll([_entry(row, source) for row in rows], source)
 
 
+def _under_headings(lines: list[Cell]) -> list[list[Cell]]:
+    """Each line's roll and shape, if a sheet has `roll` and `strokes` columns, in any order."""
+    for index, line in enumerate(lines):
+        for separator in ",;\t":
+            headings = [cell.text.lower() for cell in line.split(separator)]
+            if headings.count("roll") == headings.count("strokes") == 1:
+                return [
+                    tokens
+                    for below in lines[index + 1 :]
+                    if (tokens := _in_columns(below, separator, headings))
+                ]
+    return []
+
+
+def _in_columns(line: Cell, separator: str, headings: list[str]) -> list[Cell]:
+    cells = line.split(separator)
+    if len(cells) != len(headings) or line.text.lstrip(' "').startswith(("#", "//")):
+        return _tokens(line)
+    columns = list(zip(headings, cells, strict=True))
+    # Steps in another column may be a stroke that strayed, which must not be lost.
+    if any(
+        heading not in ("strokes", "name") and cell.text and set(cell.text) <= _STEPS
+        for heading, cell in columns
+    ):
+        return _tokens(line)
+    roll, strokes = (dict(columns)[heading] for heading in ("roll", "strokes"))
+    return _tokens(roll) + _tokens(strokes) if strokes.text else _tokens(roll)
+
+
 def _tokens(line: Cell) -> list[Cell]:
     comment = _COMMENT.search(line.text)
-    return line.part(0, comment.start() if comment else None).find_all(_TOKEN)
+    kept = line.part(0, comment.start() if comment else None)
+    is_underline = re.fullmatch(r"\s*[-=_*~]{3,}\W*", kept.text)
+    return [] if is_underline else kept.find_all(_TOKEN)
 
 
 def _is_title(tokens: list[Cell]) -> bool:
     """Whether a line is prose, and not a shape with a slip in it."""
-    if _ROLL.fullmatch(tokens[0].text) and tokens[0].text[0] == "1" and len(tokens[0].text) < 3:
+    if tokens[0].text.rstrip(".)") == "1":
         return False
     last = tokens[-1].text
-    if (
-        last.istitle()
-        and re.fullmatch(r"[^\W\d_]{3,}", last)
-        and not re.search(r"(?i)^(.)\1", last)
-    ):
-        return True  # "News" is a word, and "Nnee" is a spreadsheet's capital
-    return not any(
-        _is_nearly_steps(token.text) for token in tokens[-2:] if len(token.text) > 3
-    ) and (not set(last) <= _STEPS)
+    # "News" is a word, and "Nnee" is a shape that a spreadsheet gave a capital.
+    if last.istitle() and last.isalpha() and len(last) > 2 and last[0].lower() != last[1]:
+        return True
+    is_phrase = len(tokens) > 1 and last.islower()
+    has_slip = len(last) > 3 and not is_phrase and _could_be_stroke(last, last.lower())
+    return not set(last) <= _STEPS and not has_slip
 
 
-def _is_nearly_steps(text: str) -> bool:
-    return 4 * sum(mark in _STEPS for mark in text) >= 3 * len(text)
+def _could_be_stroke(text: str, neighbour: str) -> bool:
+    """Whether text is steps, or is one slip away and in the same case as the stroke beside it."""
+    slips = sum(mark not in _STEPS for mark in text)
+    is_word = text != text.upper() and neighbour.isupper()
+    return slips == 0 or (slips == 1 and not is_word and (text[0] in _STEPS or len(text) > 3))
 
 
 def _entry(tokens: list[Cell], source: str) -> _Entry:
@@ -82,17 +113,16 @@ def _entry(tokens: list[Cell], source: str) -> _Entry:
     start = len(tokens) - 1
     while start > 0 and _same_shape(tokens, start):
         start -= 1
-    if start > 0:
-        name, shape = tokens[start - 1], tokens[start]
-        is_word = name.text != name.text.upper() and shape.text.isupper()
-        if _is_nearly_steps(name.text) and (set(name.text) <= _STEPS or not is_word):
-            raise name.error(
-                source,
-                f"{brief(name.text)} could be a name or part of the shape. Put : after a name "
-                "and | between strokes, and no gap inside a stroke.",
-            )
-        if name.text.isdigit() and (roll is None or start == 1):
-            raise name.error(source, "put the roll first on its line, and write out every step.")
+    # Whatever comes just before the shape must not be a piece of it. A colon settles that.
+    before = [token for token in tokens[:start] if re.search(r"[\w:=]", token.text)]
+    if before and _could_be_stroke(before[-1].text, tokens[start].text):
+        raise before[-1].error(
+            source,
+            f"{brief(before[-1].text)} could be a name or part of the shape. Put : after a name "
+            "and | between strokes, and no gap inside a stroke.",
+        )
+    if before and before[-1].text.isdigit() and (roll is None or len(before) == 1):
+        raise before[-1].error(source, "put the roll first on its line, and write out every step.")
     return _Entry(roll, [mark for token in tokens[start:] for mark in token.find_all(".")])
 
 

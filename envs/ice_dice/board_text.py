@@ -13,6 +13,11 @@ _ELLIPSIS = "\u2026"  # what autocorrect makes of three plain squares
 _SEPARATORS = ",;\t"
 _PADDING = re.compile(r'[\s,;"]')
 _WORD = re.compile(r"[^\W\d_]{2,}")
+# The ways in which prose uses # and a dot: "# Note #", "Board #2", "v1.2", "maze.txt", "The end."
+_PUNCTUATION = re.compile(
+    r"^#+\s|^#(?!#)|\s#+$|(?<=\w )#(?=\d)|(?<=\d)\.(?=\d)"
+    r"|(?<=\w\w)\.(?=[a-z]{3})|(?<=\w[^\WNESW])\.+(?=\s|$)"
+)
 _TITLE_HINT = " If this line is a title or a comment, start it with //."
 
 Grid = list[list[Cell]]
@@ -25,12 +30,18 @@ def read_grid(lines: list[Cell], source: str) -> Grid:
     separator = _separator(drawn or lines)
     widths = Counter(len(_cells(line, separator)) for line in reversed(drawn))
     width = widths.most_common(1)[0][0] if widths else 0
-    marked = [index for index, line in enumerate(lines) if _marks(line.text)]
-    rows = (index for index in marked if not _is_title(lines[index], separator, width))
-    first = next(rows, None)
-    if first is None:
+    titles = {index for index, line in enumerate(lines) if _is_title(line, separator, width)}
+    comments = {index for index in titles if lines[index].text.lstrip().startswith("#")}
+    rows = [
+        index
+        for index, line in enumerate(lines)
+        if _marks(line.text) and index not in titles
+        # A lone # is a black square, unless it pads a comment.
+        if not (line.text.strip() == "#" and width > 2 and comments & {index - 1, index + 1})
+    ]
+    if not rows:
         return []
-    last = next(i for i in reversed(marked) if not _is_title(lines[i], separator, width))
+    first, last = rows[0], rows[-1]
     # A row of empty cells beside the grid may belong to it; `_without_margins` decides.
     while first > 0 and _is_empty_row(lines[first - 1], separator, width):
         first -= 1
@@ -57,9 +68,10 @@ def split_rows(lines: list[Cell], source: str, hint: str = "") -> Grid:
     if any(len(cell.text) > 1 for row in grid for cell in row) and all(len(r) == 1 for r in grid):
         grid = [_characters(row[0]) for row in grid]  # a whole row in each cell of one column
     for row in grid:
-        if len(row) == 1 and not row[0].text and (separator not in _SEPARATORS or _is_wide(grid)):
+        if len(row) == 1 and not row[0].text:
             cause = "a blank line inside the grid. Delete it, or type . for each plain square."
-            raise row[0].error(source, cause + (hint if row is grid[1 % len(grid)] else ""))
+            above = " If a title stands above it, start that with //." if hint else ""
+            raise row[0].error(source, cause + above)
         for cell in row:
             if cell.text and cell.text not in _TYPED:
                 cause = (
@@ -91,17 +103,13 @@ def _marks(text: str) -> str:
     return _PADDING.sub("", text).replace(_ELLIPSIS, "...")
 
 
-def _is_wide(grid: Grid) -> bool:
-    return any(len(row) > 1 for row in grid)
-
-
 def _separator(lines: list[Cell]) -> str:
     """What stands between the cells of most lines; a newline if they are not separated."""
     texts = [line.text for line in lines if line.text.strip()]
     for separator in ",;":
         if 2 * sum(separator in text for text in texts) > len(texts):
             return separator
-    # Tabs also indent, so they separate only where they stand between marks or differ in number.
+    # Tabs also indent, so they separate only between marks, or where each row has one mark.
     tabbed = [text for text in texts if "\t" in text]
     if 2 * len(tabbed) > len(texts) and (
         any("\t" in text.strip() for text in tabbed) or all(len(_marks(t)) == 1 for t in tabbed)
@@ -128,8 +136,10 @@ def _cells(line: Cell, separator: str) -> list[Cell]:
 
 
 def _is_empty_row(line: Cell, separator: str, width: int) -> bool:
-    if separator not in _SEPARATORS or _marks(line.text):
+    if _marks(line.text) or not line.text.strip(" "):
         return False
+    if separator not in _SEPARATORS:
+        return line.text.count(",") == width  # commas typed for dots
     return line.text.count(separator) + 1 >= max(width, 2)
 
 
@@ -144,8 +154,8 @@ def _without_margins(grid: Grid, source: str) -> Grid:
     texts = [cell.text for row in inner for cell in row]
     if all(texts) and any("." in text or len(text) > 1 for text in texts):
         return inner  # plain squares are typed here, so an empty cell outside is not one
-    if not all(text in _TYPED for text in texts if text) or len(set(map(len, grid))) > 1:
-        return grid if len(set(map(len, grid))) > 1 else inner  # a plainer fault comes first
+    if len(set(map(len, grid))) > 1 or not set(texts) <= _TYPED | {""}:
+        return grid  # a ragged row or a bad square is the plainer fault to report
     for is_empty, cell, edge in (
         (top > 0, grid[0][0], "row"),
         (bottom < len(grid), grid[-1][0], "row"),
@@ -180,43 +190,44 @@ def _reads_as_word(first: Cell, rest: list[Cell]) -> bool:
 
 def _is_title(line: Cell, separator: str, width: int) -> bool:
     """Whether a line is plainly prose. Whatever might be a mistyped row is kept as a row."""
-    if separator in _SEPARATORS:
-        texts = [cell.text for cell in line.split(separator)]
-        has_square = any(text in _TYPED and not text.isdigit() for text in texts)
-        is_full = len(texts) >= width - 1
-        if is_full and (has_square or not any(len(text) > 1 for text in texts[:2])):
-            return False
-    text = line.text.replace(_ELLIPSIS, "...").strip(' \t,;"')
-    marks = _marks(text)
-    pieces = re.findall(r'[^\s,;"]+', text) or [""]
-    if len(marks) == len(pieces) and "\n" not in separator:
-        return marks == "#" and separator == " " and width > 2  # a comment's blank line
-    if _starts_like_row(pieces, width):
+    text = line.text.replace(_ELLIPSIS, "...").strip().strip(' \t,;"')
+    pieces = re.findall(r'[^\s,;"]+', text)
+    if not pieces or _starts_like_row(pieces, width) or _fills_cells(line, separator, width):
         return False
-    prose = re.sub(r"^#+|\s#+$", "", text)
-    words = _WORD.findall(prose)
+    marks = "".join(pieces)
+    words = _WORD.findall(text)
     foreign = [letter for word in words for letter in word if letter not in _TYPED]
-    dots = sum(mark in ".#" for mark in prose.removesuffix("...").removesuffix("."))
-    is_capitalised = any(word.istitle() for word in words)
-    if len(prose.split()) > 1 and len(set(foreign)) >= 3:
+    wordy = [piece for piece in pieces if not set("".join(_WORD.findall(piece))) <= _TYPED]
+    if len(wordy) > 1 and len(set(foreign)) > 2:
         return True
-    if abs(len(marks) - width) <= max(1, width // 4):
-        is_wordy = len(set(foreign)) >= 3 or (is_capitalised and len(foreign) >= 2)
-        return is_wordy and dots == 0
-    if 4 * dots > len(marks):
+    if set(_PUNCTUATION.sub("", text)) & set(".#"):
         return False
-    is_comment = re.match(r"#+\s|#$", text) is not None
-    is_rule = not any(mark.isalnum() or mark in ".#" for mark in marks)
-    is_plain = re.search(r"[^\W\d_]|\d\D+\d", prose) and not set(marks) <= _TYPED
-    return bool(is_comment or is_rule or is_capitalised or (is_plain and len(set(marks)) > 2))
+    if re.search(r"\d{4}-\d\d-\d\d|\d/\d\d?/\d\d", text):
+        return True  # a date
+    is_capitalised = any(word.istitle() for word in words)
+    if abs(len(marks) - width) <= max(1, width // 4):
+        return len(set(foreign)) > 2 or (is_capitalised and len(foreign) > 1)
+    is_comment = re.match(r"#+\s", text) is not None
+    is_underline = not any(mark.isalnum() or mark == "#" for mark in marks)
+    is_text = len(set(marks)) > 1 and not set(marks) <= _TYPED
+    return is_comment or is_capitalised or is_underline or is_text
 
 
 def _starts_like_row(pieces: list[str], width: int) -> bool:
     """Whether a line opens with squares, though a remark may follow them."""
-    if len(pieces) > 2 and all(piece in _TYPED for piece in pieces[:3]):
+    if all(len(piece) == 1 for piece in pieces) or set(pieces[:3]) <= _TYPED:
         return True
     first = pieces[0]
     if set(first) == {"#"}:
         return len(first) >= max(width - 1, 2)
-    drawn = sum(mark in ".#" for mark in first.lstrip("#").removesuffix("..."))
-    return 3 * drawn >= len(first) or (len(first) == width > 1 and set(first) <= SYMBOLS)
+    drawn = sum(mark in ".#" for mark in _PUNCTUATION.sub("", first))
+    return 4 * drawn >= len(first) or (len(first) == width > 1 and set(first) <= SYMBOLS)
+
+
+def _fills_cells(line: Cell, separator: str, width: int) -> bool:
+    """Whether a line has a row's cells. A sheet's title is text that stands alone at the left."""
+    if separator not in _SEPARATORS:
+        return False
+    texts = [cell.text for cell in line.split(separator)]
+    has_square = any(text in _TYPED and not text.isdigit() for text in texts)
+    return len(texts) >= width - 1 and (has_square or all(len(text) < 2 for text in texts[:2]))
