@@ -13,6 +13,10 @@ class IceGamesError(ValueError):
 class IllegalActionError(IceGamesError):
     """An action that is outside the action space or against the rules."""
 
+    def __init__(self, message: str, game: int | None = None) -> None:
+        super().__init__(message)
+        self.game = game  # its index, where many games were moved at once
+
 
 class MissingExtraError(IceGamesError, ImportError):
     """An optional dependency is not installed."""

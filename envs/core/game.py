@@ -1,0 +1,111 @@
+"""What a game must supply. A game is a module that has every name of the `Game` protocol."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar, Protocol, TypeAlias
+
+import numpy as np
+
+from icegames.envs.core.memory import Array, Record
+from icegames.envs.core.validation import Checked
+
+Position: TypeAlias = dict[str, Any]
+
+# Every state starts with these fields.
+TURN_FIELDS = (
+    ("player", "i8"),  # who acts next; once the game is over, the winner or offender, if any
+    ("chances", "i8"),  # equally likely outcomes of the pending chance step; 0 if there is none
+    ("ending", "i8"),
+)
+
+# Endings. Only the AEC environment forfeits a game; the rules never do.
+NOT_OVER, TERMINATED, TRUNCATED, FORFEITED = range(4)
+
+# A standing is a place (1, 2, ...) or one of these. Lower is better.
+PLAYING, OUT = 100, 101
+
+MAX_CYCLES = 1_000_000  # keeps the share of time used exact enough in a float32
+
+
+class GameOptions(Checked):
+    """A game's options. Files are read into them, so a dump of them stands alone."""
+
+    # Options that vary what an agent meets without making it a different task.
+    incidental: ClassVar[tuple[str, ...]] = ()
+
+    players: int
+
+
+class Game(Protocol):
+    """`rules` and `state` are records; the kernels among these functions are `helper`s."""
+
+    NAME: str
+    VERSION: int
+    STATE: np.dtype[np.void]  # starts with TURN_FIELDS
+    SHOWN: np.dtype[np.void]  # what `observe` remembers of its last drawing; zeros mean blank
+    FATE_NAMES: tuple[str, ...]  # words for taking a place and for being OUT, if worth reporting
+    Options: type[GameOptions]
+
+    def build_rules(self, options: Any) -> Array:
+        """Everything that the kernels need from the options, as a length-1 structured array."""
+
+    def action_count(self, options: Any) -> int: ...
+
+    def observation_shapes(self, options: Any) -> dict[str, tuple[int, ...]]:
+        """The parts of the observation vector, in order."""
+
+    def start(self, rules: Record, state: Record) -> None:
+        """Kernel: set up a new game in a state of zeros."""
+
+    def roll(self, rules: Record, state: Record, outcome: int) -> None:
+        """Kernel: resolve the pending chance step."""
+
+    def play(self, rules: Record, state: Record, action: int) -> None:
+        """Kernel: make a legal move."""
+
+    def resume(self, rules: Record, state: Record) -> None:
+        """Kernel: work out what a state derives from its other fields, after they were set."""
+
+    def is_legal(self, rules: Record, state: Record, action: int) -> bool:
+        """Kernel: whether the player to act may take this action from the action space."""
+
+    def legal_actions(self, rules: Record, state: Record, out: Array) -> int:
+        """Kernel: list the legal actions in `out`, in order, and return how many there are."""
+
+    def idle_action(self, rules: Record, state: Record, seat: int) -> int:
+        """Kernel: the one action in the mask of a player who is not to act."""
+
+    def observe(self, rules: Record, state: Record, seat: int, out: Array, shown: Record) -> None:
+        """Kernel: turn `out`, the drawing that `shown` describes, into `seat`'s observation."""
+
+    def payoff(self, rules: Record, state: Record, seat: int) -> float:
+        """Kernel: all the reward that `seat` has earned in this game so far."""
+
+    def standing(self, rules: Record, state: Record, seat: int) -> int:
+        """Kernel: the place that `seat` has taken, or PLAYING, or OUT."""
+
+    def to_position(self, options: Any, state: Record) -> Position:
+        """The position, without its `game` key."""
+
+    def from_position(self, options: Any, position: Mapping[str, Any], state: Record) -> None:
+        """Check a position and write it into a state of zeros."""
+
+    def describe(self, options: Any, position: Position, action: int) -> str:
+        """An action in words: "slide north"."""
+
+    def objection(self, options: Any, position: Position, action: int) -> str:
+        """The rule that an illegal action breaks."""
+
+    def scene(self, options: Any, position: Position) -> Any:
+        """The `Scene` to draw."""
+
+
+def outcome_of(state: Record, reason: str, names_player: bool) -> dict[str, Any] | None:
+    """A position's `outcome`; `reason` is the game's word for ending by its rules."""
+    ending, player = int(state["ending"]), int(state["player"])
+    if ending == NOT_OVER:
+        return None
+    if ending == TERMINATED:
+        return {"reason": reason, "player": player if names_player else None}
+    if ending == TRUNCATED:
+        return {"reason": "truncated", "player": None}
+    return {"reason": "forfeit", "player": player}

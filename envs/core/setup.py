@@ -1,0 +1,72 @@
+"""A game together with one choice of its options."""
+
+import importlib
+import math
+from collections.abc import Mapping
+from types import ModuleType
+from typing import Any, cast
+
+import numpy as np
+from gymnasium import spaces
+
+from icegames.envs.core.game import Game
+from icegames.envs.core.loops import Loops, loops_for
+from icegames.envs.core.memory import Array
+from icegames.envs.core.validation import validated
+
+
+class Setup:
+    """A game and its checked options. It never changes, so everything may share one."""
+
+    def __init__(self, module: str, options: Mapping[str, Any]) -> None:
+        self.game = cast(Game, importlib.import_module(module))
+        self.options = validated(self.game.Options, options, "option")
+        self.name = self.game.NAME
+        self.id = f"{self.name}-v{self.game.VERSION}"
+        self.players = self.options.players
+        self.rules = self.game.build_rules(self.options)
+        self.loops: Loops = loops_for(self.game)
+        self.action_count = self.game.action_count(self.options)
+        self.observation_parts: dict[str, tuple[slice, tuple[int, ...]]] = {}
+        self.observation_size = 0
+        for part, shape in self.game.observation_shapes(self.options).items():
+            start = self.observation_size
+            self.observation_size += math.prod(shape)
+            self.observation_parts[part] = (slice(start, self.observation_size), shape)
+
+    @property
+    def module(self) -> str:
+        return cast(ModuleType, self.game).__name__
+
+    def option_values(self) -> dict[str, Any]:
+        """Every option, JSON-ready, with the contents of any file in place of its path."""
+        return self.options.model_dump()
+
+    def with_options(self, **changes: Any) -> "Setup":
+        return Setup(self.module, self.option_values() | changes)
+
+    def new_states(self, count: int) -> Array:
+        return np.zeros(count, self.game.STATE)
+
+    def new_action_list(self) -> Array:
+        """Room for `legal_actions`, with a spare slot so that it may write before it counts."""
+        return np.zeros(self.action_count + 1, np.int64)
+
+    def vector_space(self) -> spaces.Box:
+        return spaces.Box(0.0, 1.0, (self.observation_size,), np.float32)
+
+    def observation_space(self) -> spaces.Dict:
+        mask = spaces.Box(0, 1, (self.action_count,), np.int8)
+        return spaces.Dict({"observation": self.vector_space(), "action_mask": mask})
+
+    def action_space(self) -> "spaces.Discrete[np.int64]":
+        return spaces.Discrete(self.action_count)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Setup, (self.module, self.option_values())  # modules do not pickle
+
+    def __deepcopy__(self, memo: object) -> "Setup":
+        return self
+
+    def __repr__(self) -> str:
+        return f"Setup({self.id}, {self.option_values()})"
