@@ -1,0 +1,46 @@
+"""Ice Dice actions in words, for messages and logs."""
+
+from icegames.envs.core.game import Position
+from icegames.envs.ice_dice.options import Options
+from icegames.envs.ice_dice.state import FIRST_PUSH, FIRST_STEP, PASS
+from icegames.envs.ice_dice.tables import first_choice
+
+_DIRECTIONS = (
+    "north",
+    "east",
+    "south",
+    "west",
+    "north-east",
+    "south-east",
+    "south-west",
+    "north-west",
+)
+
+
+def describe(options: Options, position: Position, action: int) -> str:
+    if action < PASS:
+        return f"{'slide' if action < FIRST_STEP else 'step'} {_DIRECTIONS[action]}"
+    if action == PASS:
+        return "pass"
+    if action < first_choice(options):
+        seats_left, direction = divmod(action - FIRST_PUSH, 4)
+        seat = (position["player"] + seats_left + 1) % options.players
+        return f"push player_{seat} {_DIRECTIONS[direction]}"
+    return f"start on {list(options.layout.gray_squares[action - first_choice(options)])}"
+
+
+def objection(options: Options, position: Position, action: int) -> str:
+    is_choice, roll = action >= first_choice(options), position["roll"]
+    if position["phase"] == "choose":
+        return "that square is taken" if is_choice else "each player must first choose a start"
+    if is_choice:
+        return "starts are chosen only before play begins"
+    if action == PASS:
+        return "a player passes only when nothing else is legal"
+    if action < FIRST_STEP:
+        full = f", and must go the full {roll} when any slide can" if options.full_roll else ""
+        return f"a slide needs a free square before the next black one or the edge{full}"
+    move, needed = ("a diagonal step", 6) if action < PASS else ("a push", 1)
+    if roll != needed:
+        return f"{move} needs a roll of {needed}, and the roll is {roll}"
+    return f"{move} must end on a free non-black square"
