@@ -1,0 +1,74 @@
+"""What a player of Glacier Collapse sees. Parts with a row a player start with the observer's."""
+
+from icegames.envs.core.bits import repaint_row
+from icegames.envs.core.compile import helper
+from icegames.envs.core.game import NOT_OVER, OUT, PLAYING
+from icegames.envs.core.memory import Array, Record, record_type
+from icegames.envs.glacier.moves import crossings, idle_action
+from icegames.envs.glacier.options import Options
+from icegames.envs.glacier.rules import next_on_ice
+from icegames.envs.glacier.state import MAX_PLAYERS, MAX_SIDE
+
+_PLANES = 5  # cracks (two), water, endpoints, contests
+
+SHOWN = record_type(("tokens", "i8", MAX_PLAYERS), ("rows", "i8", (MAX_SIDE, _PLANES)))
+
+
+def observation_shapes(options: Options) -> dict[str, tuple[int, ...]]:
+    grid, players = (options.rows, options.columns), options.players
+    return {
+        "cracks": (2, *grid),
+        "water": grid,
+        "endpoints": grid,
+        "contests": grid,
+        "tokens": (players, *grid),
+        "status": (players, 3),
+        "places": (players,),
+        "seat": (players,),
+        "to_act": (players,),
+        "next_placer": (players,),
+        "shape": (6,),
+        "phase": (4,),
+        "time": (1,),
+    }
+
+
+@helper
+def observe(rules: Record, state: Record, seat: int, out: Array, shown: Record) -> None:
+    players, area = rules.players, rules.height * rules.width
+    tokens = _PLANES * area
+    status = tokens + players * area
+    places = status + 3 * players
+    own_seat = places + players
+    to_act = own_seat + players
+    next_placer = to_act + players
+    shape = next_placer + players
+    phase = shape + 6
+    playing = state.ending == NOT_OVER
+
+    for row in range(rules.height):
+        contests = crossings(state, row) if playing else 0
+        now = (state.north[row], state.west[row], state.water[row], state.endpoints[row], contests)
+        for plane in range(_PLANES):
+            repaint_row(out, plane * area + row * rules.width, shown.rows[row, plane], now[plane])
+            shown.rows[row, plane] = now[plane]
+    placer = next_on_ice(rules, state, state.placer)
+    for k in range(players):
+        other = seat + k - players * (seat + k >= players)
+        out[tokens + k * area + shown.tokens[k]] = 0
+        shown.tokens[k] = idle_action(rules, state, other)  # which is the token's cell
+        out[tokens + k * area + shown.tokens[k]] = 1
+        standing = state.standings[other]
+        out[status + 3 * k] = standing == PLAYING
+        out[status + 3 * k + 1] = standing < PLAYING
+        out[status + 3 * k + 2] = standing == OUT
+        out[places + k] = standing / players if standing < PLAYING else 0
+        out[own_seat + k] = k == seat
+        out[to_act + k] = playing & (other == state.player)
+        out[next_placer + k] = playing & (other == placer)
+    for face in range(6):
+        out[shape + face] = playing & (state.shape == face + 1)
+    for i in range(3):
+        out[phase + i] = playing & (state.phase == i)
+    out[phase + 3] = not playing
+    out[phase + 4] = state.round / rules.round_limit

@@ -1,0 +1,107 @@
+"""The options of Glacier Collapse, and their packing for the kernels."""
+
+import functools
+from itertools import pairwise
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import Field, field_validator, model_validator
+
+from icegames.envs.core.bits import to_square
+from icegames.envs.core.errors import brief
+from icegames.envs.core.files import shipped_names
+from icegames.envs.core.game import MAX_CYCLES, GameOptions
+from icegames.envs.core.memory import Array
+from icegames.envs.core.validation import is_pair, one_of, require
+from icegames.envs.glacier.cracks import CrackSet, load_cracks, stroke_points
+from icegames.envs.glacier.state import MAX_PLAYERS, MAX_SIDE, MIN_SIDE, RULES, TIE_RULES
+
+Reward = Annotated[float, Field(ge=-1_000_000, le=1_000_000)]
+
+
+class Options(GameOptions):
+    players: int = Field(2, ge=1, le=MAX_PLAYERS, description="how many play")
+    size: int | list[int] = Field(16, description="a side of the sheet, or [rows, columns]")
+    cracks: str | list[str] = Field(
+        "standard", description="a shipped name, a file or a list of six shapes"
+    )
+    endpoints: str = Field("any", description="any, or free (only where one unit of crack ends)")
+    water_ties: str = Field("reroll", description="a tied contest: reroll, player or creature")
+    place_rewards: list[Reward] = Field(
+        [1.0, 1 / 4, 1 / 9, 1 / 16], max_length=MAX_PLAYERS, description="paid for each place"
+    )
+    eaten_reward: Reward = Field(-0.25, description="paid for being eaten")
+    max_cycles: int = Field(60, ge=1, le=MAX_CYCLES, description="rounds before truncation")
+
+    @field_validator("size", mode="before")
+    @classmethod
+    def _check_size(cls, size: Any) -> Any:
+        sides = size if isinstance(size, list) else [size, size]
+        require(
+            is_pair(sides) and all(MIN_SIDE <= side <= MAX_SIDE for side in sides),
+            f"size is a side or [rows, columns], each from {MIN_SIDE} to {MAX_SIDE}; "
+            f"got {brief(size)}.",
+        )
+        return sides[0] if sides[0] == sides[1] else sides
+
+    @field_validator("cracks", mode="before")
+    @classmethod
+    def _read_cracks(cls, cracks: Any) -> Any:
+        if isinstance(cracks, str) and cracks in shipped_names("cracks"):
+            return cracks
+        return list(load_cracks(cracks).shapes)
+
+    @field_validator("endpoints", mode="before")
+    @classmethod
+    def _check_endpoints(cls, endpoints: Any) -> str:
+        return one_of("endpoints rule", endpoints, ("any", "free"))
+
+    @field_validator("water_ties", mode="before")
+    @classmethod
+    def _check_ties(cls, ties: Any) -> str:
+        return one_of("water_ties rule", ties, TIE_RULES)
+
+    @model_validator(mode="after")
+    def _check_together(self) -> Self:
+        require(
+            len(self.place_rewards) >= self.players,
+            f"place_rewards needs a reward for each of the {self.players} places.",
+        )
+        return self
+
+    @property
+    def rows(self) -> int:
+        return self.size if isinstance(self.size, int) else self.size[0]
+
+    @property
+    def columns(self) -> int:
+        return self.size if isinstance(self.size, int) else self.size[1]
+
+    @functools.cached_property
+    def crack_set(self) -> CrackSet:
+        return load_cracks(self.cracks)
+
+
+def action_count(options: Options) -> int:
+    return 5 * options.rows * options.columns
+
+
+def build_rules(options: Options) -> Array:
+    packed = np.zeros(1, RULES)
+    rules = packed[0]
+    rules["players"], rules["round_limit"] = options.players, options.max_cycles
+    rules["height"], rules["width"] = options.rows, options.columns
+    rules["goal"] = to_square((options.rows - 1, options.columns - 1))
+    rules["free_endpoints"] = options.endpoints == "free"
+    rules["ties"] = TIE_RULES.index(options.water_ties)
+    rules["place_rewards"][: options.players] = options.place_rewards[: options.players]
+    rules["eaten_reward"] = options.eaten_reward
+    for index, shape in enumerate(options.crack_set.shapes):
+        for turns in range(4):
+            strokes = stroke_points(shape, turns)
+            pairs = [pair for stroke in strokes for pair in pairwise(stroke)]
+            units = list(dict.fromkeys((*min(a, b), a[1] == b[1]) for a, b in pairs))
+            rules["end_counts"][index], rules["unit_counts"][index] = len(strokes), len(units)
+            rules["ends"][index, turns, : len(strokes)] = [stroke[-1] for stroke in strokes]
+            rules["units"][index, turns, : len(units)] = units
+    return packed

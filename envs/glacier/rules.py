@@ -1,0 +1,168 @@
+"""The course of a game of Glacier Collapse: moves, cracks, cave-ins, contests and places."""
+
+from icegames.envs.core.bits import NOWHERE, column_of, has_square, row_of
+from icegames.envs.core.compile import helper
+from icegames.envs.core.game import OUT, PLAYING, TERMINATED, TRUNCATED
+from icegames.envs.core.memory import Record
+from icegames.envs.glacier.moves import decode, find_destinations, find_endpoints, needs_contest
+from icegames.envs.glacier.state import (
+    CRACK,
+    ESCAPE,
+    MOVE,
+    ROLL_CREATURES,
+    ROLL_PLAYER,
+    ROLL_SHAPE,
+    TIES_REROLL,
+    TIES_TO_PLAYER,
+)
+from icegames.envs.glacier.water import flood, lay_units
+
+
+@helper
+def start(rules: Record, state: Record) -> None:
+    state.placer = -1
+    state.crossing_to = NOWHERE
+    for seat in range(rules.players):
+        state.standings[seat] = PLAYING
+    state.endpoints[rules.height // 2] = 1 << (rules.width // 2)
+    find_destinations(rules, state)
+
+
+@helper
+def play(rules: Record, state: Record, action: int) -> None:
+    plane, square = decode(rules, action)
+    if plane > 0:
+        _place_crack(rules, state, plane - 1, square)
+    elif needs_contest(state, square):
+        state.crossing_to = square
+        state.phase, state.chances = ROLL_CREATURES, 6
+        return
+    else:
+        _land(rules, state, square)
+    _go_on(rules, state, state.phase == MOVE)
+
+
+@helper
+def roll(rules: Record, state: Record, outcome: int) -> None:
+    face = outcome + 1
+    if state.phase == ROLL_SHAPE:
+        state.phase, state.chances, state.shape = CRACK, 0, face
+    elif state.phase == ROLL_CREATURES:
+        state.phase, state.creatures = ROLL_PLAYER, face
+    else:
+        lead, state.creatures = face - state.creatures, 0
+        if lead == 0 and rules.ties == TIES_REROLL:
+            state.phase = ROLL_CREATURES
+        else:
+            _end_contest(rules, state, lead > 0 or (lead == 0 and rules.ties == TIES_TO_PLAYER))
+
+
+@helper
+def resume(rules: Record, state: Record) -> None:
+    flood(rules, state.north, state.west, state.water)
+    if state.phase == CRACK:
+        find_endpoints(rules, state, state.targets)
+    else:
+        find_destinations(rules, state)
+
+
+@helper
+def standing(rules: Record, state: Record, seat: int) -> int:
+    place: int = state.standings[seat]
+    return place
+
+
+@helper
+def payoff(rules: Record, state: Record, seat: int) -> float:
+    place = state.standings[seat]
+    if place == PLAYING:
+        return 0.0
+    reward: float = rules.eaten_reward if place == OUT else rules.place_rewards[place - 1]
+    return reward
+
+
+@helper
+def next_on_ice(rules: Record, state: Record, after: int) -> int:
+    """The next seat that is on the ice, going round the table; -1 if there is none."""
+    seat = after
+    for _ in range(rules.players):
+        seat = (seat + 1) * (seat + 1 < rules.players)
+        if state.standings[seat] == PLAYING:
+            return seat
+    return -1
+
+
+@helper
+def _land(rules: Record, state: Record, square: int) -> None:
+    state.tokens[state.player] = square
+    if square == rules.goal:
+        place = 1
+        for seat in range(rules.players):
+            place += state.standings[seat] < PLAYING
+        state.standings[state.player] = place
+
+
+@helper
+def _place_crack(rules: Record, state: Record, turns: int, dot: int) -> None:
+    shape, state.shape = state.shape, 0
+    if lay_units(rules, state.north, state.west, shape, turns, dot):
+        flood(rules, state.north, state.west, state.water)
+    for stroke in range(rules.end_counts[shape - 1]):
+        row = row_of(dot) + rules.ends[shape - 1, turns, stroke, 0]
+        column = column_of(dot) + rules.ends[shape - 1, turns, stroke, 1]
+        if 0 < row < rules.height and 0 < column < rules.width:
+            state.endpoints[row] |= 1 << column
+
+
+@helper
+def _end_contest(rules: Record, state: Record, survived: bool) -> None:
+    far_side, state.crossing_to, state.chances = state.crossing_to, NOWHERE, 0
+    if not survived:
+        state.standings[state.player] = OUT
+    elif far_side != NOWHERE:
+        _land(rules, state, far_side)
+    else:
+        state.phase = ESCAPE
+        find_destinations(rules, state)
+        return
+    _go_on(rules, state, far_side != NOWHERE)
+
+
+@helper
+def _go_on(rules: Record, state: Record, moving: bool) -> None:
+    """Find what comes after a player's move or, if not `moving`, a crack or a cave-in."""
+    mover = next_on_ice(rules, state, state.player)
+    if mover < 0:
+        state.ending = TERMINATED
+        return
+    if not (moving and mover > state.player):
+        if moving and _call_placer(rules, state):
+            return
+        if _call_sunk_player(rules, state):
+            return
+        state.round += 1
+        if state.round == rules.round_limit:
+            state.ending = TRUNCATED
+            return
+        mover = next_on_ice(rules, state, -1)
+    state.phase, state.player = MOVE, mover
+    find_destinations(rules, state)
+
+
+@helper
+def _call_placer(rules: Record, state: Record) -> bool:
+    """Pass the job on. With no endpoint to use, the placer's turn is spent."""
+    state.placer = next_on_ice(rules, state, state.placer)
+    if not find_endpoints(rules, state, state.targets):
+        return False
+    state.phase, state.chances, state.player = ROLL_SHAPE, 6, state.placer
+    return True
+
+
+@helper
+def _call_sunk_player(rules: Record, state: Record) -> bool:
+    for seat in range(rules.players):
+        if state.standings[seat] == PLAYING and has_square(state.water, state.tokens[seat]):
+            state.phase, state.chances, state.player = ROLL_CREATURES, 6, seat
+            return True
+    return False

@@ -1,0 +1,37 @@
+"""Glacier Collapse actions in words, for messages and logs."""
+
+from icegames.envs.core.game import Position
+from icegames.envs.glacier.options import Options
+
+_TURNS = ("unturned", "turned right", "turned about", "turned left")
+
+
+def _decode(options: Options, action: int) -> tuple[int, list[int]]:
+    plane, cell = divmod(action, options.rows * options.columns)
+    return plane, list(divmod(cell, options.columns))
+
+
+def describe(options: Options, position: Position, action: int) -> str:
+    plane, square = _decode(options, action)
+    if plane:
+        return f"crack from {square}, {_TURNS[plane - 1]}"
+    if position["phase"] == "escape":
+        return f"climb out onto {square}"
+    return f"{'stay on' if square == position['tokens'][position['player']] else 'go to'} {square}"
+
+
+def objection(options: Options, position: Position, action: int) -> str:
+    plane, square = _decode(options, action)
+    if position["phase"] == "crack":
+        if not plane:
+            return "the placer must place a crack now"
+        if square in position["endpoints"]:
+            return "only an endpoint where exactly one unit of crack meets is free"
+        return "a crack's dot must go on an endpoint"
+    if plane:
+        return "a crack is placed only after everyone has moved"
+    if square in position["water"]:
+        return "a move must end on ice"
+    if position["phase"] == "escape":
+        return "a survivor must climb out onto ice that touches their lake"
+    return "a move is a walk of up to two steps on ice, or a crossing of a lake that you touch"
