@@ -1,0 +1,10 @@
+"""Ice Dice, version 0."""
+
+from icegames.envs.makers import Makers
+
+__all__ = ["batch", "env", "raw_env", "table"]
+
+_makers = Makers("ice_dice-v0")
+env = raw_env = _makers.env
+batch = _makers.batch
+table = _makers.table
