@@ -68,5 +68,9 @@ def _headline(position: Mapping[str, Any]) -> str:
 
 def _clock(position: Mapping[str, Any]) -> str:
     # The position counts finished rounds; readers count from one.
-    current = position["round"] + 1
-    return f"Game over\nin round {current}" if position["phase"] == "over" else f"Round {current}"
+    finished, outcome = position["round"], position["outcome"]
+    if outcome is None:
+        return f"Round {finished + 1}"
+    if outcome["reason"] == "truncated":
+        return f"Game over\nafter round {finished}"
+    return f"Game over\nin round {finished + 1}"

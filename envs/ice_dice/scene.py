@@ -1,6 +1,6 @@
 """An Ice Dice position as a scene."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from icegames.envs.ice_dice.objectives import next_stop
@@ -17,7 +17,7 @@ _OBJECTIVES = {
 }
 
 
-def scene(options: Options, position: Mapping[str, Any]) -> Scene:
+def scene(options: Options, position: dict[str, Any]) -> Scene:
     """Describe a position, finished or not, for the renderers."""
     rows = options.board_in(position).rows
     marks = list(_printed_marks(rows))
@@ -69,14 +69,14 @@ def _objective(options: Options) -> str:
     return "race to " + ", then ".join(options.objective)
 
 
-def _headline(position: Mapping[str, Any]) -> str:
+def _headline(position: dict[str, Any]) -> str:
     if position["outcome"] is not None:
         return ending(position["outcome"])
     task = "choose a start" if position["phase"] == "choose" else "move"
     return f"player_{position['player']} to {task}"
 
 
-def _clock(options: Options, position: Mapping[str, Any]) -> str:
+def _clock(options: Options, position: dict[str, Any]) -> str:
     turn = position["turn"]
     if position["phase"] == "choose":
         return "Setting up"

@@ -89,7 +89,7 @@ def _mark(mark: Mark, center: XY, size: float) -> Group:
 def _stops(scene: Scene, at: Layout) -> Iterator[Group]:
     """Flags in the corners of their squares, where a token does not hide them.
 
-    A square has room for four; the player to act always gets one, and the panel names the rest.
+    A square with more flags than corners shows only the acting player's; the panel has the rest.
     """
     flags: defaultdict[Square, list[Mark]] = defaultdict(list)
     for mark in scene.marks:
@@ -99,7 +99,7 @@ def _stops(scene: Scene, at: Layout) -> Iterator[Group]:
     reach = max(0.3 * at.cell, 0.55 * size)
     for square, marks in flags.items():
         if len(marks) > len(_CORNERS):
-            marks.sort(key=lambda mark: mark.seat != scene.acting)
+            marks = [mark for mark in marks if mark.seat == scene.acting]
         x, y = at.center(square)
         for mark, (dx, dy) in zip(marks, _CORNERS, strict=False):
             yield _mark(mark, (x + dx * reach, y + dy * reach), size)

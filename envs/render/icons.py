@@ -62,7 +62,7 @@ def mark(item: Mark, size: float) -> list[Shape]:
     own = seat_role(item.seat) if item.label else "start"
     match item.kind:
         case "letter":
-            return [Text(0, 0, item.label, max(10, 4 * unit), "letter")]
+            return [Text(0, 0.6 * unit, item.label, max(10, 3.7 * unit), "letter")]
         case "checkpoint":
             diamond = _scaled([(0, -4.3), (4.3, 0), (0, 4.3), (-4.3, 0)], unit)
             label = Text(0, 0, item.label, max(9, 4 * unit), bold=True)
@@ -73,7 +73,7 @@ def mark(item: Mark, size: float) -> list[Shape]:
             return [house, Text(0, 0.7 * unit, item.label, max(8, 3.8 * unit), "outline")]
         case "stop":
             number = Text(-0.1 * unit, -0.5 * unit, item.label, 6.6 * unit, f"on-{own}", bold=True)
-            pole = Line(_scaled([(-4.5, -4.5), (-4.5, 6.5)], unit), "ink", 1.2)
+            pole = Line(_scaled([(-4.5, -4.5), (-4.5, 5.2)], unit), "ink", 1.2)
             flag: list[Shape] = [Line(_scaled(_FLAG, unit), "ink", 0.8, own), pole]
             return [*flag, number] if item.label else flag
         case "hill":
@@ -99,7 +99,7 @@ def crack_weight(size: float) -> float:
 
 
 def endpoint(size: float) -> list[Shape]:
-    return [disc(0, 0, max(3.5, size / 6.5), "hill", "outline", max(1.2, size / 22))]
+    return [disc(0, 0, max(3.5, size / 6.5), "halo", "outline", max(1.4, size / 16))]
 
 
 def die(roll: int | None, size: float) -> list[Shape]:
@@ -128,7 +128,7 @@ def rolled_shape(strokes: Sequence[Sequence[Square]], size: float) -> list[Shape
         ]
     for stroke in strokes:
         shapes.append(Line([place(0, 0), *(place(*point) for point in stroke)], "crack", 2.5))
-    return [*shapes, disc(*place(0, 0), 4, "hill", "outline", 1.3)]
+    return [*shapes, disc(*place(0, 0), 4, "halo", "outline", 1.6)]
 
 
 def sample(name: str, size: float) -> list[Shape]:
