@@ -9,6 +9,7 @@ from icegames.envs.core.files import clean_newlines, error_at
 
 TEXT_LIMIT = 128 * 1024
 LINE_LIMIT = 2000
+MAX_LINES = 2000
 
 # Invisible characters that come along when text is pasted from a page.
 _INVISIBLE = str.maketrans("", "", "\u200b\u2060\ufeff")
@@ -57,6 +58,8 @@ def lines_of(text: str, source: str) -> list[Cell]:
     if len(text) > TEXT_LIMIT:
         raise IceGamesError(f"{source}: longer than the limit, {TEXT_LIMIT:,} characters.")
     texts = clean_newlines(text).translate(_INVISIBLE).split("\n")
+    if len(texts) > MAX_LINES + (not texts[-1]):
+        raise IceGamesError(f"{source}: longer than the limit, {MAX_LINES:,} lines.")
     lines = [Cell(line, number, 1) for number, line in enumerate(texts, 1)]
     for line in lines:
         if len(line.text) > LINE_LIMIT:

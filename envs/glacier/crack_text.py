@@ -79,7 +79,7 @@ def _in_columns(line: Cell, separator: str, headings: list[str]) -> list[Cell]:
 def _tokens(line: Cell) -> list[Cell]:
     comment = _COMMENT.search(line.text)
     kept = line.part(0, comment.start() if comment else None)
-    is_underline = re.fullmatch(r"\s*[-=_*~]{3,}\W*", kept.text)
+    is_underline = re.fullmatch(r"\s*[-=_*~]{3}\W*", kept.text)
     return [] if is_underline else kept.find_all(_TOKEN)
 
 

@@ -177,7 +177,8 @@ def test_no_slip_in_the_first_row_passes(board, separator, slip):
         ("NS" + "." * 63, "line 1, column 65: .*limit is 64"),
         ("NS\n" * 65, "line 65, column 1: .*limit is 64"),
         ("." * 3000, "line 1, column 2001: the line is longer"),
-        ("NS\n" * 50_000, "longer than the limit"),
+        ("NS\n" * 2001, "longer than the limit, 2,000 lines"),
+        ("NS\n" * 50_000, "longer than the limit, 131,072 characters"),
     ],
     ids=lambda value: value[:20],
 )
