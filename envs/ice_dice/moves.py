@@ -8,7 +8,6 @@ from icegames.envs.ice_dice.state import (
     DOWN,
     FIRST_PUSH,
     FIRST_STEP,
-    MAX_PLAYERS,
     OFFSET,
     PASS,
     RIGHT,
@@ -16,11 +15,12 @@ from icegames.envs.ice_dice.state import (
 
 
 @helper
-def is_occupied(state: Record, square: int) -> bool:
-    occupied = False
-    for seat in range(MAX_PLAYERS):  # empty seats are NOWHERE; a fixed count compiles to one test
-        occupied |= state.tokens[seat] == square
-    return occupied
+def is_occupied(rules: Record, state: Record, square: int) -> bool:
+    seat = 0
+    while seat < rules.players and state.tokens[seat] != square:
+        seat += 1
+    found: bool = seat < rules.players
+    return found
 
 
 @helper
@@ -30,7 +30,7 @@ def can_step(rules: Record, state: Record, square: int, direction: int) -> bool:
     if row < 0 or row >= rules.height or column < 0 or column >= rules.width:
         return False
     target = square + OFFSET[direction]
-    return not (has_square(state.black_ranks, target) or is_occupied(state, target))
+    return not (has_square(state.black_ranks, target) or is_occupied(rules, state, target))
 
 
 @helper
@@ -47,18 +47,32 @@ def open_runs(rules: Record, state: Record, square: int) -> tuple[int, int, int,
 
 
 @helper
+def _shares_a_line(rules: Record, state: Record, token: int) -> bool:
+    """Whether another token is on the same rank or file."""
+    for seat in range(rules.players):
+        apart = state.tokens[seat] ^ token
+        if (row_of(apart) == 0) != (column_of(apart) == 0):
+            return True
+    return False
+
+
+@helper
 def find_slides(rules: Record, state: Record) -> None:
     """Note the mover's legal slides for the roll shown."""
     token = state.tokens[state.player]
     runs = open_runs(rules, state, token)
+    for direction in range(4):
+        state.slides[direction] = min(state.roll, runs[direction])
+    if _shares_a_line(rules, state, token):
+        # A slide passes through tokens, and ends on the farthest free square of its path.
+        for direction in range(4):
+            length, offset = state.slides[direction], OFFSET[direction]
+            while length > 0 and is_occupied(rules, state, token + length * offset):
+                length -= 1
+            state.slides[direction] = length
     any_full = False
     for direction in range(4):
-        length = min(state.roll, runs[direction])
-        # A slide passes through tokens, and ends on the farthest free square of its path.
-        while (length > 0) & is_occupied(state, token + length * OFFSET[direction]):
-            length -= 1
-        state.slides[direction] = length
-        any_full |= length == state.roll
+        any_full |= state.slides[direction] == state.roll
     shortest = state.roll * (any_full & (rules.full_roll != 0))
     for direction in range(4):
         state.slides[direction] *= state.slides[direction] >= shortest
@@ -91,7 +105,7 @@ def _can_move(rules: Record, state: Record, action: int) -> bool:
 def is_legal(rules: Record, state: Record, action: int) -> bool:
     if action >= rules.first_choice:
         gray = rules.grays[action - rules.first_choice]
-        return state.phase == CHOOSE and not is_occupied(state, gray)
+        return state.phase == CHOOSE and not is_occupied(rules, state, gray)
     if state.phase == CHOOSE:
         return False
     if action != PASS:
@@ -109,7 +123,7 @@ def legal_actions(rules: Record, state: Record, out: Array) -> int:
     if state.phase == CHOOSE:
         for gray in range(rules.gray_count):
             out[count] = rules.first_choice + gray
-            count += not is_occupied(state, rules.grays[gray])
+            count += not is_occupied(rules, state, rules.grays[gray])
         return count
     for action in range(FIRST_STEP):
         out[count] = action

@@ -137,7 +137,7 @@ def _take_home(rules: Record, state: Record, square: int) -> None:
 def _nth_free_gray(rules: Record, state: Record, n: int) -> int:
     for gray in range(rules.gray_count):
         square: int = rules.grays[gray]
-        n -= not is_occupied(state, square)
+        n -= not is_occupied(rules, state, square)
         if n < 0:
             return square
     return NOWHERE
