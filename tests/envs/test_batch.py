@@ -75,12 +75,13 @@ def test_copied_arrays_never_change_and_reused_ones_are_read_only(game, options)
 
 
 @each_setup
-def test_a_games_dice_depend_on_the_seed_and_its_index_but_not_the_size(game, options):
-    def played(size, seed, games):
-        batch = game.batch(size, seed=seed, **options)
+def test_a_games_dice_depend_on_the_seed_and_its_index_but_not_size_or_threads(game, options):
+    def played(size, seed, games, threads=1):
+        batch = game.batch(size, seed=seed, threads=threads, **options)
         return history(batch, batch.reset(), games=games)
 
     assert played(3, 5, slice(3)) == played(40, 5, slice(3))
+    assert played(7, 5, slice(7)) == played(7, 5, slice(7), threads=3)
     assert played(3, 5, 0) != played(3, 5, 1)
     assert played(3, 5, 1) != played(3, 6, 0)
 

@@ -3,7 +3,15 @@
 import numpy as np
 import pytest
 
-from icegames.envs import ice_dice_v0
+from icegames.envs import glacier_collapse_v0, ice_dice_v0
+
+WIDE = ["W#" + "." * 59 + "9NE", "1" + "." * 62 + "#", "W" + "." * 61 + "SE"]
+CASES = {
+    **SETUPS,
+    "64 wide": (ice_dice_v0, {"board": WIDE, "objective": ["9", "1", "home"], "max_cycles": 8}),
+    "generated 64": (ice_dice_v0, {"board": "generated", "board_size": 64, "max_cycles": 1}),
+    "60 wide": (glacier_collapse_v0, {"size": [7, 60], "players": 1, "cracks": ["E" * 29] * 6}),
+}
 from support.contract import moments
 from support.games import SETUPS
 from support.reference_glacier import Glacier
@@ -24,7 +32,8 @@ def one_hot(value, choices):
 
 def ice_dice_parts(options, position, seats):
     board = position.get("board") or options.get("board", CROSSWORD)
-    rules, grid = IceDice(**{**options, "board": board}), np.array([list(row) for row in board])
+    known = {name: value for name, value in options.items() if name != "board_size"}
+    rules, grid = IceDice(**{**known, "board": board}), np.array([list(row) for row in board])
     rules.homes = [home and tuple(home) for home in position["homes"]]
     rules.progress, rules.hill = position["progress"], position["hill"]
     goals = [rules.homes[s] and rules.progress_to_win(s) for s in range(len(seats))]
@@ -74,9 +83,9 @@ def glacier_parts(options, position, seats):
     }
 
 
-@pytest.mark.parametrize("name", SETUPS)
+@pytest.mark.parametrize("name", CASES)
 def test_each_part_shows_the_position_from_the_observers_seat(name):
-    game, options = SETUPS[name]
+    game, options = CASES[name]
     draw = ice_dice_parts if game is ice_dice_v0 else glacier_parts
     for env in moments(game, options, games=4):
         position, players = env.position(), env.max_num_agents
