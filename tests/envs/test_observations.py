@@ -4,6 +4,10 @@ import numpy as np
 import pytest
 
 from icegames.envs import glacier_collapse_v0, ice_dice_v0
+from support.contract import moments
+from support.games import SETUPS
+from support.reference_glacier import Glacier
+from support.reference_ice_dice import CROSSWORD, IceDice
 
 WIDE = ["W#" + "." * 59 + "9NE", "1" + "." * 62 + "#", "W" + "." * 61 + "SE"]
 CASES = {
@@ -12,10 +16,6 @@ CASES = {
     "generated 64": (ice_dice_v0, {"board": "generated", "board_size": 64, "max_cycles": 1}),
     "60 wide": (glacier_collapse_v0, {"size": [7, 60], "players": 1, "cracks": ["E" * 29] * 6}),
 }
-from support.contract import moments
-from support.games import SETUPS
-from support.reference_glacier import Glacier
-from support.reference_ice_dice import CROSSWORD, IceDice
 
 
 def plane(shape, squares):
