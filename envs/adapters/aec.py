@@ -166,7 +166,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         if self.render_mode is None:
             warnings.warn("render() needs a render_mode, such as 'rgb_array'.", stacklevel=2)
             return None
-        return self._screen.draw(self.scene())
+        return self._screen.draw(self.scene(), self.metadata["render_fps"])
 
     def close(self) -> None:
         self._screen.close()
@@ -175,7 +175,8 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         return {name: value for name, value in vars(self).items() if name != "_take_turn"}
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
-        vars(self).update(saved)
+        for name, value in saved.items():
+            setattr(self, name, value)
         self._take_turn = self._link
 
     def _link(self, order: int) -> int:

@@ -93,6 +93,7 @@ class Batch:
     def final_observation(self, seat: int | Array) -> Array:
         """`[games, size]`: how the games that just ended looked from `seat`; zeros for the rest."""
         self.positions()
+        require(seat is not None, "Give the seat to look from.")
         finals = Positions(self.setup, self._finals)
         seats, ended = finals.seats(seat), np.asarray(self._ended)
         observations = np.zeros((self.games, self.setup.observation_size), np.float32)

@@ -17,7 +17,7 @@ class Screen:
         self.mode = None if mode is None else one_of("render_mode", mode, RENDER_MODES)
         self._window: Any = None
 
-    def draw(self, scene: Scene) -> str | Array | None:
+    def draw(self, scene: Scene, fps: int) -> str | Array | None:
         if self.mode == "ansi":
             from icegames.envs.render.text import to_text
 
@@ -27,7 +27,7 @@ class Screen:
         if self.mode == "rgb_array":
             return to_pixels(scene)
         self.open()
-        self._window.show(to_pixels(scene), FRAMES_A_SECOND)
+        self._window.show(to_pixels(scene), fps)
         return None
 
     def open(self) -> None:

@@ -24,14 +24,17 @@ class MissingExtraError(IceGamesError, ImportError):
 
 def brief(value: object, limit: int = 60) -> str:
     """Quote a user's value without letting it flood the message."""
-    text = repr(value)
+    try:
+        text = repr(value)
+    except (ValueError, RecursionError):  # too many digits, or nested too deeply
+        text = f"a huge {type(value).__name__}"
     return text if len(text) <= limit else text[: limit - 3] + "..."
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> IceGamesError:
     """The error for a name that does not exist, with the nearest one that does."""
     choices = list(known)
-    nearest = difflib.get_close_matches(str(name)[:100].lower(), choices, n=1)
+    nearest = difflib.get_close_matches(brief(name, 100).strip("'").lower(), choices, n=1)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
     return IceGamesError(f"Unknown {kind} {brief(name)}.{hint} Choose from: {', '.join(choices)}.")
 

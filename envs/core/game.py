@@ -1,6 +1,6 @@
 """What a game must supply. A game is a module that has every name of the `Game` protocol."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import Any, ClassVar, Protocol, TypeAlias
 
 import numpy as np
@@ -35,7 +35,7 @@ class GameOptions(Checked):
     players: int
 
 
-class Game(Protocol):
+class Game(Hashable, Protocol):
     """`rules` and `state` are records; the kernels among these functions are `helper`s."""
 
     NAME: str

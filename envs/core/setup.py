@@ -9,6 +9,7 @@ from typing import Any, cast
 import numpy as np
 from gymnasium import spaces
 
+from icegames.envs.core.errors import IceGamesError, brief
 from icegames.envs.core.game import Game
 from icegames.envs.core.loops import Loops, loops_for
 from icegames.envs.core.memory import Array
@@ -44,6 +45,28 @@ class Setup:
 
     def with_options(self, **changes: Any) -> "Setup":
         return Setup(self.module, self.option_values() | changes)
+
+    def differences(self, other: "Setup", ignoring: tuple[str, ...] = ()) -> str:
+        """In words, how this differs from `other` as a task; "" if it does not."""
+        if self.id != other.id:
+            return f"{self.id}, not {other.id}"
+        if self.options == other.options:
+            return ""
+        ours, theirs = self.option_values(), other.option_values()
+        names = [
+            name
+            for name in ours
+            if ours[name] != theirs[name] and name not in (*ignoring, *self.options.incidental)
+        ]
+        # A shipped name and a file with the same contents are the same task.
+        names = [n for n in names if not self._plays_alike(n, theirs[n])]
+        return "; ".join(f"{n}={brief(ours[n], 40)}, not {brief(theirs[n], 40)}" for n in names)
+
+    def _plays_alike(self, option: str, value: object) -> bool:
+        try:
+            return self.with_options(**{option: value}).rules.tobytes() == self.rules.tobytes()
+        except IceGamesError:
+            return False
 
     def new_states(self, count: int) -> Array:
         return np.zeros(count, self.game.STATE)
