@@ -1,1 +1,6 @@
 """Agents, and the tools that train and measure them."""
+
+from icegames.agents.factory import make_agent
+from icegames.agents.protocol import Agent, BatchAgent
+
+__all__ = ["Agent", "BatchAgent", "make_agent"]

@@ -1,0 +1,154 @@
+"""What lies ahead on a sheet: the dry way to the goal, and what the next crack could sink."""
+
+import numpy as np
+
+from icegames.envs import Setup
+from icegames.envs.core.bits import STRIDE, count_bits, has_square, row_of, trailing_zeros
+from icegames.envs.core.compile import helper
+from icegames.envs.core.game import PLAYING
+from icegames.envs.core.memory import Array, Record, scratch
+from icegames.envs.glacier.moves import find_endpoints
+from icegames.envs.glacier.state import MAX_PLAYERS, TIES_REROLL, TIES_TO_PLAYER
+from icegames.envs.glacier.water import add_shores, flood, lay_units, whole_row, widen
+
+# The rows of `notes`. Each has a value for each square.
+STEPS = 0  # dry steps to the goal
+SINKABLE = 1  # the share of rolls with which the next crack could sink the square
+SINKABLE_ALONE = 2  # the same, while the placer stays dry
+SPARED = 3  # + seat: the share with which it could sink that player and not the square
+_ROWS = SPARED + MAX_PLAYERS
+
+
+def new_notes(setup: Setup) -> Array:
+    return np.zeros((_ROWS, STRIDE * STRIDE), np.float32)
+
+
+@helper
+def survival(rules: Record) -> float:
+    """The chance to live through a contest."""
+    if rules.ties == TIES_REROLL:
+        return 1 / 2
+    return 7 / 12 if rules.ties == TIES_TO_PLAYER else 5 / 12
+
+
+@helper
+def _grow(rules: Record, water: Array, reached: Array) -> None:
+    """Add the ice that is one step away."""
+    above, everything = 0, whole_row(rules)
+    for row in range(rules.height):
+        level = reached[row]
+        reached[row] = widen(above | level | reached[row + 1]) & everything & ~water[row]
+        above = level
+
+
+@helper
+def nearest_steps(rules: Record, water: Array, squares: Array) -> int:
+    """Dry steps to the goal from the nearest of `squares`, which must include some ice."""
+    reached, steps = scratch(), 0
+    reached[rules.height - 1] = 1 << (rules.width - 1)
+    while True:
+        found = 0
+        for row in range(rules.height):
+            found |= reached[row] & squares[row]
+        if found:
+            return steps
+        _grow(rules, water, reached)
+        steps += 1
+
+
+@helper
+def steps_from(rules: Record, water: Array, square: int) -> int:
+    """Dry steps to the goal from a square or, if that is water, from the best of its shore."""
+    squares = scratch()
+    if has_square(water, square):
+        add_shores(rules, water, square, 0, squares)
+    else:
+        squares[row_of(square)] = 1 << (square & 63)
+    return nearest_steps(rules, water, squares)
+
+
+@helper
+def note_steps(rules: Record, state: Record, notes: Array) -> None:
+    """Fill the STEPS row for the mover's targets and for every token on dry ice."""
+    wanted, reached, steps, missing = scratch(), scratch(), 0, 1
+    for row in range(rules.height):
+        wanted[row] = state.targets[row]
+    for seat in range(rules.players):
+        wanted[row_of(state.tokens[seat])] |= 1 << (state.tokens[seat] & 63)
+    reached[rules.height - 1] = 1 << (rules.width - 1)
+    while missing:
+        missing = 0
+        for row in range(rules.height):
+            found = reached[row] & wanted[row]
+            wanted[row] &= ~found & ~state.water[row]
+            missing |= wanted[row]
+            while found:
+                notes[STEPS, row * STRIDE + trailing_zeros(found)] = steps
+                found &= found - 1
+        _grow(rules, state.water, reached)
+        steps += 1
+
+
+@helper
+def try_crack(rules: Record, state: Record, shape: int, turns: int, dot: int, water: Array) -> bool:
+    """Whether a crack would sink anything. If so, `water` is set to all the water after it."""
+    north, west = scratch(), scratch()
+    for row in range(rules.height):
+        north[row], west[row] = state.north[row], state.west[row]
+    if not lay_units(rules, north, west, shape, turns, dot):
+        return False
+    flood(rules, north, west, water)
+    sunk = 0
+    for row in range(rules.height):
+        sunk |= water[row] ^ state.water[row]
+    return sunk != 0
+
+
+@helper
+def note_threats(
+    rules: Record, state: Record, placer: int, squares: Array, count: int, notes: Array
+) -> None:
+    """Fill the rows after STEPS for `squares[:count]`, given who places the next crack."""
+    endpoints, water = scratch(), scratch()
+    find_endpoints(rules, state, endpoints)
+    # Each note first gathers a bit for every shape that can do it, then becomes a share.
+    for kind in range(SINKABLE, SPARED + rules.players):
+        for i in range(count):
+            notes[kind, squares[i]] = 0
+    for row in range(rules.height):
+        dots = endpoints[row]
+        while dots:
+            dot = row * STRIDE + trailing_zeros(dots)
+            dots &= dots - 1
+            for way in range(24):
+                if try_crack(rules, state, way // 4 + 1, way % 4, dot, water):
+                    _note_cave_in(rules, state, placer, water, 1 << way // 4, squares, count, notes)
+    for kind in range(SINKABLE, SPARED + rules.players):
+        for i in range(count):
+            if notes[kind, squares[i]] >= 2:  # not yet a share; a square may be listed twice
+                notes[kind, squares[i]] = count_bits(int(notes[kind, squares[i]])) / 6
+
+
+@helper
+def _note_cave_in(
+    rules: Record,
+    state: Record,
+    placer: int,
+    water: Array,
+    shape_bit: int,
+    squares: Array,
+    count: int,
+    notes: Array,
+) -> None:
+    sunk_seats = 0
+    for seat in range(rules.players):
+        if state.standings[seat] == PLAYING and has_square(water, state.tokens[seat]):
+            sunk_seats |= 1 << seat
+    for i in range(count):
+        kinds = sunk_seats << SPARED
+        if has_square(water, squares[i]):
+            kinds = 1 << SINKABLE | (~sunk_seats >> placer & 1) << SINKABLE_ALONE
+        while kinds:
+            kind = trailing_zeros(kinds)
+            notes[kind, squares[i]] = int(notes[kind, squares[i]]) | shape_bit << 1
+            kinds &= kinds - 1
