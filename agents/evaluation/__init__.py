@@ -1,0 +1,1 @@
+"""Measuring agents by playing them against each other."""

@@ -1,0 +1,44 @@
+"""A record as pictures."""
+
+import io
+from collections.abc import Iterator
+from dataclasses import replace
+
+from PIL import Image
+
+from icegames.agents.records import Record
+from icegames.envs.core.validation import require
+from icegames.envs.render.pixels import to_pixels
+from icegames.envs.render.scene import Scene
+
+MAX_GIF_FRAMES = 2000  # Pillow holds them all in memory
+_LAST_FRAME_SECONDS = 2.5
+
+
+def scenes(record: Record) -> Iterator[Scene]:
+    """Each position, with the move that was made from it as its caption."""
+    for number, (table, action) in enumerate(record.frames(), 1):
+        if action is None:
+            caption = record.note
+        else:
+            who = record.agents[table.player] if record.agents else f"player_{table.player}"
+            caption = f"{number}. {who}: {table.describe(action)}"
+        yield replace(table.scene(), caption=caption)
+
+
+def to_gif(record: Record, seconds: float = 0.6, theme: str = "light") -> bytes:
+    """A looping GIF that shows each position for `seconds`."""
+    require(
+        len(record.actions) < MAX_GIF_FRAMES,
+        f"A GIF holds under {MAX_GIF_FRAMES} moves, and this game has {len(record.actions)}.",
+    )
+    # Median cut would spend its colours on the large pale areas, and shift the tokens' colours.
+    frames = [
+        Image.fromarray(to_pixels(scene, theme)).quantize(255, Image.Quantize.MAXCOVERAGE)
+        for scene in scenes(record)
+    ]
+    times = [seconds] * (len(frames) - 1) + [max(seconds, _LAST_FRAME_SECONDS)]
+    durations = [max(20, round(1000 * time)) for time in times]  # browsers slow anything quicker
+    file = io.BytesIO()
+    frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0)
+    return file.getvalue()

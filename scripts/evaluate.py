@@ -1,0 +1,72 @@
+"""`icegames evaluate`"""
+
+import contextlib
+import json
+import sys
+import tempfile
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from icegames.agents import evaluate
+from icegames.agents.evaluation.lineup import setup_for
+from icegames.agents.records import records_text
+from icegames.envs.core.files import write_atomically
+from icegames.scripts.cli import main
+from icegames.scripts.flags import GameName, Json, Seed, with_game_options
+from icegames.scripts.results import (
+    AgentNames,
+    Ray,
+    Workers,
+    claim_file,
+    print_evaluation,
+    report_failures,
+)
+
+
+@with_game_options
+def command(
+    game: GameName,
+    agents: AgentNames,
+    options: dict[str, Any],
+    games: Annotated[int, typer.Option(min=1, help="How many games to play in all.")] = 1000,
+    seed: Seed = 0,
+    records: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write every game to this new file.")
+    ] = None,
+    workers: Workers = None,
+    ray: Ray = None,
+    as_json: Json = False,
+) -> None:
+    """Play agents against each other with seats rotated. The last agent fills any spare seats.
+
+    Example: icegames evaluate glacier_collapse greedy walker --players 4 --games 2000
+    """
+    setup = setup_for(game, options, agents)
+    with claim_file(records), contextlib.redirect_stdout(sys.stderr):  # users' agents may print
+        result = evaluate(
+            setup,
+            agents,
+            games=games,
+            seed=seed,
+            workers=workers,
+            ray=ray,
+            records=records is not None,
+            on_failure="forfeit",
+            progress=True,
+        )
+    if as_json:
+        print(json.dumps(result.to_dict(), indent=2))
+    else:
+        print_evaluation(result)
+    if records is not None:
+        write_atomically(records, records_text(result.records))
+    if result.failures:
+        file = Path(tempfile.mkdtemp(prefix="icegames-"), "failures.jsonl")
+        write_atomically(file, records_text(failure.record for failure in result.failures))
+        report_failures(result, file)
+
+
+if __name__ == "__main__":
+    main("evaluate")
