@@ -1,0 +1,13 @@
+"""The shape of a network, as configs and stored agents give it."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from icegames.envs.core.validation import Checked
+
+
+class NetworkSpec(Checked):
+    view: Literal["moves", "plain"] = "moves"
+    width: int = Field(64, ge=1, le=2048)
+    depth: int = Field(2, ge=1, le=8)

@@ -1,0 +1,178 @@
+"""Games seen from one seat each, with opponents in the others. Single-agent interfaces use this."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from icegames.agents.factory import AgentSpec, make_agent
+from icegames.envs import IceGamesError, Positions, Setup, Table
+from icegames.envs.adapters.batch import MAX_BYTES, bytes_a_game, positive
+from icegames.envs.adapters.positions import Games
+from icegames.envs.adapters.table import whole_number
+from icegames.envs.core.dice import Seeding, new_dice
+from icegames.envs.core.errors import brief
+from icegames.envs.core.game import NOT_OVER, PLAYING, TRUNCATED
+from icegames.envs.core.memory import Array
+from icegames.envs.core.validation import require
+
+# One agent, or several to draw from for each seat of each game: evenly, or by weight.
+Opponents = AgentSpec | Sequence[AgentSpec | tuple[AgentSpec, float]] | Mapping[Any, float]
+
+_MAX_RESTARTS = 200
+
+
+class SeatStep(NamedTuple):
+    """Each has an entry for every game that was stepped."""
+
+    rewards: Array  # the learner's, from their move and all others up to their next
+    terminated: Array  # the learner's fate is settled, or the game has ended by its rules
+    truncated: Array
+    standings: Array
+    ranks: Array  # 0 until known
+
+
+class Seats:
+    """Between calls, each game waits for its learner or is over for them until `restart`."""
+
+    def __init__(
+        self, setup: Setup, games: int, opponents: Opponents, seat: int | str = "random"
+    ) -> None:
+        count = positive("The number of games", games, MAX_BYTES // bytes_a_game(setup))
+        self.setup, self._fixed_seat = setup, whole_number(seat)
+        require(
+            self._fixed_seat in range(setup.players)
+            or (isinstance(seat, str) and seat == "random"),
+            f"seat is 'random' or a number from 0 to {setup.players - 1}; got {brief(seat)}.",
+        )
+        shares = opponent_shares(opponents) if setup.players > 1 else []
+        self.opponents = [make_agent(spec, setup) for spec, _ in shares]
+        self._cutoffs = np.cumsum([share for _, share in shares])[:-1]
+        self.games = Games(setup, new_dice(0, count))
+        self.seats = np.zeros(count, np.int64)  # the learner's, in each game
+        self._lineups = np.zeros((count, setup.players), np.int64)  # indices of opponents
+        self._paid = np.zeros(count)
+        self._seeding, self._draws = Seeding(), np.random.default_rng(0)
+        self._started = False
+
+    def __len__(self) -> int:
+        return len(self.seats)
+
+    def reset(self, seed: int | None = None) -> None:
+        """Restart every game. A seed fixes the dice, the seats and the opponents' choices."""
+        self._seeding.reseed(self.games.dice, seed)
+        self.seed_opponents()
+        self._started = True
+        self.restart(np.arange(len(self)))
+
+    def seed_opponents(self) -> None:
+        """Derive all other randomness from the dice, by a hash that does not give them away."""
+        self._draws = np.random.default_rng(self.games.dice["counter"][:2])
+        for opponent in self.opponents:
+            opponent.seed(int(self._draws.integers(2**32)))
+
+    def positions(self, rows: Array | None = None) -> Positions:
+        require(self._started, "Call reset() first.")
+        return self.games.positions(rows)
+
+    def step(self, actions: Any, rows: Array | None = None) -> SeatStep:
+        """Play the learner's move in all games or in `rows`, then the opponents' replies."""
+        games = self.positions(rows)
+        self.games.play(games, actions)
+        self._play_opponents(games)
+        return self.collect(games)
+
+    def collect(self, games: Positions) -> SeatStep:
+        """What has happened to the learners since the last call."""
+        own = (np.arange(len(games)), self.seats[games.rows])
+        payoffs, standings, ranks = (part[own] for part in games.scores())
+        rewards, self._paid[games.rows] = payoffs - self._paid[games.rows], payoffs
+        truncated = (games.ending == TRUNCATED) & (standings == PLAYING)
+        terminated = ((games.ending != NOT_OVER) | (standings != PLAYING)) & ~truncated
+        return SeatStep(rewards, terminated, truncated, standings, ranks)
+
+    def restart(self, rows: Array) -> None:
+        """Start new games, passing over any that end before the learner has had a turn."""
+        games = self.positions(rows)
+        for _ in range(_MAX_RESTARTS):
+            if not len(games):
+                return
+            self.games.restart(games)
+            self._draw_seats(games.rows)
+            self._play_opponents(games)
+            games = games.subset(~self._in_play(games))
+        raise IceGamesError("These games end before the learner gets a turn. Try other options.")
+
+    def load(self, row: int, position: Mapping[str, Any]) -> None:
+        """Play on from a position. Unless the seat is fixed, the learner is the player to act."""
+        table = Table(self.setup)
+        table.load(position)
+        seat = table.player if self._fixed_seat is None else self._fixed_seat
+        require(table.standings()[seat] == PLAYING, f"player_{seat} is out of that game.")
+        rows = np.array([row])
+        self._draw_seats(rows)
+        self.seats[row], self._paid[row] = seat, table.payoffs()[seat]
+        self.games.states[row] = table.states[0]
+        self._play_opponents(self.positions(rows))
+
+    def snapshot(self) -> dict[str, Any]:
+        """All that `restore` needs, JSON-ready. This reseeds the opponents, as `restore` does."""
+        self.seed_opponents()
+        games = self.positions()
+        return {
+            "positions": [games.table(i).position() for i in range(len(self))],
+            "dice": [f"{counter:x}" for counter in self.games.dice["counter"].tolist()],
+            "lineups": self._lineups.tolist(),
+        }
+
+    def restore(self, snapshot: Mapping[str, Any]) -> None:
+        self._started = True
+        for row, position in zip(range(len(self)), snapshot["positions"], strict=True):
+            self.load(row, position)
+        self.games.dice["counter"] = [int(counter, 16) for counter in snapshot["dice"]]
+        self._lineups[:] = np.clip(snapshot["lineups"], 0, max(len(self.opponents) - 1, 0))
+        self.seed_opponents()
+
+    def _draw_seats(self, rows: Array) -> None:
+        players, fixed = self.setup.players, self._fixed_seat
+        self.seats[rows] = self._draws.integers(players, size=len(rows)) if fixed is None else fixed
+        self._lineups[rows] = self._cutoffs.searchsorted(self._draws.random((len(rows), players)))
+        self._paid[rows] = 0
+
+    def _in_play(self, games: Positions) -> Array:
+        standings = games.scores().standings[np.arange(len(games)), self.seats[games.rows]]
+        in_play: Array = (games.ending == NOT_OVER) & (standings == PLAYING)
+        return in_play
+
+    def _play_opponents(self, games: Positions) -> None:
+        while True:
+            games = games.subset(games.player != self.seats[games.rows])
+            if len(games):
+                games = games.subset(self._in_play(games))
+            if not len(games):
+                return
+            if len(self.opponents) == 1:
+                actions = self.opponents[0].choose(games)
+            else:
+                actions, due = (
+                    np.empty(len(games), np.int64),
+                    self._lineups[games.rows, games.player],
+                )
+                for index in np.unique(due):
+                    actions[due == index] = self.opponents[index].choose(games.subset(due == index))
+            self.games.play(games, actions)
+
+
+def opponent_shares(opponents: Opponents) -> list[tuple[AgentSpec, float]]:
+    if isinstance(opponents, Mapping):
+        pairs = list(opponents.items())
+    elif isinstance(opponents, Sequence) and not isinstance(opponents, str):
+        pairs = [item if isinstance(item, tuple) else (item, 1.0) for item in opponents]
+    else:
+        pairs = [(opponents, 1.0)]
+    weights = [weight for _, weight in pairs]
+    require(
+        all(isinstance(w, int | float) and 0 <= w < np.inf for w in weights) and sum(weights) > 0,
+        f"Give at least one opponent, with weights from 0 up; got {brief(opponents)}.",
+    )
+    return [(spec, weight / sum(weights)) for spec, weight in pairs if weight]
