@@ -1,0 +1,1 @@
+"""Training by self-play, and the run folders that it leaves."""

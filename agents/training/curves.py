@@ -1,0 +1,107 @@
+"""Learning curves: a run's reports as a CSV, TensorBoard events and a picture."""
+
+import csv
+import io
+import math
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from icegames.envs import IceGamesError
+from icegames.envs.core.files import read_text, write_atomically
+from icegames.envs.core.validation import require
+
+Row = dict[str, float]
+
+TABLE, PICTURE = "progress.csv", "curve.png"
+_EVENTS = "events.out.tfevents.icegames"
+
+# A panel's column, its title, and the columns of its 95% interval.
+_PANELS = (
+    ("first", "Share of games first", ("first_low", "first_high")),
+    ("reward", "Mean reward", ("reward_low", "reward_high")),
+    ("against_best_reply", "Exact chance against the best reply", None),
+    ("entropy", "Policy entropy", None),
+)
+_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+_DASHES = ("-", "--", "-.", ":")
+
+
+def write_curves(folder: Path, rows: Sequence[Row], title: str) -> None:
+    """Each file is written whole from `rows`, so it agrees with the checkpoint after any crash."""
+    table = io.StringIO()
+    columns = list(dict.fromkeys(name for row in rows for name in row))
+    writer = csv.DictWriter(table, columns, lineterminator="\n")
+    writer.writeheader()
+    writer.writerows({name: f"{value:.12g}" for name, value in row.items()} for row in rows)
+    write_atomically(folder / TABLE, table.getvalue())
+    # In place, since TensorBoard keeps the file open. The earlier bytes come out the same.
+    (folder / _EVENTS).touch()
+    with (folder / _EVENTS).open("r+b") as events:
+        events.write(_events(rows))
+        events.truncate()
+    write_atomically(folder / PICTURE, draw_curves({"": rows}, title))
+
+
+def read_rows(folder: Path) -> list[Row]:
+    path = folder / TABLE
+    require(path.exists(), f"{folder} has no {TABLE}. Give a folder that `icegames train` wrote.")
+    try:
+        lines = list(csv.DictReader(io.StringIO(read_text(path, "table", 16 * 2**20)), strict=True))
+        rows = [{name: float(text) for name, text in line.items() if text != ""} for line in lines]
+    except IceGamesError:
+        raise
+    except (ValueError, TypeError, csv.Error):
+        rows = []
+    whole = rows and all("steps" in row and "first" in row for row in rows)
+    finite = all(math.isfinite(value) for row in rows for value in row.values())
+    require(whole and finite, f"{path} is damaged. `icegames train --resume` writes it again.")
+    return rows
+
+
+def draw_curves(runs: Mapping[str, Sequence[Row]], title: str, kind: str = "png") -> bytes:
+    """A panel for each measure and a line for each run. Bands are 95% intervals."""
+    from matplotlib.figure import Figure  # not pyplot, which needs a screen and keeps state
+
+    panels = [p for p in _PANELS if any(p[0] in row for rows in runs.values() for row in rows)]
+    figure = Figure(figsize=(3.8 * len(panels), 3.4), layout="constrained")
+    for axes, (column, label, band) in zip(
+        figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True
+    ):
+        lines = []
+        for index, rows in enumerate(runs.values()):
+            steps, colour = [row["steps"] / 1e6 for row in rows], _COLOURS[index % len(_COLOURS)]
+            series = [[row.get(name, math.nan) for row in rows] for name in (column, *(band or ()))]
+            lines += axes.plot(steps, series[0], _DASHES[index % 4], color=colour, marker=".")
+            if band:
+                axes.fill_between(steps, series[1], series[2], color=colour, alpha=0.15, lw=0)
+        axes.set(title=label, xlabel="Million steps")
+        axes.grid(alpha=0.3)
+        axes.spines[["top", "right"]].set_visible(False)
+    if any(runs):
+        legend = figure.legend(
+            lines, [f" {name}" for name in runs], loc="outside lower center", ncols=3, frameon=False
+        )
+        for text in legend.get_texts():
+            text.set_parse_math(False)  # names are users' text
+    figure.suptitle(title, parse_math=False)
+    picture = io.BytesIO()
+    figure.savefig(picture, format=kind, dpi=110)
+    return picture.getvalue()
+
+
+def _events(rows: Sequence[Row]) -> bytes:
+    from tensorboard.compat.proto.event_pb2 import Event
+    from tensorboard.summary.writer.record_writer import RecordWriter
+
+    stream = io.BytesIO()
+    writer = RecordWriter(stream)
+    writer.write(
+        Event(wall_time=rows[0]["clock"], file_version="brain.Event:2").SerializeToString()
+    )
+    for row in rows:
+        event = Event(step=int(row["steps"]), wall_time=row["clock"])
+        for name, value in row.items():
+            if name not in ("steps", "clock"):
+                event.summary.value.add(tag=name, simple_value=value)
+        writer.write(event.SerializeToString())
+    return stream.getvalue()

@@ -1,0 +1,37 @@
+"""`icegames compare`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from icegames.agents.training.curves import draw_curves, read_rows
+from icegames.agents.training.stored import run_setup
+from icegames.envs.core.files import write_atomically
+from icegames.envs.core.validation import one_of
+from icegames.scripts.cli import main
+from icegames.scripts.results import claim_file
+
+
+def command(
+    runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Run folders.")],
+    out: Annotated[
+        Path, typer.Option(metavar="FILE", help="A new .png, .svg or .pdf file.")
+    ] = Path("curves.png"),
+) -> None:
+    """Draw the learning curves of several runs in one picture.
+
+    Example: icegames compare runs/seed-0 runs/seed-1 runs/seed-2 --out seeds.png
+    """
+    kind = one_of("kind of picture", out.suffix.lower().lstrip("."), ("png", "svg", "pdf"))
+    games = dict.fromkeys(run_setup(run).id for run in runs)
+    curves = {str(run): read_rows(run) for run in runs}
+    with claim_file(out):
+        write_atomically(out, draw_curves(curves, ", ".join(games), kind))
+    for name, rows in curves.items():
+        print(f"{name}: first in {rows[-1]['first']:.1%} after {rows[-1]['steps']:,.0f} steps")
+    print(f"The picture is in {out}.")
+
+
+if __name__ == "__main__":
+    main("compare")

@@ -1,0 +1,74 @@
+"""`icegames train`"""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from icegames.agents.factory import BUILT_IN
+from icegames.agents.training.config import merged
+from icegames.agents.training.run_folder import stored_config
+from icegames.agents.training.start import train
+from icegames.envs.core.errors import brief
+from icegames.envs.core.validation import require
+from icegames.scripts.cli import main
+from icegames.scripts.flags import GameName, Json, parse_value, with_game_options
+from icegames.scripts.results import print_evaluation
+
+
+@with_game_options
+def command(
+    game: GameName,
+    options: dict[str, Any],
+    config: Annotated[
+        str | None, typer.Option(metavar="FILE", help="A TOML file, or a preset's name.")
+    ] = None,
+    steps: Annotated[int | None, typer.Option(help="Moves for the learner to make in all.")] = None,
+    seed: Annotated[int | None, typer.Option(help="The same seed repeats the run.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The run folder (default runs/GAME-N).")
+    ] = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on with the run in --out, or the newest in runs/.")
+    ] = False,
+    device: Annotated[str | None, typer.Option(help="cpu, cuda, cuda:1, mps or auto.")] = None,
+    changes: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Change any setting: learning.epochs=4."),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Train an agent by self-play with MaskablePPO, then evaluate it.
+
+    Example: icegames train ice_dice --players 3 --steps 500000 --out runs/three
+    """
+    settings: dict[str, Any] = {}
+    for change in changes or []:
+        key, equals, text = change.partition("=")
+        require(key and equals, f"--set takes KEY=VALUE, such as seed=1; got {brief(change)}.")
+        section, _, name = key.partition(".")
+        value = {"true": True, "false": False}.get(text, parse_value(text))
+        settings = merged(settings, {section: {name: value} if name else value})
+    flags = {"steps": steps, "seed": seed, "device": device, "options": options}
+    settings = merged(settings, {name: flag for name, flag in flags.items() if flag is not None})
+    reserved = settings.keys() & {"game", "config", "out", "resume", "progress"}
+    require(not reserved, f"{min(reserved, default='')!r} is not a setting that --set can change.")
+    folder = train(game, config, out=out, resume=resume, progress=True, **settings)
+
+    from icegames.agents.training.trainer import against_opponent
+
+    used = stored_config(folder)
+    games = used.reports.final_games
+    agent = f"./{folder}" if str(folder) in BUILT_IN else str(folder)  # a run may be named "walker"
+    result = against_opponent(used, agent, games, used.seed) if games else None
+    if as_json:
+        print(json.dumps({"run": str(folder), "evaluation": result and result.to_dict()}, indent=2))
+        return
+    if result:
+        print_evaluation(result)
+    print(f"The run is in {folder}; its learning curve is curve.png.")
+
+
+if __name__ == "__main__":
+    main("train")
