@@ -28,6 +28,40 @@ class Playbook(Hashable, Protocol):
     ) -> None: ...
 
 
+class Playouts(Hashable, Protocol):
+    """What search knows of a game: the module `playout` beside its playbook, with the same notes."""
+
+    def rate_for_search(
+        self, rules: Record, state: Record, legal: Array, count: int, ratings: Array, notes: Array
+    ) -> None:
+        """The log-odds that each action is the best; minus infinity prunes it. One must stay."""
+
+    def pick(
+        self,
+        rules: Record,
+        state: Record,
+        legal: Array,
+        count: int,
+        ratings: Array,
+        notes: Array,
+        dice: Record,
+    ) -> int:
+        """A cheap, sensible action for a playout. `ratings` is scratch space."""
+
+    def appraise(
+        self, rules: Record, state: Record, payoffs: Array, firsts: Array, notes: Array
+    ) -> bool:
+        """Whether a playout may stop here. If so, gives each seat's payoff and chance of first."""
+
+
 def playbook_for(setup: Setup) -> Playbook | None:
     module = _PLAYBOOKS.get(setup.module)
     return None if module is None else cast(Playbook, importlib.import_module(module))
+
+
+def playouts_for(setup: Setup) -> Playouts | None:
+    # Apart from the playbook, so that a change to either does not recompile the other's users.
+    module = _PLAYBOOKS.get(setup.module)
+    if module is None:
+        return None
+    return cast(Playouts, importlib.import_module(module.removesuffix("playbook") + "playout"))

@@ -1,0 +1,71 @@
+"""Ice Dice, as the `Playouts` protocol asks. Dice swamp a long playout, so these stop early."""
+
+import math
+
+from icegames.agents.playbooks.ice_dice.baselines import rate_as_greedy
+from icegames.agents.playbooks.ice_dice.maps import turns_left
+from icegames.envs.core.bits import column_of, row_of
+from icegames.envs.core.compile import helper
+from icegames.envs.core.memory import Array, Record
+from icegames.envs.ice_dice.state import DRAW_HILL, ROLL
+
+# A player's odds fall by this many powers of e as the square root of what they still need grows
+# by one: luck adds up like a random walk. It fits both turns in a race and points on the hill.
+_FALL = 2.5
+_OFF_CENTRE = 0.3  # the points that it costs to wait for a new hill in a corner
+
+
+@helper
+def rate_for_search(
+    rules: Record, state: Record, legal: Array, count: int, ratings: Array, notes: Array
+) -> None:
+    """A turn of lead makes a move e times as likely to be the best."""
+    rate_as_greedy(rules, state, legal, count, ratings, notes)
+
+
+@helper
+def pick(
+    rules: Record,
+    state: Record,
+    legal: Array,
+    count: int,
+    ratings: Array,
+    notes: Array,
+    dice: Record,
+) -> int:
+    best = 0
+    if count > 1:
+        rate_as_greedy(rules, state, legal, count, ratings, notes)
+        for i in range(count):
+            best = i if ratings[i] > ratings[best] else best
+    action: int = legal[best]
+    return action
+
+
+@helper
+def appraise(rules: Record, state: Record, payoffs: Array, firsts: Array, notes: Array) -> bool:
+    """Judge a race before any roll, and King of the Hill when the hill is about to move."""
+    if state.phase != (DRAW_HILL if rules.hill_turns else ROLL):
+        return False
+    least, total = math.inf, 0.0
+    for seat in range(rules.players):
+        firsts[seat] = math.sqrt(_still_needed(rules, state, seat, notes))
+        least = min(least, firsts[seat])
+    for seat in range(rules.players):
+        firsts[seat] = math.exp(_FALL * (least - firsts[seat]))
+        total += firsts[seat]
+    for seat in range(rules.players):
+        firsts[seat] /= total
+        payoffs[seat] = (firsts[seat] * rules.players - 1) / (rules.players - 1)
+    return True
+
+
+@helper
+def _still_needed(rules: Record, state: Record, seat: int, notes: Array) -> float:
+    if rules.hill_turns:
+        off_row = abs(2 * row_of(state.tokens[seat]) + 1 - rules.height) / rules.height
+        off_column = abs(2 * column_of(state.tokens[seat]) + 1 - rules.width) / rules.width
+        points: float = rules.goal - state.progress[seat] + _OFF_CENTRE * (off_row + off_column) / 2
+        return points
+    wait: float = (seat - state.player) % rules.players / rules.players
+    return turns_left(rules, state, seat, notes) + wait

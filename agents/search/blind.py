@@ -1,0 +1,32 @@
+"""`Playouts` for a game with no playbook: every move looks alike, and games are played out."""
+
+from icegames.envs.core.compile import helper
+from icegames.envs.core.dice import below
+from icegames.envs.core.memory import Array, Record
+
+
+@helper
+def rate_for_search(
+    rules: Record, state: Record, legal: Array, count: int, ratings: Array, notes: Array
+) -> None:
+    for i in range(count):
+        ratings[i] = 0
+
+
+@helper
+def pick(
+    rules: Record,
+    state: Record,
+    legal: Array,
+    count: int,
+    ratings: Array,
+    notes: Array,
+    dice: Record,
+) -> int:
+    action: int = legal[below(dice, count)]
+    return action
+
+
+@helper
+def appraise(rules: Record, state: Record, payoffs: Array, firsts: Array, notes: Array) -> bool:
+    return False
