@@ -58,8 +58,9 @@ class Record:
         for number, action in enumerate([*self.actions, None], 1):
             try:
                 while table.chances:
-                    roll = next(rolls, -1)
-                    require(roll != -1, "The rolls run out.")
+                    roll = next(rolls, None)
+                    if roll is None:
+                        raise IceGamesError("The rolls run out.")
                     table.roll(roll)
                 before = table.copy()
                 if action is None:

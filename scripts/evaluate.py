@@ -1,7 +1,6 @@
 """`icegames evaluate`"""
 
 import contextlib
-import json
 import sys
 import tempfile
 from pathlib import Path
@@ -14,13 +13,11 @@ from icegames.agents.evaluation.lineup import setup_for
 from icegames.agents.records import records_text
 from icegames.envs.core.files import write_atomically
 from icegames.scripts.cli import main
-from icegames.scripts.flags import GameName, Json, Seed, with_game_options
+from icegames.scripts.flags import AgentNames, GameName, Json, Ray, Seed, Workers, with_game_options
 from icegames.scripts.results import (
-    AgentNames,
-    Ray,
-    Workers,
     claim_file,
     print_evaluation,
+    print_json,
     report_failures,
 )
 
@@ -57,7 +54,7 @@ def command(
             progress=True,
         )
     if as_json:
-        print(json.dumps(result.to_dict(), indent=2))
+        print_json(result.to_dict())
     else:
         print_evaluation(result)
     if records is not None:

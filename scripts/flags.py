@@ -18,6 +18,20 @@ Command = Callable[..., None]
 GameName = Annotated[str, typer.Argument(metavar="GAME", help=" or ".join(game_names()))]
 Json = Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**63 - 1, help="The same seed repeats the result.")]
+AgentNames = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="AGENT...",
+        help="random, walker, greedy, search, optimal, pretrained, a run folder or module:factory",
+    ),
+]
+Workers = Annotated[
+    int | None,
+    typer.Option(min=1, help="Processes to play in. By default all cores, if games prove slow."),
+]
+Ray = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Play on the Ray cluster at this address.")
+]
 
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 

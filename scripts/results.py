@@ -1,38 +1,23 @@
-"""What `evaluate` and `tournament` share: their flags, and how they show results."""
+"""How commands show and save their results."""
 
 import contextlib
+import json
 import shlex
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Annotated
 
 import typer
-from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from icegames.agents.evaluation.intervals import Estimate
 from icegames.agents.evaluation.results import Evaluation, Figures
 from icegames.envs import IceGamesError
-from icegames.envs.render.text import printable
+from icegames.envs.render.scene import printable
 
 AGENT_FAILED = 1  # the exit code
-
-AgentNames = Annotated[
-    list[str],
-    typer.Argument(
-        metavar="AGENT...",
-        help="random, walker, greedy, search, optimal, pretrained, a run folder or module:factory",
-    ),
-]
-Workers = Annotated[
-    int | None,
-    typer.Option(min=1, help="Processes to play in. By default all cores, if games prove slow."),
-]
-Ray = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Play on the Ray cluster at this address.")
-]
 
 
 @contextlib.contextmanager
@@ -41,6 +26,7 @@ def claim_file(file: Path | None) -> Iterator[None]:
     if file is None:
         yield
         return
+    made = [folder for folder in file.parents if not folder.exists()]
     file.parent.mkdir(parents=True, exist_ok=True)
     try:
         file.touch(exist_ok=False)
@@ -50,11 +36,18 @@ def claim_file(file: Path | None) -> Iterator[None]:
         yield
     except BaseException:
         file.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            for folder in made:
+                folder.rmdir()
         raise
 
 
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2))
+
+
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    table = Table(*headings, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1))
+    table = Table(*headings, box=None, pad_edge=False)
     for column in table.columns:
         column.overflow = "fold"
     for row in rows:
@@ -66,17 +59,17 @@ def print_evaluation(result: Evaluation) -> None:
     print(headline(result))
     rows = []
     for agent in result.agents:
-        rows.append([agent.name, *_cells(agent)])
+        rows.append([agent.name, *cells(agent)])
         if len(agent.seats) > 1:
-            rows += [[f"  player_{i}", *_cells(seat)] for i, seat in enumerate(agent.seats) if seat]
-    print_table(["agent", "games", "first", *result.agents[0].fates, "reward", "moves"], rows)
+            rows += [[f"  player_{i}", *cells(seat)] for i, seat in enumerate(agent.seats) if seat]
+    print_table(["agent", *headings(result)], rows)
 
 
 def headline(result: Evaluation) -> str:
     cut_off = f" ({result.truncated:,} cut off by the time limit)" if result.truncated else ""
     return (
         f"{result.game}, {result.games:,} games{cut_off}, seed {result.seed}. "
-        "Brackets hold 95% intervals."
+        "± covers the 95% interval."
     )
 
 
@@ -95,6 +88,19 @@ def report_failures(result: Evaluation, file: Path) -> None:
     raise typer.Exit(AGENT_FAILED)
 
 
-def _cells(figures: Figures) -> list[str]:
-    shares = [f"{share:.1%}" for share in (figures.first, *figures.fates.values())]
-    return [f"{figures.games:,}", *shares, f"{figures.reward:.3f}", f"{figures.length:.1f}"]
+def headings(result: Evaluation) -> list[str]:
+    return ["games", "first", *result.agents[0].fates, "reward", "moves"]
+
+
+def cells(figures: Figures) -> list[str]:
+    shares = [plus_minus(share, ".1%") for share in (figures.first, *figures.fates.values())]
+    means = plus_minus(figures.reward, ".3f"), plus_minus(figures.length, ".1f")
+    return [f"{figures.games:,}", *shares, *means]
+
+
+def plus_minus(estimate: Estimate, spec: str) -> str:
+    """Narrower than giving both ends. A lopsided interval shows its longer side."""
+    if estimate.low is None or estimate.high is None:
+        return format(estimate.mean, spec)
+    reach = max(estimate.mean - estimate.low, estimate.high - estimate.mean)
+    return f"{estimate.mean:{spec}} ±{reach:{spec}}".removesuffix("%")

@@ -19,11 +19,10 @@ from icegames.agents.records import Record, recover_rolls
 from icegames.envs import IllegalActionError, Positions, Setup
 from icegames.envs.adapters.positions import Games
 from icegames.envs.core.dice import new_dice
-from icegames.envs.core.game import FORFEITED
+from icegames.envs.core.game import FORFEIT_REWARD, FORFEITED
 from icegames.envs.core.memory import Array
 
 JOB_GAMES = 100  # a change here changes every seeded result
-FORFEIT_REWARD = -1.0  # as in the AEC environment
 
 
 @dataclass(frozen=True)
@@ -73,7 +72,8 @@ class Played(NamedTuple):
     @property
     def deals(self) -> Array:
         games, players = self.lineups.shape
-        return np.arange(games) // players
+        deals: Array = np.arange(games) // players
+        return deals
 
 
 def rotated(orders: Array) -> Array:

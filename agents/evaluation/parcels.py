@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-import cloudpickle  # type: ignore[import-untyped]
+import cloudpickle
 
 from icegames.agents.evaluation.jobs import Job, Match, Played, Referee
 from icegames.agents.evaluation.lineup import run_folders

@@ -1,6 +1,5 @@
 """Where jobs are played: in this process, on this machine's cores, or on a Ray cluster."""
 
-import importlib
 import multiprocessing
 import os
 import signal
@@ -13,6 +12,7 @@ from concurrent.futures.process import BrokenProcessPool
 
 from tqdm import tqdm
 
+from icegames.agents.evaluation.cluster import play_on_cluster
 from icegames.agents.evaluation.jobs import Job, Match, Played, Referee, joined, split_into_jobs
 from icegames.agents.evaluation.parcels import Parcel, pack, play_packed
 from icegames.envs import IceGamesError
@@ -39,8 +39,7 @@ def play_all(
             bar.update(len(job.lineups))
 
         if ray is not None:
-            cluster = importlib.import_module("icegames.agents.evaluation.cluster")
-            cluster.play_on_cluster(ray, pack(match, with_modules=True), jobs, collect)
+            play_on_cluster(ray, pack(match, with_modules=True), jobs, collect)
         elif count == 1 or len(jobs) == 1:
             for job in jobs:
                 collect(job, referee.play(job))

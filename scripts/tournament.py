@@ -1,0 +1,88 @@
+"""`icegames tournament`"""
+
+import contextlib
+import itertools
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from icegames.agents import tournament
+from icegames.agents.evaluation.lineup import setup_for
+from icegames.agents.evaluation.tournament import Tournament
+from icegames.envs.core.validation import require
+from icegames.scripts.cli import main
+from icegames.scripts.flags import AgentNames, GameName, Json, Ray, Seed, Workers, with_game_options
+from icegames.scripts.results import (
+    cells,
+    claim_file,
+    headings,
+    headline,
+    plus_minus,
+    print_json,
+    print_table,
+    report_failures,
+)
+
+
+@with_game_options
+def command(
+    game: GameName,
+    agents: AgentNames,
+    options: dict[str, Any],
+    games: Annotated[int, typer.Option(min=1, help="How many games each table plays.")] = 400,
+    seed: Seed = 0,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="A new or empty folder. By default runs/tournament-N."),
+    ] = None,
+    records: Annotated[bool, typer.Option("--records", help="Write games.jsonl too.")] = False,
+    workers: Workers = None,
+    ray: Ray = None,
+    as_json: Json = False,
+) -> None:
+    """Rate agents by playing every pairing or table, and write CSV, JSON and an HTML report.
+
+    Example: icegames tournament ice_dice random walker greedy --out results
+    """
+    from icegames.agents.evaluation.report import FAILURES, REPORT, write_report
+
+    setup = setup_for(game, options, agents)
+    if out is None:
+        numbered = (Path("runs", f"tournament-{number}") for number in itertools.count(1))
+        out = next(folder for folder in numbered if not folder.exists())
+    require(
+        not out.exists() or (out.is_dir() and not any(out.iterdir())),
+        f"{str(out)!r} exists and is not an empty folder. Name another with --out.",
+    )
+    with claim_file(out / REPORT), contextlib.redirect_stdout(sys.stderr):  # agents may print
+        result = tournament(
+            setup,
+            agents,
+            games=games,
+            seed=seed,
+            workers=workers,
+            ray=ray,
+            records=records,
+            on_failure="forfeit",
+            progress=True,
+        )
+        write_report(result, out)
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        _print_standings(result)
+    print(f"Report: {out / REPORT}", file=sys.stderr)
+    if result.failures:
+        report_failures(result, out / FAILURES)
+
+
+def _print_standings(result: Tournament) -> None:
+    print(headline(result))
+    rows = [[a.name, plus_minus(result.ratings[a.name], ".0f"), *cells(a)] for a in result.ranking]
+    print_table(["agent", "rating", *headings(result)], rows)
+
+
+if __name__ == "__main__":
+    main("tournament")

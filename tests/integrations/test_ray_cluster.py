@@ -1,0 +1,94 @@
+"""`--ray` on a real cluster of two nodes, which cannot see the folder that the command runs in."""
+
+import importlib.util
+import json
+import sys
+
+import pytest
+
+from icegames.envs import make_setup
+from support.cli import COMMAND
+from support.entrants import write_run, write_users_module
+from support.ray_cluster import LOOPBACK, Confined, wait_for
+
+pytestmark = pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="needs the ray extra")
+
+# On a node it notes which process plays there. While `hold` exists, it stops in mid-job.
+WITNESS = """
+import os, pathlib, time
+
+class Witness(Drifter):
+    moves = 0
+
+    def act(self, env):
+        self.moves += 1
+        if self.moves == 200 and "NODE" in os.environ:
+            assert not os.path.exists({folder!r} + "/mine.py")
+            home = pathlib.Path.home()
+            note = f"node{{os.environ['NODE']}}-{{os.getpid()}}-{{os.getppid()}}"
+            (home / note).touch()
+            while (home / "hold").exists():
+                time.sleep(0.1)
+        return super().act(env)
+"""
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("driver")
+    write_users_module(folder, WITNESS.format(folder=str(folder)))
+    write_run(folder / "run", make_setup("ice_dice", max_cycles=10))
+    return folder
+
+
+def test_a_cluster_gives_the_local_results_even_if_it_loses_a_worker_and_a_node(folder):
+    evaluate = [*COMMAND, "evaluate", "ice_dice", "mine:Witness", "walker", "--max-cycles", 10]
+    evaluate += ["--games", 600, "--json", "--records"]
+    tournament = [*COMMAND, "tournament", "ice_dice", folder / "run", "mine:Witness", "greedy"]
+    tournament += ["--games", 100, "--json"]
+    with Confined() as box:
+        local = box.run(*evaluate, "local.jsonl", "--workers", 1, cwd=folder).stdout
+        local_ratings = box.run(*tournament, "--workers", 1, cwd=folder).stdout
+        address = box.start_cluster(hidden=folder)
+
+        (box.home / "hold").touch()
+        driver = box.start(*evaluate, "ray.jsonl", "--ray", address, cwd=folder)
+        wait_for(lambda: all(list(box.home.glob(f"node{n}-*")) for n in (0, 1)), driver)
+        first, second = (next(box.home.glob(f"node{n}-*")).name.split("-") for n in (0, 1))
+        worker, other_worker, its_raylet = first[1], *second[1:]
+        box.run("sh", "-c", f"kill -9 {worker} {other_worker} {its_raylet}")
+        (box.home / "hold").unlink()
+        output, errors = driver.communicate(timeout=600)
+        assert driver.returncode == 0, errors
+        assert json.loads(output) == json.loads(local)
+        games = (folder / "ray.jsonl").read_text()
+        assert games == (folder / "local.jsonl").read_text()
+        assert len(games.splitlines()) == 600
+        assert len(list(box.home.glob("node0-*"))) == 2  # the killed worker and its successor
+
+        ratings = box.run(*tournament, "--ray", address, cwd=folder).stdout
+        assert json.loads(ratings) == json.loads(local_ratings)
+
+
+SILENT_SERVER = (
+    f"import socket, time; server = socket.create_server(('{LOOPBACK}', 7001)); "
+    "print(flush=True); time.sleep(600)"
+)
+
+
+@pytest.mark.parametrize(
+    ("address", "message"),
+    [
+        (f"{LOOPBACK}:7000", f"No Ray cluster answers at '{LOOPBACK}:7000': connection refused"),
+        (f"{LOOPBACK}:7001", f"No Ray cluster answers at '{LOOPBACK}:7001': timed out"),
+        (LOOPBACK, "HOST:PORT"),
+        ("auto", "Cannot join the Ray cluster"),
+    ],
+)
+def test_an_address_that_does_not_answer_is_a_clear_error(address, message):
+    with Confined() as box:
+        box.start(sys.executable, "-c", SILENT_SERVER).stdout.readline()
+        words = [*COMMAND, "evaluate", "ice_dice", "random", "--ray", address]
+        done = box.run(*words, code=2, timeout=60)
+    assert message in done.stderr
+    assert "Traceback" not in done.stderr
