@@ -1,5 +1,6 @@
 """The games as environments. Importing this registers them with PettingZoo and Gymnasium."""
 
+import gymnasium
 import pettingzoo
 
 from icegames.envs import glacier_collapse_v0, ice_dice_v0
@@ -9,7 +10,7 @@ from icegames.envs.adapters.positions import Positions
 from icegames.envs.adapters.table import Table
 from icegames.envs.core.errors import IceGamesError, IllegalActionError
 from icegames.envs.core.setup import Setup
-from icegames.envs.registry import make_setup, register_game
+from icegames.envs.registry import game_ids, make_setup, register_game
 
 __all__ = [
     "Batch",
@@ -26,5 +27,14 @@ __all__ = [
     "register_game",
 ]
 
-for _name in ("ice_dice", "glacier_collapse"):
-    pettingzoo.register("aec", f"icegames/{_name}-v0", f"icegames.envs.{_name}_v0:env")
+for _game in game_ids():
+    _module = f"icegames.envs.{_game.replace('-', '_')}"
+    pettingzoo.register("aec", f"icegames/{_game}", f"{_module}:env")
+    pettingzoo.register("parallel", f"icegames/{_game}", f"{_module}:parallel_env")
+    # By string, since these need opponents, and environments do not import agents.
+    gymnasium.register(
+        f"icegames/{_game.title().replace('_', '').replace('-V', '-v')}",
+        entry_point="icegames.agents.gym.env:OneSeatEnv",
+        vector_entry_point="icegames.agents.gym.vector:OneSeatVectorEnv",
+        kwargs={"game": _game},
+    )

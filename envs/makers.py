@@ -5,6 +5,7 @@ from typing import Any
 
 from icegames.envs.adapters.aec import GameEnv
 from icegames.envs.adapters.batch import Batch
+from icegames.envs.adapters.parallel import ParallelGameEnv
 from icegames.envs.adapters.table import Table
 from icegames.envs.registry import make_setup
 
@@ -18,6 +19,12 @@ class Makers:
     ) -> GameEnv:
         """A PettingZoo AEC environment. A masked action forfeits, or with "raise" raises."""
         return GameEnv(make_setup(self.game_id, **options), render_mode, on_illegal)
+
+    def parallel_env(
+        self, *, render_mode: str | None = None, on_illegal: str = "forfeit", **options: Any
+    ) -> ParallelGameEnv:
+        """A PettingZoo Parallel environment, in which the players who wait do nothing."""
+        return ParallelGameEnv(self.env(render_mode=render_mode, on_illegal=on_illegal, **options))
 
     def batch(
         self,

@@ -18,6 +18,10 @@ def register_game(game_id: str, module: str) -> None:
         raise IceGamesError(f"The name {brief(game_id)} is taken by {_GAMES[game_id]}.")
 
 
+def game_ids() -> list[str]:
+    return list(_GAMES)
+
+
 def game_names() -> list[str]:
     return list(_oldest())
 

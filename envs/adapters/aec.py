@@ -15,16 +15,40 @@ from icegames.envs.adapters.table import Table, whole_number
 from icegames.envs.core.compile import without_dispatch
 from icegames.envs.core.dice import Seeding, new_dice
 from icegames.envs.core.errors import IceGamesError, IllegalActionError, brief, unknown
-from icegames.envs.core.game import FORFEITED, TERMINATED, TRUNCATED, Position
-from icegames.envs.core.loops import ILLEGAL, LOOK, RESTART
+from icegames.envs.core.game import FORFEIT_REWARD, FORFEITED, TERMINATED, TRUNCATED, Position
+from icegames.envs.core.loops import ILLEGAL
 from icegames.envs.core.memory import Array
 from icegames.envs.core.setup import Setup
+from icegames.envs.core.steps import LOOK, RESTART
 from icegames.envs.core.validation import one_of, require
 from icegames.envs.render.scene import Scene
 
 Observation = dict[str, Array]
 
 _NOT_RESET = "Call reset() before using the environment."
+
+
+def position_option(setup: Setup, options: Mapping[str, Any] | None) -> Table | None:
+    """The position among `reset`'s options, checked; None if there is none."""
+    if options is None:
+        return None
+    require(isinstance(options, Mapping), f"reset's options are a dict; got {brief(options)}.")
+    for name in options.keys() - {"position"}:
+        message = f"reset() ignores the unknown option {brief(name)}; it knows only 'position'."
+        warnings.warn(message, stacklevel=3)
+    if "position" not in options:
+        return None
+    table = Table(setup)
+    table.load(options["position"])
+    return table
+
+
+def warn_of_forfeit(table: Table, action: int, on_illegal: str) -> None:
+    """Say which rule a masked action breaks: by raising, if `on_illegal` asks for that."""
+    problem = str(table.problem_with(action))
+    if on_illegal == "raise":
+        raise IllegalActionError(problem)
+    warnings.warn(f"{problem} They forfeit the game.", stacklevel=4)
 
 
 class GameEnv(AECEnv):  # type: ignore[misc]
@@ -73,7 +97,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
         """Start a game, or play on from `options["position"]`."""
-        table = self._table_from(options)
+        table = position_option(self.setup, options)
         self._screen.open()
         self._seeding.reseed(self._dice, seed)
         self._begin(table)
@@ -163,10 +187,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         return self.svg() if self._started else None
 
     def render(self) -> str | Array | None:
-        if self.render_mode is None:
-            warnings.warn("render() needs a render_mode, such as 'rgb_array'.", stacklevel=2)
-            return None
-        return self._screen.draw(self.scene(), self.metadata["render_fps"])
+        return self._screen.draw(self.scene, self.metadata)
 
     def close(self) -> None:
         self._screen.close()
@@ -202,19 +223,6 @@ class GameEnv(AECEnv):  # type: ignore[misc]
             raise unknown("agent", agent, self.possible_agents)
         return agent
 
-    def _table_from(self, options: Mapping[str, Any] | None) -> Table | None:
-        if options is None:
-            return None
-        require(isinstance(options, Mapping), f"reset's options are a dict; got {brief(options)}.")
-        for name in options.keys() - {"position"}:
-            message = f"reset() ignores the unknown option {brief(name)}; it knows only 'position'."
-            warnings.warn(message, stacklevel=3)
-        if "position" not in options:
-            return None
-        table = Table(self.setup)
-        table.load(options["position"])
-        return table
-
     def _begin(self, table: Table | None) -> None:
         if table is not None:
             self._states.view(np.uint8)[:] = table.states.view(np.uint8)
@@ -247,14 +255,12 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         self._accumulate_rewards()
 
     def _forfeit(self, action: int) -> None:
-        problem, offender = str(self.table().problem_with(action)), self.agent_selection
-        if self.on_illegal == "raise":
-            raise IllegalActionError(problem)
-        warnings.warn(f"{problem} They forfeit the game.", stacklevel=3)
+        warn_of_forfeit(self.table(), action, self.on_illegal)
+        offender = self.agent_selection
         self._states["ending"] = FORFEITED
         self._cumulative_rewards[offender] = 0.0
         self._take_stock()
-        self._pay([-1.0 if agent == offender else 0.0 for agent in self.agents])
+        self._pay([FORFEIT_REWARD if agent == offender else 0.0 for agent in self.agents])
 
     def _step_after_the_end(self, action: Any) -> None:
         require(self._started, _NOT_RESET)

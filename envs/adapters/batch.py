@@ -8,10 +8,11 @@ from icegames.envs.adapters.positions import Positions
 from icegames.envs.adapters.table import whole_number
 from icegames.envs.core.dice import Seeding, new_dice
 from icegames.envs.core.errors import IceGamesError, brief
-from icegames.envs.core.loops import RESTART
+from icegames.envs.core.loops import CANVAS_SPACING
 from icegames.envs.core.memory import Array
 from icegames.envs.core.setup import Setup
-from icegames.envs.core.threads import core_count, run_together, split
+from icegames.envs.core.steps import RESTART
+from icegames.envs.core.threads import Crew, core_count
 from icegames.envs.core.validation import require
 
 MAX_BYTES = 16 * 2**30
@@ -41,7 +42,7 @@ def positive(name: str, value: Any, most: int) -> int:
 def bytes_a_game(setup: Setup) -> int:
     """The memory that a batch keeps for each game, one step's arrays included."""
     results = 4 * setup.observation_size + setup.action_count + 12 * setup.players + 10
-    return 2 * setup.game.STATE.itemsize + setup.game.SHOWN.itemsize + 16 + results
+    return 2 * setup.game.STATE.itemsize + setup.game.SHOWN.itemsize + 24 + results
 
 
 class Batch:
@@ -74,9 +75,11 @@ class Batch:
         self._all = Positions(setup, setup.new_states(self.games))
         self._finals = setup.new_states(self.games)
         self._ended: Array | None = None
-        self._shown = np.zeros(1 if self.copy else self.games, setup.game.SHOWN)
-        self._reused = None if self.copy else self._new_arrays(np.zeros)
-        self._shares = [(*part, setup.new_action_list()) for part in split(games, self.threads)]
+        self._crew = Crew(self.games, self.threads)
+        count = CANVAS_SPACING * self._crew.threads if self.copy else self.games
+        self._kept = self._new_arrays(np.zeros, count)
+        self._shown, self._spans = np.zeros(count, setup.game.SHOWN), np.zeros((count, 2), np.int32)
+        self._lists = [setup.new_action_list() for _ in range(self._crew.threads)]
 
     def __len__(self) -> int:
         return self.games
@@ -106,10 +109,11 @@ class Batch:
         return self._all
 
     def _step(self, actions: Array) -> BatchStep:
-        out = self._reused or self._new_arrays(np.empty)
-        games = (self.setup.rules, self._all.states, self._dice, self._finals, self._shown)
-        calls = [(*share, *games, actions, self.copy, *out) for share in self._shares]
-        run_together(self.setup.loops.step_batch, calls)
+        out = self._new_arrays(np.empty, self.games) if self.copy else self._kept
+        games = (self.setup.rules, self._all.states, self._dice, self._finals)
+        canvases = (self._kept.observation, self._kept.action_mask, self._shown, self._spans)
+        step_batch = self.setup.loops.step_batch
+        self._crew.run(step_batch, self._lists, *games, *canvases, actions, self.copy, *out)
         self._ended = out.terminated | out.truncated
         if self.copy:
             return out
@@ -119,8 +123,8 @@ class Batch:
         mask.flags.writeable = False
         return BatchStep(observation, mask, *out[2:])
 
-    def _new_arrays(self, allocate: Any) -> BatchStep:
-        games, players = self.games, self.players
+    def _new_arrays(self, allocate: Any, games: int) -> BatchStep:
+        players = self.players
         return BatchStep(
             allocate((games, self.setup.observation_size), np.float32),
             allocate((games, self.setup.action_count), np.int8),

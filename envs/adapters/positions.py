@@ -7,9 +7,9 @@ import numpy as np
 from icegames.envs.adapters.table import Table
 from icegames.envs.core.errors import IceGamesError, IllegalActionError, brief
 from icegames.envs.core.game import NOT_OVER
-from icegames.envs.core.loops import RESTART
 from icegames.envs.core.memory import Array
 from icegames.envs.core.setup import Setup
+from icegames.envs.core.steps import RESTART
 
 
 class Scores(NamedTuple):
@@ -73,7 +73,7 @@ class Positions:
 
     def checked(self, actions: Any) -> Array:
         """`actions` as an int64 array of our own, if there is a legal one for each game."""
-        array = self._whole_numbers(actions)
+        array = self.whole_numbers(actions)
         own, setup = array.astype(np.int64), self.setup
         index = setup.loops.first_illegal(
             setup.rules, self.states, self.rows, own, setup.action_count
@@ -83,7 +83,8 @@ class Positions:
             raise IllegalActionError(f"Game {self.rows[index]}: {problem}", int(self.rows[index]))
         return own
 
-    def _whole_numbers(self, actions: Any) -> Array:
+    def whole_numbers(self, actions: Any) -> Array:
+        """`actions` as an integer array, if there is one for each game."""
         try:
             array = np.asarray(actions)
         except (ValueError, TypeError, RuntimeError):

@@ -1,5 +1,7 @@
 """The render modes that environments share."""
 
+import warnings
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from icegames.envs.core.memory import Array
@@ -17,7 +19,13 @@ class Screen:
         self.mode = None if mode is None else one_of("render_mode", mode, RENDER_MODES)
         self._window: Any = None
 
-    def draw(self, scene: Scene, fps: int) -> str | Array | None:
+    def draw(
+        self, scene_now: Callable[[], Scene], metadata: Mapping[str, Any]
+    ) -> str | Array | None:
+        if self.mode is None:
+            warnings.warn("render() needs a render_mode, such as 'rgb_array'.", stacklevel=3)
+            return None
+        scene = scene_now()
         if self.mode == "ansi":
             from icegames.envs.render.text import to_text
 
@@ -27,7 +35,7 @@ class Screen:
         if self.mode == "rgb_array":
             return to_pixels(scene)
         self.open()
-        self._window.show(to_pixels(scene), fps)
+        self._window.show(to_pixels(scene), metadata["render_fps"])
         return None
 
     def open(self) -> None:

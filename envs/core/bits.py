@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
@@ -31,6 +32,22 @@ trailing_zeros = _counter("cttz", cgutils.false_bit)  # 64 for no bits
 leading_zeros = _counter("ctlz", cgutils.false_bit)
 
 
+def _eight_painter(_: Any, out: Any, start: Any, bits: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(out)(context, builder, arguments[0]).data
+        flags, floats = ir.VectorType(ir.IntType(1), 8), ir.VectorType(ir.FloatType(), 8)
+        byte = builder.bitcast(builder.trunc(arguments[2], ir.IntType(8)), flags)
+        target = builder.bitcast(builder.gep(data, [arguments[1]]), floats.as_pointer())
+        builder.store(builder.uitofp(byte, floats), target, align=4)
+        return context.get_dummy_value()
+
+    return types.none(types.float32[::1], types.int64, types.int64), build
+
+
+# (out, start, bits): the lowest eight bits as floats, in one store. Numba would use eight.
+_paint_eight: Callable[[Array, int, int], None] = intrinsic(_eight_painter)
+
+
 @helper
 def has_square(rows: Array, square: int) -> bool:
     found: bool = (rows[square >> 6] >> (square & 63)) & 1 != 0
@@ -56,13 +73,15 @@ def nth_bit(bits: int, n: int) -> int:
 
 
 @helper
-def repaint_row(out: Array, start: int, shown: int, bits: int) -> None:
-    """Turn the 0s and 1s at `out[start:]` from `shown` into `bits`, writing only what differs."""
-    changed = shown ^ bits
-    while changed:
-        column = trailing_zeros(changed)
-        out[start + column] = (bits >> column) & 1
-        changed &= changed - 1
+def repaint_row(out: Array, start: int, width: int, shown: int, bits: int) -> int:
+    """Turn the 0s and 1s at `out[start:]` from `shown` into `bits`, and return `bits`."""
+    if bits != shown:
+        whole = width & -8
+        for column in range(0, whole, 8):
+            _paint_eight(out, start + column, bits >> column)
+        for column in range(whole, width):
+            out[start + column] = (bits >> column) & 1
+    return bits
 
 
 def to_square(pair: Sequence[int] | None) -> int:

@@ -17,8 +17,9 @@ TURN_FIELDS = (
     ("ending", "i8"),
 )
 
-# Endings. Only the AEC environment forfeits a game; the rules never do.
+# Endings. Environments and referees forfeit a game; the rules never do.
 NOT_OVER, TERMINATED, TRUNCATED, FORFEITED = range(4)
+FORFEIT_REWARD = -1.0
 
 # A standing is a place (1, 2, ...) or one of these. Lower is better.
 PLAYING, OUT = 100, 101

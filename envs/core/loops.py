@@ -11,14 +11,14 @@ from dataclasses import dataclass
 from icegames.envs.core.compile import entry
 from icegames.envs.core.dice import below
 from icegames.envs.core.game import NOT_OVER, TERMINATED, TRUNCATED, Game
-from icegames.envs.core.memory import Array, blank_like, copy_into
-from icegames.envs.core.steps import steps_for
-
-# Orders in place of an action. Being negative, they are no game's action.
-RESTART, LOOK = -1, -2
+from icegames.envs.core.memory import Array, blank_like, copy_into, copy_row, prefetch, wipe
+from icegames.envs.core.steps import LOOK, RESTART, steps_for
+from icegames.envs.core.threads import take_chunk, wait_for_all
 
 # What `take_turn` returns in place of the next player.
 ILLEGAL, EVENTFUL = -1, -2
+
+CANVAS_SPACING = 8  # keeps the threads' canvases out of each other's cache lines
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Loops:
     observe: Callable[..., None]
     score: Callable[..., None]
     take_turn: Callable[..., int]
-    step_batch: Callable[..., None]
+    step_batch: Callable[..., bool]
     play_out: Callable[..., int]
 
 
@@ -84,7 +84,8 @@ def loops_for(game: Game) -> Loops:
         rules: Array, states: Array, rows: Array, seats: Array, masks: Array, legal: Array
     ) -> None:
         for i in range(len(rows)):
-            steps.write_mask(rules[0], states[rows[i]], seats[i], masks[i], legal)
+            wipe(masks[i])
+            steps.mark_legal(rules[0], states[rows[i]], seats[i], masks[i], legal)
 
     @entry
     def observe(
@@ -127,19 +128,23 @@ def loops_for(game: Game) -> Loops:
         steps.settle(rule, state, dice[0])
         player: int = state.player
         game.observe(rule, state, player, observation, shown[0])
-        steps.write_mask(rule, state, player, mask, legal)
+        wipe(mask)
+        steps.mark_legal(rule, state, player, mask, legal)
         return EVENTFUL if steps.has_news(rule, state, payoffs, standings) else player
 
     @entry
     def step_batch(
-        first: int,
-        last: int,
+        claims: Array,
+        hand: int,
         legal: Array,
         rules: Array,
         states: Array,
         dice: Array,
         finals: Array,
+        canvases: Array,
+        mask_canvases: Array,
         shown: Array,
+        spans: Array,
         actions: Array,
         fresh: bool,
         observations: Array,
@@ -149,39 +154,39 @@ def loops_for(game: Game) -> Loops:
         terminated: Array,
         truncated: Array,
         ranks: Array,
-    ) -> None:
-        """All of one batch step for a range of games. `fresh` observations hold garbage."""
+    ) -> bool:
+        """All of one batch step, for a `Crew`.
+
+        Only what changed is drawn on a canvas: `shown` describes it, and a mask's ones lie between
+        its two `spans`. The canvases are the results themselves, unless those are `fresh`. Then
+        each thread draws on one that stays in its cache, and copies it.
+        """
         rule = rules[0]
-        for i in range(first, last):
-            state, restart = states[i], actions[i] == RESTART
-            if restart:
-                steps.clear(rule, state)
-            for seat in range(rule.players):
-                rewards[i, seat] = game.payoff(rule, state, seat)
-                ranks[i, seat] = 0
-            if not restart:
-                game.play(rule, state, actions[i])
-            steps.settle(rule, state, dice[i])
-            for seat in range(rule.players):
-                before = rewards[i, seat]
-                rewards[i, seat] = game.payoff(rule, state, seat)
-                rewards[i, seat] -= before  # both rounded alike, so no change is exactly 0
-            terminated[i] = state.ending == TERMINATED
-            truncated[i] = state.ending == TRUNCATED
-            if state.ending != NOT_OVER:
-                copy_into(finals[i], state)
-                for seat in range(rule.players):
-                    ranks[i, seat] = steps.rank(rule, state, seat)
-                steps.clear(rule, state)
-                steps.settle(rule, state, dice[i])
-            observation, drawing = observations[i], shown[0 if fresh else i]
-            if fresh:
-                drawing = blank_like(drawing)
-                for j in range(len(observation)):
-                    observation[j] = 0
-            players[i] = state.player
-            game.observe(rule, state, state.player, observation, drawing)
-            steps.write_mask(rule, state, state.player, masks[i], legal)
+        first, last = take_chunk(claims, hand, 0)
+        while first < last:
+            for i in range(first, last):
+                ahead = min(i + 2, last - 1)
+                prefetch(states[ahead])
+                state = states[i]
+                steps.step(rule, state, dice[i], actions[i], rewards[i], ranks[i])
+                terminated[i] = state.ending == TERMINATED
+                truncated[i] = state.ending == TRUNCATED
+                if state.ending != NOT_OVER:
+                    copy_into(finals[i], state)
+                    steps.clear(rule, state)
+                    steps.settle(rule, state, dice[i])
+                players[i] = state.player
+                at = hand * CANVAS_SPACING if fresh else i
+                prefetch(shown[at if fresh else ahead])
+                game.observe(rule, state, state.player, canvases[at], shown[at])
+                wipe(mask_canvases[at, spans[at, 0] : spans[at, 1]])
+                count = steps.mark_legal(rule, state, state.player, mask_canvases[at], legal)
+                spans[at, 0], spans[at, 1] = legal[0], legal[count - 1] + 1
+                if fresh:
+                    copy_row(observations[i], canvases[at])
+                    copy_row(masks[i], mask_canvases[at])
+            first, last = take_chunk(claims, hand, last - first)
+        return wait_for_all(claims, hand)
 
     @entry
     def play_out(

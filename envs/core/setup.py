@@ -1,5 +1,6 @@
 """A game together with one choice of its options."""
 
+import hashlib
 import importlib
 import math
 from collections.abc import Mapping
@@ -26,6 +27,7 @@ class Setup:
         self.id = f"{self.name}-v{self.game.VERSION}"
         self.players = self.options.players
         self.rules = self.game.build_rules(self.options)
+        self.fingerprint = hashlib.sha256(self.id.encode() + self.rules.tobytes()).digest()
         self.loops: Loops = loops_for(self.game)
         self.action_count = self.game.action_count(self.options)
         self.observation_parts: dict[str, tuple[slice, tuple[int, ...]]] = {}
@@ -64,7 +66,7 @@ class Setup:
 
     def _plays_alike(self, option: str, value: object) -> bool:
         try:
-            return self.with_options(**{option: value}).rules.tobytes() == self.rules.tobytes()
+            return self.with_options(**{option: value}).fingerprint == self.fingerprint
         except IceGamesError:
             return False
 

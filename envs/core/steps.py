@@ -5,10 +5,15 @@ import sys
 from types import ModuleType
 from typing import Any, cast
 
+import numpy as np
+
 from icegames.envs.core.compile import helper
 from icegames.envs.core.dice import below
 from icegames.envs.core.game import FORFEITED, NOT_OVER, OUT, PLAYING, Game
 from icegames.envs.core.memory import Array, Record, blank_like, copy_into
+
+# Orders in place of an action. Being negative, they are no game's action.
+RESTART, LOOK = -1, -2
 
 
 @functools.cache
@@ -31,14 +36,16 @@ def steps_for(game: Game) -> Any:
         game.start(rules, state)
 
     @helper
-    def write_mask(rules: Record, state: Record, seat: int, mask: Array, legal: Array) -> None:
-        for action in range(len(mask)):
-            mask[action] = 0
+    def mark_legal(rules: Record, state: Record, seat: int, zeros: Array, legal: Array) -> int:
+        """Set a mask's ones, and return how many there are. `legal` is left listing them."""
+        count = 1
         if state.ending == NOT_OVER and seat == state.player:
-            for i in range(game.legal_actions(rules, state, legal)):
-                mask[legal[i]] = 1
+            count = game.legal_actions(rules, state, legal)
         else:
-            mask[game.idle_action(rules, state, seat)] = 1  # an empty mask breaks most libraries
+            legal[0] = game.idle_action(rules, state, seat)  # an empty mask breaks most libraries
+        for i in range(count):
+            zeros[legal[i]] = 1
+        return count
 
     @helper
     def standing(rules: Record, state: Record, seat: int) -> int:
@@ -58,6 +65,23 @@ def steps_for(game: Game) -> Any:
         return better + 1
 
     @helper
+    def step(
+        rules: Record, state: Record, dice: Record, action: int, rewards: Array, ranks: Array
+    ) -> None:
+        """Make a move (or RESTART) and roll up to the next. Ranks are 0 unless that ends it."""
+        if action == RESTART:
+            clear(rules, state)
+        for seat in range(rules.players):
+            rewards[seat] = game.payoff(rules, state, seat)
+        if action != RESTART:
+            game.play(rules, state, action)
+        settle(rules, state, dice)
+        for seat in range(rules.players):
+            # Both are rounded alike, so that no change is exactly 0.
+            rewards[seat] = np.float32(game.payoff(rules, state, seat)) - rewards[seat]
+            ranks[seat] = 0 if state.ending == NOT_OVER else rank(rules, state, seat)
+
+    @helper
     def has_news(rules: Record, state: Record, payoffs: Array, standings: Array) -> bool:
         """Whether the game is over, or a payoff or standing differs from those given."""
         news: bool = state.ending != NOT_OVER
@@ -68,6 +92,6 @@ def steps_for(game: Game) -> Any:
 
     steps = ModuleType(f"{__name__}.{cast(ModuleType, game).__name__}")
     steps.__file__ = __file__
-    vars(steps).update({f.__name__: f for f in (settle, clear, write_mask, rank, has_news)})
+    vars(steps).update({f.__name__: f for f in (settle, clear, mark_legal, rank, step, has_news)})
     sys.modules[steps.__name__] = steps  # so that the cache key can name it
     return steps

@@ -7,11 +7,18 @@ from icegames.envs.core.memory import Array, Record, record_type
 from icegames.envs.glacier.moves import crossings, idle_action
 from icegames.envs.glacier.options import Options
 from icegames.envs.glacier.rules import next_on_ice
-from icegames.envs.glacier.state import MAX_PLAYERS, MAX_SIDE
+from icegames.envs.glacier.state import MAX_PLAYERS, MAX_SIDE, MOVE
+from icegames.envs.glacier.water import water_near
 
-_PLANES = 5  # cracks (two), water, endpoints, contests
+_CONTESTS, _PLANES = 4, 5  # the planes before those are the sheet's
 
-SHOWN = record_type(("tokens", "i8", MAX_PLAYERS), ("rows", "i8", (MAX_SIDE, _PLANES)))
+SHOWN = record_type(
+    ("sheet", "i8"),
+    ("by_water", "i8"),
+    ("tokens", "i8", MAX_PLAYERS),
+    ("contests", "i8", MAX_SIDE),
+    ("rows", "i8", (MAX_SIDE, _CONTESTS)),
+)
 
 
 def observation_shapes(options: Options) -> dict[str, tuple[int, ...]]:
@@ -44,14 +51,16 @@ def observe(rules: Record, state: Record, seat: int, out: Array, shown: Record) 
     next_placer = to_act + players
     shape = next_placer + players
     phase = shape + 6
-    playing = state.ending == NOT_OVER
+    playing, width, mover = state.ending == NOT_OVER, rules.width, state.tokens[state.player]
 
-    for row in range(rules.height):
-        contests = crossings(state, row) if playing else 0
-        now = (state.north[row], state.west[row], state.water[row], state.endpoints[row], contests)
-        for plane in range(_PLANES):
-            repaint_row(out, plane * area + row * rules.width, shown.rows[row, plane], now[plane])
-            shown.rows[row, plane] = now[plane]
+    if shown.sheet != state.sheet:
+        _draw_sheet(rules, state, out, shown)
+    by_water = playing and state.phase == MOVE and water_near(rules, state.water, mover) != 0
+    if by_water or shown.by_water:
+        shown.by_water = by_water
+        for row in range(rules.height):
+            start, now = _CONTESTS * area + row * width, crossings(state, row) * by_water
+            shown.contests[row] = repaint_row(out, start, width, shown.contests[row], now)
     placer = next_on_ice(rules, state, state.placer)
     for k in range(players):
         other = seat + k - players * (seat + k >= players)
@@ -72,3 +81,13 @@ def observe(rules: Record, state: Record, seat: int, out: Array, shown: Record) 
         out[phase + i] = playing & (state.phase == i)
     out[phase + 3] = not playing
     out[phase + 4] = state.round / rules.round_limit
+
+
+@helper
+def _draw_sheet(rules: Record, state: Record, out: Array, shown: Record) -> None:
+    shown.sheet, width = state.sheet, rules.width
+    for row in range(rules.height):
+        now = (state.north[row], state.west[row], state.water[row], state.endpoints[row])
+        for plane in range(_CONTESTS):
+            start, was = (plane * rules.height + row) * width, shown.rows[row, plane]
+            shown.rows[row, plane] = repaint_row(out, start, width, was, now[plane])

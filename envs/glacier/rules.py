@@ -2,6 +2,7 @@
 
 from icegames.envs.core.bits import NOWHERE, column_of, has_square, row_of
 from icegames.envs.core.compile import helper
+from icegames.envs.core.dice import scramble
 from icegames.envs.core.game import OUT, PLAYING, TERMINATED, TRUNCATED
 from icegames.envs.core.memory import Record
 from icegames.envs.glacier.moves import decode, find_destinations, find_endpoints, needs_contest
@@ -20,7 +21,7 @@ from icegames.envs.glacier.water import flood, lay_units
 
 @helper
 def start(rules: Record, state: Record) -> None:
-    state.placer = -1
+    state.placer, state.sheet = -1, 1
     state.crossing_to = NOWHERE
     for seat in range(rules.players):
         state.standings[seat] = PLAYING
@@ -60,6 +61,9 @@ def roll(rules: Record, state: Record, outcome: int) -> None:
 @helper
 def resume(rules: Record, state: Record) -> None:
     flood(rules, state.north, state.west, state.water)
+    for row in range(rules.height):
+        for bits in (state.north[row], state.west[row], state.endpoints[row]):
+            state.sheet = scramble(state.sheet + bits + 2)
     if state.phase == CRACK:
         find_endpoints(rules, state, state.targets)
     else:
@@ -84,9 +88,9 @@ def payoff(rules: Record, state: Record, seat: int) -> float:
 @helper
 def next_on_ice(rules: Record, state: Record, after: int) -> int:
     """The next seat that is on the ice, going round the table; -1 if there is none."""
-    seat = after
+    seat: int = after
     for _ in range(rules.players):
-        seat = (seat + 1) * (seat + 1 < rules.players)
+        seat = (seat + 1) * int(seat + 1 < rules.players)
         if state.standings[seat] == PLAYING:
             return seat
     return -1
@@ -105,6 +109,7 @@ def _land(rules: Record, state: Record, square: int) -> None:
 @helper
 def _place_crack(rules: Record, state: Record, turns: int, dot: int) -> None:
     shape, state.shape = state.shape, 0
+    state.sheet = scramble(state.sheet + (dot * 4 + turns) * 8 + shape)
     if lay_units(rules, state.north, state.west, shape, turns, dot):
         flood(rules, state.north, state.west, state.water)
     for stroke in range(rules.end_counts[shape - 1]):

@@ -40,6 +40,7 @@ STATE = record_type(
     ("shape", "i8"),  # the roll; 0 outside the crack phase
     ("creatures", "i8"),  # their roll, while a contest waits for the player's
     ("crossing_to", "i8"),  # where a contest's survivor lands; NOWHERE in a cave-in
+    ("sheet", "i8"),  # a hash that tells sheets apart, so that a drawing knows when to redo one
     ("tokens", "i8", MAX_PLAYERS),
     ("standings", "i8", MAX_PLAYERS),  # a place, PLAYING (on the ice) or OUT (eaten)
     # Bit rows.

@@ -90,8 +90,8 @@ def _cell(rules: Record, square: int) -> int:
 def _draw_board(rules: Record, state: Record, out: Array, shown: Record) -> None:
     shown.board = state.board
     for row in range(rules.height):
-        repaint_row(out, row * rules.width, shown.black_ranks[row], state.black_ranks[row])
-        shown.black_ranks[row] = state.black_ranks[row]
+        was, now = shown.black_ranks[row], state.black_ranks[row]
+        shown.black_ranks[row] = repaint_row(out, row * rules.width, rules.width, was, now)
     for i in range(rules.first_marked[HOME]):
         square = rules.marked[i]
         out[rules.height * rules.width + _cell(rules, square)] = rules.marks[square] / _LAST_MARK
