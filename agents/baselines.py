@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from icegames.agents.playbooks import Playbook, playbook_for
+from icegames.agents.playbooks import Playbook, notes_for, playbook_for
 from icegames.agents.protocol import BatchAgent
 from icegames.envs import IceGamesError, Positions, Setup
 from icegames.envs.core.compile import entry, helper
@@ -89,12 +89,8 @@ class Baseline(BatchAgent):
     def __init__(self, name: str, setup: Setup, seed: int | None) -> None:
         super().__init__(setup)
         self.name = name
-        playbook = self._playbook()
-        if playbook is None and name != "random":
+        if self._playbook() is None and name != "random":
             raise IceGamesError(f"{setup.id} has no {name!r}. Use 'random' or 'search'.")
-        self._notes = (
-            np.zeros((0, 0), np.float32) if playbook is None else playbook.new_notes(setup)
-        )
         self._legal, self._ratings = setup.new_action_list(), np.zeros(setup.action_count)
         self.seed(seed)
 
@@ -117,7 +113,9 @@ class Baseline(BatchAgent):
     def _run(self, positions: Positions, actions: Array, chances: Array) -> None:
         loop = _loop_for(self.setup.game, self._playbook(), self.name)
         games = (self.setup.rules, positions.states, positions.rows)
-        loop(*games, self._legal, self._ratings, self._notes, self._dice, actions, chances)
+        loop(
+            *games, self._legal, self._ratings, notes_for(self.setup), self._dice, actions, chances
+        )
 
 
 random_agent = functools.partial(Baseline, "random")

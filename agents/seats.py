@@ -58,12 +58,18 @@ class Seats:
     def __len__(self) -> int:
         return len(self.seats)
 
-    def reset(self, seed: int | None = None) -> None:
+    def reset(self, seed: int | None = None, start: Table | None = None) -> None:
         """Restart every game. A seed fixes the dice, the seats and the opponents' choices."""
+        if start is not None:
+            self._seat_at(start)  # refuses before anything has changed
         self._seeding.reseed(self.games.dice, seed)
         self.seed_opponents()
         self._started = True
-        self.restart(np.arange(len(self)))
+        if start is None:
+            self.restart(np.arange(len(self)))
+        else:
+            for row in range(len(self)):
+                self._load(row, start)
 
     def seed_opponents(self) -> None:
         """Derive all other randomness from the dice, by a hash that does not give them away."""
@@ -100,16 +106,17 @@ class Seats:
             self.games.restart(games)
             self._draw_seats(games.rows)
             self._play_opponents(games)
-            games = games.subset(~self._in_play(games))
+            games = games.subset(~self.in_play(games))
         raise IceGamesError("These games end before the learner gets a turn. Try other options.")
 
-    def load(self, row: int, position: Mapping[str, Any]) -> None:
-        """Play on from a position. Unless the seat is fixed, the learner is the player to act."""
-        table = Table(self.setup)
-        table.load(position)
+    def _seat_at(self, table: Table) -> int:
+        """Unless the seat is fixed, the learner takes over from the player to act."""
         seat = table.player if self._fixed_seat is None else self._fixed_seat
         require(table.standings()[seat] == PLAYING, f"player_{seat} is out of that game.")
-        rows = np.array([row])
+        return seat
+
+    def _load(self, row: int, table: Table) -> None:
+        seat, rows = self._seat_at(table), np.array([row])
         self._draw_seats(rows)
         self.seats[row], self._paid[row] = seat, table.payoffs()[seat]
         self.games.states[row] = table.states[0]
@@ -126,9 +133,10 @@ class Seats:
         }
 
     def restore(self, snapshot: Mapping[str, Any]) -> None:
-        self._started = True
+        self._started, table = True, Table(self.setup)
         for row, position in zip(range(len(self)), snapshot["positions"], strict=True):
-            self.load(row, position)
+            table.load(position)
+            self._load(row, table)
         self.games.dice["counter"] = [int(counter, 16) for counter in snapshot["dice"]]
         self._lineups[:] = np.clip(snapshot["lineups"], 0, max(len(self.opponents) - 1, 0))
         self.seed_opponents()
@@ -139,7 +147,7 @@ class Seats:
         self._lineups[rows] = self._cutoffs.searchsorted(self._draws.random((len(rows), players)))
         self._paid[rows] = 0
 
-    def _in_play(self, games: Positions) -> Array:
+    def in_play(self, games: Positions) -> Array:
         standings = games.scores().standings[np.arange(len(games)), self.seats[games.rows]]
         in_play: Array = (games.ending == NOT_OVER) & (standings == PLAYING)
         return in_play
@@ -148,7 +156,7 @@ class Seats:
         while True:
             games = games.subset(games.player != self.seats[games.rows])
             if len(games):
-                games = games.subset(self._in_play(games))
+                games = games.subset(self.in_play(games))
             if not len(games):
                 return
             if len(self.opponents) == 1:

@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol, cast
 import numpy as np
 from gymnasium import spaces
 
-from icegames.agents.playbooks import Playbook, playbook_for
+from icegames.agents.playbooks import notes_for, playbook_for
 from icegames.envs import IceGamesError, Positions, Setup
 from icegames.envs.core.compile import entry
 from icegames.envs.core.game import NOT_OVER, Game
@@ -89,7 +89,6 @@ class MoveView:
         low = -high
         low[:, : features.CODES], high[:, : features.CODES] = 0, self._table.max(initial=1)
         self.space = spaces.Box(low, high)
-        self._notes = cast(Playbook, playbook_for(setup)).new_notes(setup)
 
     def look(self, positions: Positions, seats: Array) -> Sight:
         setup, count = self.setup, len(positions)
@@ -97,7 +96,7 @@ class MoveView:
         actions = np.full((count, self.slots), -1)
         games = (setup.rules, positions.states, positions.rows, positions.seats(seats))
         describe = _describer(setup.game, features_for(setup))
-        describe(*games, setup.new_action_list(), self._table, self._notes, moves, actions)
+        describe(*games, setup.new_action_list(), self._table, notes_for(setup), moves, actions)
         return Sight(moves, moves[:, :, -1] > 0, actions)
 
 
@@ -110,19 +109,13 @@ def make_view(name: str, setup: Setup) -> View:
     )
 
 
-class Nearness:
+def nearness(positions: Positions, seats: Array) -> Array:
     """How much of the task a seat has done, from about 0 to 1: the potential for shaping."""
-
-    def __init__(self, setup: Setup) -> None:
-        playbook = playbook_for(setup)
-        self._notes = None if playbook is None else playbook.new_notes(setup)
-
-    def __call__(self, positions: Positions, seats: Array) -> Array:
-        setup, values = positions.setup, np.zeros(len(positions))
-        if self._notes is not None:
-            games = (setup.rules, positions.states, positions.rows, positions.seats(seats))
-            _gauge(features_for(setup))(*games, self._notes, values)
-        return values
+    setup, values = positions.setup, np.zeros(len(positions))
+    if features := features_for(setup):
+        games = (setup.rules, positions.states, positions.rows, positions.seats(seats))
+        _gauge(features)(*games, notes_for(setup), values)
+    return values
 
 
 @functools.cache

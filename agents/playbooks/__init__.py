@@ -1,8 +1,12 @@
 """What agents know about one game beyond its rules. A game without a playbook still works."""
 
+import functools
 import importlib
+import threading
 from collections.abc import Hashable
 from typing import Protocol, cast
+
+import numpy as np
 
 from icegames.envs import Setup
 from icegames.envs.core.memory import Array, Record
@@ -16,8 +20,8 @@ _PLAYBOOKS = {
 class Playbook(Hashable, Protocol):
     """A module. Its `rate_` kernels give each of `legal[:count]` a rating; the highest is best."""
 
-    def new_notes(self, setup: Setup) -> Array:
-        """A 2-D float32 array in which the kernels keep their working. One for each thread."""
+    def notes_shape(self, setup: Setup) -> tuple[int, int]:
+        """The size of the float32 array in which the kernels keep their working."""
 
     def rate_as_walker(
         self, rules: Record, state: Record, legal: Array, count: int, ratings: Array, notes: Array
@@ -29,7 +33,7 @@ class Playbook(Hashable, Protocol):
 
 
 class Playouts(Hashable, Protocol):
-    """What search knows of a game: the module `playout` beside its playbook, with the same notes."""
+    """What search knows of a game: the module `playout` beside its playbook."""
 
     def rate_for_search(
         self, rules: Record, state: Record, legal: Array, count: int, ratings: Array, notes: Array
@@ -57,6 +61,18 @@ class Playouts(Hashable, Protocol):
 def playbook_for(setup: Setup) -> Playbook | None:
     module = _PLAYBOOKS.get(setup.module)
     return None if module is None else cast(Playbook, importlib.import_module(module))
+
+
+def notes_for(setup: Setup) -> Array:
+    """This thread's notes. They only save work, so all agents of a set-up can share them."""
+    playbook = playbook_for(setup)
+    shape = (0, 0) if playbook is None else playbook.notes_shape(setup)
+    return _notes(shape, setup.fingerprint, threading.get_ident())
+
+
+@functools.lru_cache(maxsize=16)
+def _notes(shape: tuple[int, int], fingerprint: bytes, thread: int) -> Array:
+    return np.zeros(shape, np.float32)
 
 
 def playouts_for(setup: Setup) -> Playouts | None:

@@ -7,7 +7,7 @@ from gymnasium import spaces
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from icegames.agents.networks.views import Nearness, make_view
+from icegames.agents.networks.views import make_view, nearness
 from icegames.agents.protocol import setup_of
 from icegames.agents.seats import Opponents, Seats
 from icegames.envs import IllegalActionError, Positions
@@ -40,7 +40,6 @@ class OneSeatVecEnv(VecEnv):
         self.shaping, self.gamma = shaping, gamma
         self._view = make_view(view, self.setup)
         self._seats = Seats(self.setup, games, self._opponents(opponent), seat)
-        self._nearness = Nearness(self.setup)
         self._returns, self._lengths = np.zeros(games), np.zeros(games, np.int64)
         self._seed = checked_seed(seed)
         self._snapshot: dict[str, Any] | None = None
@@ -67,11 +66,11 @@ class OneSeatVecEnv(VecEnv):
     def step_wait(self) -> VecEnvStepReturn:
         seats, games = self._seats, self._seats.positions()
         actions = self._actions()
-        before = self._nearness(games, seats.seats) if self.shaping else 0.0
+        before = nearness(games, seats.seats) if self.shaping else 0.0
         step = seats.step(actions)
         rewards = step.rewards
         if self.shaping:
-            after = np.where(step.terminated, 0.0, self._nearness(games, seats.seats))
+            after = np.where(step.terminated, 0.0, nearness(games, seats.seats))
             rewards = rewards + self.shaping * (self.gamma * after - before)
         self._returns += step.rewards
         self._lengths += 1

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from icegames.agents.playbooks import Playouts, playbook_for, playouts_for
+from icegames.agents.playbooks import Playouts, notes_for, playouts_for
 from icegames.agents.protocol import BatchAgent
 from icegames.agents.search import blind
 from icegames.agents.search.simulate import simulator_for
@@ -28,12 +28,10 @@ class Searcher:
         self.setup, self.guide = setup, guide
         self.nodes = np.zeros(MAX_NODES, NODE)  # pages that stay untouched cost nothing
         self._states, self._trees = setup.new_states(2), np.zeros(1, TREE)
-        playbook = playbook_for(setup)
         self._scratch = (
             np.zeros(1, DICE),
             setup.new_action_list(),
             np.zeros(setup.action_count),
-            np.zeros((0, 0), np.float32) if playbook is None else playbook.new_notes(setup),
             np.zeros((2, setup.players)),
         )
 
@@ -63,7 +61,7 @@ class Searcher:
         memory = (self.setup.rules, self._states, self._trees, self.nodes, *self._scratch)
         until = int(tree["simulations"]) + count
         while tree["waiting"] != NO_NODE or tree["simulations"] < until:
-            loop(*memory, self._advice(), arms, until)
+            loop(*memory, notes_for(self.setup), self._advice(), arms, until)
 
     def _advice(self) -> Array:
         if self.guide is None or self._trees["waiting"][0] == NO_NODE:
@@ -72,7 +70,7 @@ class Searcher:
         require(
             chances.shape == (1, self.setup.action_count)
             and ((chances >= 0) & (chances <= 1.001)).all(),
-            f"A guide must give each of the {self.setup.action_count} actions a chance from 0 to 1.",
+            f"A guide must give all {self.setup.action_count} actions a chance from 0 to 1.",
         )
         advice: Array = chances[0]
         return advice

@@ -1,7 +1,5 @@
 """What lies ahead on a sheet: the dry way to the goal, and what the next crack could sink."""
 
-import numpy as np
-
 from icegames.envs import Setup
 from icegames.envs.core.bits import STRIDE, count_bits, has_square, row_of, trailing_zeros
 from icegames.envs.core.compile import helper
@@ -19,8 +17,8 @@ SPARED = 3  # + seat: the share with which it could sink that player and not the
 _ROWS = SPARED + MAX_PLAYERS
 
 
-def new_notes(setup: Setup) -> Array:
-    return np.zeros((_ROWS, STRIDE * STRIDE), np.float32)
+def notes_shape(setup: Setup) -> tuple[int, int]:
+    return _ROWS, STRIDE * STRIDE
 
 
 @helper

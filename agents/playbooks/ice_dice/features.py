@@ -1,6 +1,7 @@
 """What each legal Ice Dice move would do, as numbers for a network.
 
-Stored weights depend on every number here. Nothing comes from the solver or from `greedy`.
+Stored weights depend on every number here. Nothing comes from the solver or from `greedy`. The
+turn counter is left out, so that `exploit` measures a trained agent exactly.
 """
 
 import numpy as np
@@ -19,7 +20,7 @@ from icegames.envs.ice_dice.state import CHOOSE, FIRST_STEP, OFFSET, PASS
 
 CODES = 2  # a move starts with two codes, for the network to look up: the mover's and a rival's
 _TOKEN = 15  # numbers that describe one token
-_SHARED = 9
+_SHARED = 8
 _MAX_STARTS = 32
 _MAX_CODES = 200_000
 
@@ -53,7 +54,7 @@ def code_table(setup: Setup) -> Array:
     names = np.full((len(anchors), symbols.size), np.iinfo(np.int64).max)
     for image in (image.ravel() for image in images if image.shape == cells.shape):
         if ((flat[image] == "#") == (flat == "#")).all():
-            for i, anchor in enumerate(anchors):
+            for i, anchor in enumerate(anchors.tolist()):
                 if image[anchor] in anchors and all(
                     (theirs[image] == ours).all()
                     for ours, theirs in zip(stops(anchor), stops(image[anchor]), strict=True)
@@ -114,17 +115,16 @@ def _describe_pair(
 ) -> None:
     own, theirs = after.tokens[me], after.tokens[rival]
     out[0] = state.phase == CHOOSE
-    out[1] = state.turn / rules.turn_limit
     if theirs != NOWHERE:
         down, across = abs(row_of(own) - row_of(theirs)), abs(column_of(own) - column_of(theirs))
-        out[2], out[3] = min(down, across, 6) / 6, min(max(down, across), 12) / 12
-        out[4] = min(down, across) == 0
-        out[5] = is_on_stop(rules, after, rival, own)
-        out[6] = is_on_stop(rules, after, me, theirs)
+        out[1], out[2] = min(down, across, 6) / 6, min(max(down, across), 12) / 12
+        out[3] = min(down, across) == 0
+        out[4] = is_on_stop(rules, after, rival, own)
+        out[5] = is_on_stop(rules, after, me, theirs)
     if rules.hill_turns:  # the turns that each has left at this hill
         left = rules.hill_turns - 1 - state.turn % rules.hill_turns
-        out[7] = min(left // rules.players, 4) / 2
-        out[8] = min((left + rules.players - (rival - me) % rules.players) // rules.players, 4) / 2
+        out[6] = min(left // rules.players, 4) / 2
+        out[7] = min((left + rules.players - (rival - me) % rules.players) // rules.players, 4) / 2
 
 
 @helper

@@ -4,7 +4,7 @@
 reused for another map, so read it before asking for the next.
 """
 
-import numpy as np
+import math
 
 from icegames.envs import Setup
 from icegames.envs.core.bits import NOWHERE, STRIDE, column_of, has_square, row_of
@@ -20,9 +20,9 @@ _MAP_BYTES = 16 * 2**20
 _MAX_SWEEPS = 300  # a square that traps a token gets about this many turns
 
 
-def new_notes(setup: Setup) -> Array:
-    width = _NAME + int(setup.rules["height"][0] * setup.rules["width"][0])
-    return np.zeros((min(_MAP_BYTES // (4 * width), 2**15), width), np.float32)
+def notes_shape(setup: Setup) -> tuple[int, int]:
+    width = _NAME + math.prod(setup.observation_parts["black"][1])
+    return min(_MAP_BYTES // (4 * width), 2**15), width
 
 
 @helper

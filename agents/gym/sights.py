@@ -1,0 +1,42 @@
+"""What the learner of a Gymnasium environment is shown."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from gymnasium import spaces
+
+from icegames.agents.seats import Seats
+from icegames.envs.core.errors import brief
+from icegames.envs.core.memory import Array
+from icegames.envs.core.validation import require
+
+
+class Sights:
+    """The observation vector or, given two `keys`, a dict of the vector and the mask."""
+
+    def __init__(self, seats: Seats, keys: Sequence[str] | None) -> None:
+        require(
+            keys is None
+            or (
+                isinstance(keys, list | tuple)
+                and all(isinstance(key, str) for key in keys)
+                and len(keys) == len(set(keys)) == 2
+            ),
+            f"observation_keys is two names, such as ('obs', 'mask'); got {brief(keys)}.",
+        )
+        self._seats, self._keys = seats, keys
+        parts = seats.setup.observation_space()
+        shown = self._packed(parts["observation"], parts["action_mask"])
+        self.space: spaces.Space[Any] = shown if keys is None else spaces.Dict(shown)
+
+    def look(self, which: int | slice) -> tuple[Any, Array]:
+        """The observation and the mask of one game, or of a slice of them."""
+        games, seats = self._seats.positions(), self._seats.seats
+        mask = games.action_mask(seats)[which]
+        return self._packed(games.observation(seats)[which], mask), mask.copy()
+
+    def masks(self) -> Array:
+        return self._seats.positions().action_mask(self._seats.seats).view(bool)
+
+    def _packed(self, vector: Any, mask: Any) -> Any:
+        return vector if self._keys is None else dict(zip(self._keys, (vector, mask), strict=True))

@@ -1,0 +1,114 @@
+"""One seat of many games, as a Gymnasium vector environment."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space, iterate
+
+from icegames.agents.gym.sights import Sights
+from icegames.agents.seats import Opponents, Seats, SeatStep
+from icegames.envs import Positions, make_setup
+from icegames.envs.adapters.screen import FRAMES_A_SECOND, Screen
+from icegames.envs.core.dice import checked_seed
+from icegames.envs.core.errors import brief
+from icegames.envs.core.memory import Array
+from icegames.envs.core.validation import one_of, require
+
+_EVERY_GAME = slice(None)
+_MODES = {"NextStep": AutoresetMode.NEXT_STEP, "SameStep": AutoresetMode.SAME_STEP}
+
+
+class OneSeatVectorEnv(VectorEnv):  # type: ignore[type-arg,unused-ignore]
+    """All games move in compiled calls. A masked action raises, and then no game moves."""
+
+    def __init__(
+        self,
+        game: str,
+        num_envs: int = 1,
+        opponent: Opponents = "walker",
+        seat: int | str = "random",
+        *,
+        observation_keys: Sequence[str] | None = None,
+        render_mode: str | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        **options: Any,
+    ) -> None:
+        mode = getattr(autoreset_mode, "value", autoreset_mode)
+        self._mode = _MODES[one_of("autoreset_mode", mode, tuple(_MODES))]
+        modes = ("ansi", "rgb_array")
+        self.render_mode = render_mode and one_of("render_mode", render_mode, modes)
+        self.metadata = {
+            "autoreset_mode": self._mode,
+            "render_modes": list(modes),
+            "render_fps": FRAMES_A_SECOND,
+        }
+        self.setup = make_setup(game, **options)
+        self._seats = Seats(self.setup, num_envs, opponent, seat)
+        self._sights = Sights(self._seats, observation_keys)
+        self.num_envs = len(self._seats)
+        self.single_observation_space = self._sights.space
+        self.single_action_space = self.setup.action_space()
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self.observation_parts = dict(self.setup.observation_parts)
+        self._ended = np.zeros(self.num_envs, bool)  # and not yet restarted
+
+    def reset(
+        self, *, seed: int | None = None, options: Mapping[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        require(not options, f"The vector environment has no reset options; got {brief(options)}.")
+        seed = checked_seed(seed)
+        self._seats.reset(seed)
+        super().reset(seed=seed)
+        self._ended[:] = False
+        return self._look(np.zeros(self.num_envs, np.int64))
+
+    def step(self, actions: Any) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
+        step = self._play(self.positions().whole_numbers(actions))
+        ended = step.terminated | step.truncated
+        final: dict[str, Any] = {}
+        if self._mode is AutoresetMode.NEXT_STEP:
+            self._seats.restart(np.flatnonzero(self._ended))
+            self._ended = ended
+        elif ended.any():
+            final = self._final(step, ended)
+            self._seats.restart(np.flatnonzero(ended))
+        observation, infos = self._look(np.where(ended & bool(final), 0, step.ranks))
+        return observation, step.rewards, step.terminated, step.truncated, infos | final
+
+    def action_masks(self) -> Array:
+        """bool `[games, actions]`."""
+        return self._sights.masks()
+
+    def positions(self) -> Positions:
+        """The games as agents take them."""
+        return self._seats.positions()
+
+    def render(self) -> Any:
+        screen, games = Screen(self.render_mode), self.positions()
+        return tuple(screen.draw(games.table(i).scene, self.metadata) for i in range(len(games)))
+
+    def _play(self, actions: Array) -> SeatStep:
+        """Games that ended in the last step ignore their action, and report nothing."""
+        rows = np.flatnonzero(~self._ended)
+        step = self._seats.step(actions[rows], rows)
+        whole = SeatStep._make(np.zeros(self.num_envs, part.dtype) for part in step)
+        for column, part in zip(whole, step, strict=True):
+            column[rows] = part
+        return whole
+
+    def _look(self, ranks: Array) -> tuple[Any, dict[str, Any]]:
+        observation, mask = self._sights.look(_EVERY_GAME)
+        infos = {"action_mask": mask, "seat": self._seats.seats.copy(), "rank": ranks}
+        return observation, infos | {f"_{key}": np.ones(self.num_envs, bool) for key in infos}
+
+    def _final(self, step: SeatStep, ended: Array) -> dict[str, Any]:
+        observation, infos = self._look(step.ranks)
+        last = np.full(self.num_envs, None, object)
+        for row, seen in enumerate(iterate(self.observation_space, observation)):
+            last[row] = seen if ended[row] else None
+        infos |= {key: ended.copy() for key in infos if key.startswith("_")}
+        marks = {"_final_obs": ended.copy(), "_final_info": ended.copy()}
+        return {"final_obs": last, "final_info": infos, **marks}
