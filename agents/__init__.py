@@ -2,8 +2,25 @@
 
 from icegames.agents.evaluation.evaluate import evaluate
 from icegames.agents.evaluation.tournament import tournament
+from icegames.agents.exact.boards import check_board, generate_board
+from icegames.agents.exact.exploit import exploit
 from icegames.agents.exact.solution import solve
 from icegames.agents.factory import make_agent
 from icegames.agents.protocol import Agent, BatchAgent
+from icegames.agents.records import Record, read_record
+from icegames.agents.training.start import train
 
-__all__ = ["Agent", "BatchAgent", "evaluate", "make_agent", "solve", "tournament"]
+__all__ = [
+    "Agent",
+    "BatchAgent",
+    "Record",
+    "check_board",
+    "evaluate",
+    "exploit",
+    "generate_board",
+    "make_agent",
+    "read_record",
+    "solve",
+    "tournament",
+    "train",
+]

@@ -7,9 +7,9 @@ from icegames.agents.exact.kernels import FIRST_SLOT, MOVER, RIVAL, SLOTS
 from icegames.envs import Setup, Table
 from icegames.envs.core.bits import to_square
 from icegames.envs.core.errors import IceGamesError
-from icegames.envs.core.memory import Array
+from icegames.envs.core.memory import Array, copy_records
 from icegames.envs.ice_dice.options import Options
-from icegames.envs.ice_dice.state import SQUARES
+from icegames.envs.ice_dice.state import FIRST_PUSH, SQUARES
 
 # The roll (from 0) of each slot, and the slots of each roll, padded to one length by repeating.
 ROLL_OF_SLOT = np.repeat(np.arange(6), np.diff(FIRST_SLOT))
@@ -45,13 +45,19 @@ class Squares:
         kernels.mark_stops(self.setup.rules, states, self.codes[homes], self.codes, stops)
         return stops
 
-    def moves(self, movers: Array, rivals: Array) -> tuple[Array, Array, Array]:
-        """For tokens on these codes, by slot: the action (-1 if spare), who lands, and where."""
-        shape, setup = (len(movers), SLOTS), self.setup
+    def moves(self, movers: Array, rivals: Array | None) -> tuple[Array, Array, Array]:
+        """For tokens on these codes, by slot: the action (-1 if spare), who lands, and where.
+
+        With no `rivals`, the mover has the board to themselves.
+        """
+        shape, rules = (len(movers), SLOTS), self.setup.rules
+        if rivals is None:
+            rules, rivals = copy_records(rules), movers
+            rules["players"], rules["first_choice"] = 1, FIRST_PUSH
         actions, landers = np.empty(shape, np.int8), np.empty(shape, np.uint8)
-        landings, legal = np.empty(shape, np.int16), setup.new_action_list()
-        states = Table(setup).states
-        kernels.list_moves(setup.rules, states, movers, rivals, legal, actions, landers, landings)
+        landings, legal = np.empty(shape, np.int16), self.setup.new_action_list()
+        states = Table(self.setup).states
+        kernels.list_moves(rules, states, movers, rivals, legal, actions, landers, landings)
         return actions, landers, self.number.astype(np.uint32)[landings]
 
     def symmetries(self) -> list[Array]:

@@ -53,7 +53,7 @@ class Questions:
 
     def moves(self, seating: Seating, progress: tuple[int, int]) -> Array:
         """`[pair, slot]`: how the agent moves with this progress of its own and its rival's."""
-        chances = self._forced.astype(np.float64)
+        chances: Array = self._forced.astype(np.float64)
         for first in range(0, len(self._pairs), CHUNK):
             pairs, outcomes = (a[first : first + CHUNK] for a in (self._pairs, self._outcomes))
             answers = self._weigh(self.show(seating, progress, pairs, outcomes))
