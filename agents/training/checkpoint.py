@@ -70,7 +70,7 @@ def load_checkpoint(path: Path, model: MaskablePPO, env: SelfPlayVecEnv) -> list
     ]
     env.restore(notes["games"])
     torch.set_rng_state(torch.tensor(tensors["random/torch"]))
-    np.random.set_state(("MT19937", tensors["random/numpy"], notes["numpy_position"]))
+    np.random.set_state(("MT19937", tensors["random/numpy"], notes["numpy_position"], 0, 0.0))
     if model.device.type != "cpu" and (name := f"random/{model.device.type}") in tensors:
         torch.get_device_module(model.device).set_rng_state(
             torch.tensor(tensors[name]), model.device

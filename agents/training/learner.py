@@ -1,6 +1,8 @@
 """MaskablePPO on the self-play environment, one update at a time."""
 
+import contextlib
 import math
+from collections.abc import Iterator
 
 import torch
 from sb3_contrib import MaskablePPO
@@ -83,6 +85,16 @@ def update(config: Config, model: MaskablePPO, env: SelfPlayVecEnv) -> Row:
         "Training diverged. The last checkpoint is whole. Lower learning.learning_rate.",
     )
     return {name: float(value) for name, value in measures.items() if math.isfinite(value)}
+
+
+@contextlib.contextmanager
+def torch_threads(count: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 def _between(ends: list[float], done: float) -> float:

@@ -48,7 +48,11 @@ def _resumed(game: str, folder: Path, changes: dict[str, Any]) -> Config:
     asked = resolved(merged(before, changes) | {"game": setup.id})
     for section, new in asked.model_dump().items():
         old = before[section]
-        pairs = {f"{section}.{k}": (old[k], new[k]) for k in new} if isinstance(new, dict) else {section: (old, new)}
+        pairs = (
+            {f"{section}.{k}": (old[k], new[k]) for k in new}
+            if isinstance(new, dict)
+            else {section: (old, new)}
+        )
         for name, (was, wanted) in pairs.items():
             require(
                 section in _MAY_CHANGE or was == wanted,

@@ -8,7 +8,6 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-import torch
 from sb3_contrib import MaskablePPO
 from tqdm import tqdm
 
@@ -21,7 +20,7 @@ from icegames.agents.sb3 import MovePolicy, SelfPlayVecEnv, agent_from_model
 from icegames.agents.training.checkpoint import arrays, load_checkpoint, save_checkpoint
 from icegames.agents.training.config import Config
 from icegames.agents.training.curves import Row, write_curves
-from icegames.agents.training.learner import build_env, build_model, update
+from icegames.agents.training.learner import build_env, build_model, torch_threads, update
 from icegames.agents.training.run_folder import BEST, CHECKPOINT, claimed, write_provenance
 from icegames.agents.training.stored import save_agent
 
@@ -36,7 +35,7 @@ def run(config: Config, folder: Path, resume: bool, progress: bool) -> None:
     if config.reports.exploit:
         solve(env.setup)
 
-    with claimed(folder, resume), _torch_threads(config.threads), _ctrl_c() as interrupted:
+    with claimed(folder, resume), torch_threads(config.threads), _ctrl_c() as interrupted:
         rows: list[Row] = []
         if (folder / CHECKPOINT).exists():
             rows = load_checkpoint(folder / CHECKPOINT, model, env)
@@ -102,16 +101,6 @@ def _publish(config: Config, folder: Path, model: MaskablePPO, rows: list[Row]) 
         save_agent(target, setup, config.network, weights, model.num_timesteps)
     rival = f" against {config.reports.opponent}" if setup.players > 1 else ""
     write_curves(folder, rows, f"{setup.id}{rival}")
-
-
-@contextlib.contextmanager
-def _torch_threads(count: int) -> Iterator[None]:
-    before = torch.get_num_threads()
-    torch.set_num_threads(count)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
 
 
 @contextlib.contextmanager
