@@ -1,6 +1,5 @@
 """`icegames train`"""
 
-import json
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,7 +13,7 @@ from icegames.envs.core.errors import brief
 from icegames.envs.core.validation import require
 from icegames.scripts.cli import main
 from icegames.scripts.flags import GameName, Json, parse_value, with_game_options
-from icegames.scripts.results import print_evaluation
+from icegames.scripts.results import print_evaluation, print_json
 
 
 @with_game_options
@@ -63,7 +62,7 @@ def command(
     agent = f"./{folder}" if str(folder) in BUILT_IN else str(folder)  # a run may be named "walker"
     result = against_opponent(used, agent, games, used.seed) if games else None
     if as_json:
-        print(json.dumps({"run": str(folder), "evaluation": result and result.to_dict()}, indent=2))
+        print_json({"run": str(folder), "evaluation": result and result.to_dict()})
         return
     if result:
         print_evaluation(result)

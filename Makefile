@@ -1,0 +1,46 @@
+# Each target makes the virtual environment that it needs.
+PYTHON ?= python3
+
+.PHONY: train test lint test-integrations test-install test-lowest stress bench
+
+train: .venv-train/ready
+	.venv-train/bin/icegames train ice_dice
+	.venv-train/bin/icegames train glacier_collapse
+
+test: .venv/ready
+	.venv/bin/pytest -n auto --dist loadfile
+
+# mypy cannot follow the mapping of top-level folders into a package, so it gets links.
+lint: .venv/ready
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	mkdir -p build/typing/icegames
+	for part in envs agents configs scripts; do ln -sfn ../../../$$part build/typing/icegames/$$part; done
+	.venv/bin/mypy --strict -p icegames
+	cd build/typing && ../../.venv/bin/lint-imports --config ../../pyproject.toml --no-cache
+
+test-integrations:
+	bash tests/integrations/run
+
+test-install: .venv/ready
+	bash tests/install/run wheel
+
+test-lowest: .venv-lowest/ready
+	.venv-lowest/bin/pytest -n auto --dist loadfile
+
+stress: .venv/ready
+	.venv/bin/python tests/stress.py --games 950000
+	NUMBA_BOUNDSCHECK=1 .venv/bin/python tests/stress.py --games 50000 --seed 1
+
+bench: .venv-bench/ready
+	.venv-bench/bin/icegames bench
+
+.venv/ready: WHAT = -e ".[dev]"
+.venv-train/ready: WHAT = -e .
+.venv-bench/ready: WHAT = -e ".[bench]"
+.venv-lowest/ready: WHAT = -e ".[dev]" $(shell $(PYTHON) tests/lowest_versions.py)
+
+%/ready: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $*
+	$*/bin/pip install --quiet -c constraints.txt $(WHAT)
+	touch $@

@@ -1,0 +1,25 @@
+"""Training runs that take a moment."""
+
+from icegames.agents import train
+
+TINY = {
+    "steps": 512,
+    "learning": {"games": 16, "rollout": 8, "minibatch": 64},
+    "self_play": {"remember_every": 128, "pool_size": 3},
+    "reports": {"count": 2, "games": 8, "final_games": 8},
+    "network": {"width": 8},
+}
+TINY_FLAGS = [
+    f"--set={section}.{name}={value}"
+    for section, settings in TINY.items()
+    if isinstance(settings, dict)
+    for name, value in settings.items()
+]
+
+
+def tiny_run(folder, game="ice_dice", **settings):
+    return train(game, out=folder, **TINY | settings)
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
