@@ -123,8 +123,7 @@ class Seats:
         self._play_opponents(self.positions(rows))
 
     def snapshot(self) -> dict[str, Any]:
-        """All that `restore` needs, JSON-ready. This reseeds the opponents, as `restore` does."""
-        self.seed_opponents()
+        """All that `restore` needs, JSON-ready. Call `seed_opponents` too, as `restore` does."""
         games = self.positions()
         return {
             "positions": [games.table(i).position() for i in range(len(self))],

@@ -99,6 +99,10 @@ class OneSeatVecEnv(VecEnv):
         """The games, each with the learner to act."""
         return self._seats.positions()
 
+    def seed_opponents(self) -> None:
+        """Put the opponents' randomness where `restore` would put it for a snapshot made now."""
+        self._seats.seed_opponents()
+
     def snapshot(self) -> dict[str, Any]:
         """The games in progress, JSON-ready."""
         episodes = {"returns": self._returns.tolist(), "lengths": self._lengths.tolist()}

@@ -77,6 +77,7 @@ def update(config: Config, model: MaskablePPO, env: SelfPlayVecEnv) -> Row:
     model.ent_coef = _between(learning.entropy, done)
     env.shaping = learning.shaping * max(1 - done / learning.shaping_until, 0)
     model.learn(model.n_steps * env.num_envs, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+    env.seed_opponents()  # always, so that it makes no difference where a run is saved
     logged = model.logger.name_to_value
     losses = {name: logged[f"train/{name}"] for name in _LOSSES}
     measures = {"learning_rate": rate, "entropy": -logged["train/entropy_loss"], **losses}

@@ -6,6 +6,7 @@ import torch
 from sb3_contrib import MaskablePPO
 
 from icegames.agents import make_agent
+from icegames.agents.networks.views import nearness
 from icegames.agents.sb3 import MovePolicy, OneSeatVecEnv, SelfPlayVecEnv
 from icegames.envs import IceGamesError, make_setup
 from support.games import LOOPS, SETUPS, SMALL_BOARD
@@ -67,7 +68,7 @@ def test_shaping_adds_nothing_to_a_finished_game_that_depends_on_how_it_went(nam
         OneSeatVecEnv(setup, 64, seed=1, seat=0, shaping=weight, gamma=1) for weight in (0, 1)
     )
     plain.reset(), shaped.reset()
-    start = shaped._nearness(shaped.positions(), np.zeros(64, int))
+    start = nearness(shaped.positions(), np.zeros(64, int))
     agent, added, playing, moved = make_agent("walker", setup), np.zeros(64), np.ones(64, bool), 0
     while playing.any():
         actions = agent.act(plain.positions())
