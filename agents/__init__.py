@@ -7,7 +7,7 @@ from icegames.agents.exact.exploit import exploit
 from icegames.agents.exact.solution import solve
 from icegames.agents.factory import make_agent
 from icegames.agents.protocol import Agent, BatchAgent
-from icegames.agents.records import Record, read_record
+from icegames.agents.records import Record, read_records
 from icegames.agents.training.start import train
 
 __all__ = [
@@ -19,7 +19,7 @@ __all__ = [
     "exploit",
     "generate_board",
     "make_agent",
-    "read_record",
+    "read_records",
     "solve",
     "tournament",
     "train",

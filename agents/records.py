@@ -8,10 +8,9 @@ from typing import Any, NamedTuple
 
 from pydantic import Field
 
-from icegames.envs import IceGamesError, Setup, Table, make_setup
+from icegames.envs import IceGamesError, Setup, Table
 from icegames.envs.core.compile import entry
 from icegames.envs.core.dice import below
-from icegames.envs.core.errors import brief
 from icegames.envs.core.files import (
     StrPath,
     check_format,
@@ -19,17 +18,14 @@ from icegames.envs.core.files import (
     describe,
     parse_json,
     read_text,
-    shipped_names,
 )
 from icegames.envs.core.game import Position
 from icegames.envs.core.memory import Array
 from icegames.envs.core.validation import Checked, require, validated
+from icegames.envs.registry import setup_without_files
 
 FORMAT, VERSION = "icegames-record", 1
 MAX_FILE_BYTES = 2**30
-
-# Options whose text would be taken for a path: their shipped folder, and their other words.
-_FILE_OPTIONS = {"board": ("boards", "generated"), "cracks": ("cracks",)}
 
 
 class Frame(NamedTuple):
@@ -98,21 +94,37 @@ def records_text(records: Iterable[Record]) -> str:
 
 
 def parse_records(text: str, source: str = "The record") -> list[Record]:
-    """Every game in `text`, checked by replaying it. The text cannot make this open a file."""
+    """Every game in `text`, checked by replaying it."""
     return [_parse(line, f"{source}, line {number}") for number, line in _lines(text, source)]
 
 
-def parse_record(text: str, number: int = 1, source: str = "The record") -> Record:
-    """Like `parse_records` for one game, counted from 1. The other lines may be damaged."""
+def count_records(text: str) -> int:
+    return len(_lines(text, "The record"))
+
+
+def parse_record(
+    text: str, number: int = 1, source: str = "The record", max_moves: int = MAX_FILE_BYTES
+) -> Record:
+    """One game of `text`, counted from 1 and checked by replaying it.
+
+    The other lines may be damaged. The text cannot make this open a file.
+    """
     lines = _lines(text, source)
     require(1 <= number <= len(lines), f"{source} holds games 1 to {len(lines)}, not {number}.")
     line_number, line = lines[number - 1]
-    return _parse(line, f"{source}, line {line_number}")
+    return _parse(line, f"{source}, line {line_number}", max_moves)
 
 
 def read_record(path: StrPath, number: int = 1) -> Record:
+    """One game of a file of records, counted from 1."""
     text = read_text(path, "record file", MAX_FILE_BYTES)
     return parse_record(text, number, describe("The record file", path))
+
+
+def read_records(path: StrPath) -> list[Record]:
+    """Every game in a file of records."""
+    text = read_text(path, "record file", MAX_FILE_BYTES)
+    return parse_records(text, describe("The record file", path))
 
 
 def recover_rolls(setup: Setup, actions: Sequence[int], dice: Array) -> list[int]:
@@ -151,7 +163,7 @@ def _lines(text: str, source: str) -> list[tuple[int, str]]:
     return lines
 
 
-def _parse(text: str, source: str) -> Record:
+def _parse(text: str, source: str, max_moves: int = MAX_FILE_BYTES) -> Record:
     try:
         data = parse_json(text, source)
     except IceGamesError as error:  # its own line count starts again at this line
@@ -159,6 +171,7 @@ def _parse(text: str, source: str) -> Record:
     check_format(data, FORMAT, VERSION, source)
     try:
         line = validated(_Line, data, "record key")
+        require(len(line.actions) <= max_moves, f"It has more moves than the limit, {max_moves:,}.")
         setup = _setup(line.game, json.dumps(line.options))
         require(
             len(line.agents) in (0, setup.players),
@@ -173,12 +186,4 @@ def _parse(text: str, source: str) -> Record:
 
 @functools.lru_cache(maxsize=8)
 def _setup(game: str, options_json: str) -> Setup:
-    options = json.loads(options_json)
-    for name, (folder, *words) in _FILE_OPTIONS.items():
-        value = options.get(name, [])
-        require(
-            isinstance(value, list) or value in (*shipped_names(folder), *words),
-            f"In a record, {name} is a shipped name or a list of lines, never a file; "
-            f"got {brief(value)}.",
-        )
-    return make_setup(game, **options)
+    return setup_without_files(game, json.loads(options_json))

@@ -1,9 +1,12 @@
 """The one list of games."""
 
+import importlib
+from collections.abc import Mapping
 from typing import Any
 
 from icegames.envs.core.errors import IceGamesError, brief, unknown
 from icegames.envs.core.setup import Setup
+from icegames.envs.core.validation import require
 
 # A game's versioned name, and the module that follows the `Game` protocol. Oldest version first.
 _GAMES = {
@@ -39,6 +42,18 @@ def game_module(game: str) -> str:
 def make_setup(game: str, /, **options: Any) -> Setup:
     """A game, by its name or versioned name, with checked options."""
     return Setup(game_module(game), options)
+
+
+def setup_without_files(game: str, options: Mapping[str, Any]) -> Setup:
+    """`make_setup` for options that somebody else wrote, which must not make us open a file."""
+    model = importlib.import_module(game_module(game)).Options
+    for name in model.file_options:
+        value = options.get(name, [])
+        require(
+            isinstance(value, list) or value in model.choices()[name],
+            f"Here {name} is a shipped name or a list of lines, never a file; got {brief(value)}.",
+        )
+    return make_setup(game, **options)
 
 
 def _oldest() -> dict[str, str]:

@@ -1,14 +1,13 @@
 """What a network is shown: the plain observation, or a description of each legal move."""
 
 import functools
-import importlib
 from collections.abc import Callable, Hashable
 from typing import NamedTuple, Protocol, cast
 
 import numpy as np
 from gymnasium import spaces
 
-from icegames.agents.playbooks import notes_for, playbook_for
+from icegames.agents.playbooks import chapter, notes_for
 from icegames.envs import IceGamesError, Positions, Setup
 from icegames.envs.core.compile import entry
 from icegames.envs.core.game import NOT_OVER, Game
@@ -41,10 +40,7 @@ class Features(Hashable, Protocol):
 
 
 def features_for(setup: Setup) -> Features | None:
-    playbook = playbook_for(setup)
-    if playbook is None:
-        return None
-    return cast(Features, importlib.import_module(f"{vars(playbook)['__package__']}.features"))
+    return cast(Features | None, chapter(setup, "features"))
 
 
 class Sight(NamedTuple):

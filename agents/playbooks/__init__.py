@@ -3,17 +3,17 @@
 import functools
 import importlib
 import threading
-from collections.abc import Hashable
-from typing import Protocol, cast
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple, Protocol, cast
 
 import numpy as np
 
-from icegames.envs import Setup
+from icegames.envs import Setup, Table
 from icegames.envs.core.memory import Array, Record
 
-_PLAYBOOKS = {
-    "icegames.envs.ice_dice.game": "icegames.agents.playbooks.ice_dice.playbook",
-    "icegames.envs.glacier.game": "icegames.agents.playbooks.glacier.playbook",
+_FOLDERS = {
+    "icegames.envs.ice_dice.game": "icegames.agents.playbooks.ice_dice",
+    "icegames.envs.glacier.game": "icegames.agents.playbooks.glacier",
 }
 
 
@@ -58,9 +58,47 @@ class Playouts(Hashable, Protocol):
         """Whether a playout may stop here. If so, gives each seat's payoff and chance of first."""
 
 
+class Sketch(NamedTuple):
+    """Where a move goes on the board: to a `square`, on a grid `point`, or nowhere."""
+
+    square: list[int] | None = None
+    pushed_from: list[int] | None = None  # if it moves another player's token
+    survival: float | None = None  # the chance to live through it, if that is in doubt
+    point: list[int] | None = None
+    turns: int = 0
+    units: Sequence[list[int]] = ()
+    sinks: Sequence[list[int]] = ()
+
+
+class Commentary(Protocol):
+    """A game for people: the module `commentary`. `after` is just after, and may await a roll."""
+
+    TITLE: str
+    RULES_IN_BRIEF: tuple[str, ...]
+
+    def sketch(self, before: Table, action: int, after: Table) -> Sketch: ...
+
+    def tell_move(self, before: Table, action: int, after: Table) -> list[str]: ...
+
+    def tell_roll(self, before: Table, outcome: int, after: Table) -> list[str]: ...
+
+
+def chapter(setup: Setup, name: str) -> Any:
+    """A module of the game's folder, or None. Each is apart so that it compiles only if used."""
+    folder = _FOLDERS.get(setup.module)
+    return folder and importlib.import_module(f"{folder}.{name}")
+
+
 def playbook_for(setup: Setup) -> Playbook | None:
-    module = _PLAYBOOKS.get(setup.module)
-    return None if module is None else cast(Playbook, importlib.import_module(module))
+    return cast(Playbook | None, chapter(setup, "playbook"))
+
+
+def playouts_for(setup: Setup) -> Playouts | None:
+    return cast(Playouts | None, chapter(setup, "playout"))
+
+
+def commentary_for(setup: Setup) -> Commentary:
+    return cast(Commentary, chapter(setup, "commentary"))
 
 
 def notes_for(setup: Setup) -> Array:
@@ -73,11 +111,3 @@ def notes_for(setup: Setup) -> Array:
 @functools.lru_cache(maxsize=16)
 def _notes(shape: tuple[int, int], fingerprint: bytes, thread: int) -> Array:
     return np.zeros(shape, np.float32)
-
-
-def playouts_for(setup: Setup) -> Playouts | None:
-    # Apart from the playbook, so that a change to either does not recompile the other's users.
-    module = _PLAYBOOKS.get(setup.module)
-    if module is None:
-        return None
-    return cast(Playouts, importlib.import_module(module.removesuffix("playbook") + "playout"))

@@ -24,6 +24,7 @@ from icegames.envs.core.files import (
 )
 from icegames.envs.core.memory import Array
 from icegames.envs.core.validation import Checked, require, validated
+from icegames.envs.registry import setup_without_files
 
 CARD, WEIGHTS = "agent.json", "agent.safetensors"
 _CARD_FORMAT, _WEIGHTS_FORMAT, _VERSION = "icegames-agent", "icegames-weights", 1
@@ -67,12 +68,17 @@ def run_agent(folder: Path, setup: Setup, seed: int | None, sample: bool = False
 
 
 def pretrained_agent(setup: Setup, seed: int | None, sample: bool = False) -> BatchAgent:
+    folder = pretrained_folder(setup)
+    return _load(folder, _read_card(folder)[1], setup, seed, sample)
+
+
+def pretrained_folder(setup: Setup) -> Path:
     shipped = []
     for name in shipped_names("pretrained"):
         folder = shipped_path("pretrained", name)
-        trained_for, network = _read_card(folder)
+        trained_for = run_setup(folder)
         if not trained_for.differences(setup, ignoring=_EITHER_WAY):
-            return _load(folder, network, setup, seed, sample)
+            return folder
         defaults = make_setup(trained_for.id).option_values()
         changes = [f"{k}={v}" for k, v in trained_for.option_values().items() if v != defaults[k]]
         shipped.append(f"{trained_for.name} with {', '.join(changes) or 'default options'}")
@@ -89,7 +95,7 @@ def _read_card(folder: Path) -> tuple[Setup, NetworkSpec]:
     check_format(data, _CARD_FORMAT, _VERSION, folder / CARD)
     try:
         card = validated(_Card, data, "key")
-        return make_setup(card.game, **card.options), card.network
+        return setup_without_files(card.game, card.options), card.network
     except IceGamesError as error:
         raise IceGamesError(f"{folder / CARD}: {error}") from None
 

@@ -75,7 +75,7 @@ def read_text(path: StrPath, what: str, limit: int = SIZE_LIMIT) -> str:
         raise IceGamesError(f"Cannot read {source}: it is {kind}. Name an ordinary file.")
     if len(data) > limit:
         raise IceGamesError(f"Cannot read {source}: it is larger than the limit, {limit:,} bytes.")
-    return _decode(data, source)
+    return decode_text(data, source)
 
 
 def read_json(path: StrPath, what: str, limit: int = SIZE_LIMIT) -> Any:
@@ -223,7 +223,7 @@ def _encoding(data: bytes) -> str:
     return "utf-8"
 
 
-def _decode(data: bytes, source: str) -> str:
+def decode_text(data: bytes, source: str) -> str:
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"{\\rtf")):
         raise IceGamesError(
             f"Cannot read {source}: it is a workbook, a document or an archive. "

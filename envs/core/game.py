@@ -32,8 +32,15 @@ class GameOptions(Checked):
 
     # Options that vary what an agent meets without making it a different task.
     incidental: ClassVar[tuple[str, ...]] = ()
+    # Options whose text is a file's path, unless it is among their `choices`.
+    file_options: ClassVar[tuple[str, ...]] = ()
 
     players: int
+
+    @classmethod
+    def choices(cls) -> dict[str, tuple[str, ...]]:
+        """The names that some options take. They may take other kinds of value too."""
+        return {}
 
 
 class Game(Hashable, Protocol):

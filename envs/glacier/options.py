@@ -2,7 +2,7 @@
 
 import functools
 from itertools import pairwise
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 from pydantic import Field, field_validator, model_validator
@@ -20,6 +20,8 @@ Reward = Annotated[float, Field(ge=-1_000_000, le=1_000_000)]
 
 
 class Options(GameOptions):
+    file_options: ClassVar[tuple[str, ...]] = ("cracks",)
+
     players: int = Field(2, ge=1, le=MAX_PLAYERS, description="how many play")
     size: int | list[int] = Field(16, description="a side of the sheet, or [rows, columns]")
     cracks: str | list[str] = Field(
@@ -32,6 +34,14 @@ class Options(GameOptions):
     )
     eaten_reward: Reward = Field(-0.25, description="paid for being eaten")
     max_cycles: int = Field(60, ge=1, le=MAX_CYCLES, description="rounds before truncation")
+
+    @classmethod
+    def choices(cls) -> dict[str, tuple[str, ...]]:
+        return {
+            "cracks": tuple(shipped_names("cracks")),
+            "endpoints": ("any", "free"),
+            "water_ties": TIE_RULES,
+        }
 
     @field_validator("size", mode="before")
     @classmethod
@@ -54,7 +64,7 @@ class Options(GameOptions):
     @field_validator("endpoints", mode="before")
     @classmethod
     def _check_endpoints(cls, endpoints: Any) -> str:
-        return one_of("endpoints rule", endpoints, ("any", "free"))
+        return one_of("endpoints rule", endpoints, cls.choices()["endpoints"])
 
     @field_validator("water_ties", mode="before")
     @classmethod

@@ -6,13 +6,13 @@ from icegames.envs.glacier.options import Options
 _TURNS = ("unturned", "turned right", "turned about", "turned left")
 
 
-def _decode(options: Options, action: int) -> tuple[int, list[int]]:
+def plane_and_square(options: Options, action: int) -> tuple[int, list[int]]:
     plane, cell = divmod(action, options.rows * options.columns)
     return plane, list(divmod(cell, options.columns))
 
 
 def describe(options: Options, position: Position, action: int) -> str:
-    plane, square = _decode(options, action)
+    plane, square = plane_and_square(options, action)
     if plane:
         return f"crack from {square}, {_TURNS[plane - 1]}"
     if position["phase"] == "escape":
@@ -21,7 +21,7 @@ def describe(options: Options, position: Position, action: int) -> str:
 
 
 def objection(options: Options, position: Position, action: int) -> str:
-    plane, square = _decode(options, action)
+    plane, square = plane_and_square(options, action)
     if position["phase"] == "crack":
         if not plane:
             return "the placer must place a crack now"

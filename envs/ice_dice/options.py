@@ -22,6 +22,7 @@ _STOPS = (*_QUARTER_TURNS, "home", *"123456789")
 
 class Options(GameOptions):
     incidental: ClassVar[tuple[str, ...]] = ("board_seeds",)
+    file_options: ClassVar[tuple[str, ...]] = ("board",)
 
     players: int = Field(2, ge=2, le=MAX_PLAYERS, description="how many play")
     board: str | list[str] = Field(
@@ -45,10 +46,19 @@ class Options(GameOptions):
         "train", description="seeds of generated boards: train, test or [first, stop]"
     )
 
+    @classmethod
+    def choices(cls) -> dict[str, tuple[str, ...]]:
+        return {
+            "board": (*shipped_names("boards"), GENERATED),
+            "objective": OBJECTIVES,
+            "starts": ("choose", "random"),
+            "board_seeds": tuple(SEED_RANGES),
+        }
+
     @field_validator("board", mode="before")
     @classmethod
     def _read_board(cls, board: Any) -> Any:
-        if isinstance(board, str) and board in (GENERATED, *shipped_names("boards")):
+        if isinstance(board, str) and board in cls.choices()["board"]:
             return board
         return list(load_board(board).rows)
 
@@ -65,7 +75,7 @@ class Options(GameOptions):
     @classmethod
     def _check_starts(cls, starts: Any) -> Any:
         if not isinstance(starts, list):
-            return one_of("way to start", starts, ("choose", "random"))
+            return one_of("way to start", starts, cls.choices()["starts"])
         require(all(map(is_pair, starts)), f"Each start is a [row, column]; got {brief(starts)}.")
         return starts
 

@@ -17,7 +17,7 @@ from icegames.envs.render.layout import (
 from icegames.envs.render.scene import Scene, printable
 from icegames.envs.render.shapes import Box, Group, Shape, Text, fitted
 
-_KEY_WORDS = {"stop": "next stop"}
+KEY_WORDS = {"stop": "next stop"}
 
 
 def picture(scene: Scene, panel: bool = True) -> tuple[Layout, list[Shape]]:
@@ -102,4 +102,4 @@ def _key(scene: Scene) -> Iterator[Shape]:
     for i, name in enumerate(scene.key):
         x, y = i % 2 * PANEL_WIDTH / 2, (i // 2 + 0.5) * KEY_ROW
         yield Group("sample", icons.sample(name, 21), (x + 16, y))
-        yield _words(x + 34, y, _KEY_WORDS.get(name, name), 13, PANEL_WIDTH / 2 - 36, "muted")
+        yield _words(x + 34, y, KEY_WORDS.get(name, name), 13, PANEL_WIDTH / 2 - 36, "muted")

@@ -42,6 +42,17 @@ def to_svg(scene: Scene, theme: str = "light", *, panel: bool = True) -> str:
     )
 
 
+def icon_svg(shapes: list[Shape], side: int, label: str = "") -> str:
+    """Shapes from `icons`, in a square around their origin. With no `label` it is decoration."""
+    role = f'role="img" aria-label="{escape(label)}"' if label else 'aria-hidden="true"'
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" {role} width="{side}" height="{side}" '
+        f'viewBox="{-side / 2} {-side / 2} {side} {side}" font-family="{_FONTS}" '
+        f'stroke-linecap="round" stroke-linejoin="round">'
+        f"{''.join(_element(shape, palette('light')) for shape in shapes)}</svg>"
+    )
+
+
 def theme_css(theme: str, scope: str = ".ig-scene") -> str:
     """CSS that gives the theme's colours to the pictures inside the selector `scope`."""
     return "\n".join(

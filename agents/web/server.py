@@ -1,0 +1,54 @@
+"""Starting the server, on loopback only."""
+
+import errno
+import socket
+import webbrowser
+from collections.abc import Sequence
+from pathlib import Path
+
+from icegames.agents.web.players import PERSON, Players
+from icegames.agents.web.sitting import Sitting
+from icegames.agents.web.views import view
+from icegames.envs import IceGamesError, Setup, make_setup
+from icegames.envs.core.errors import import_extra
+from icegames.envs.registry import game_names
+
+_LOOPBACK = "127.0.0.1"
+
+
+def serve(first: Setup, runs: Sequence[Path], port: int, opens_browser: bool) -> None:
+    """Serve until interrupted. Port 0 takes any free one."""
+    import_extra("fastapi", "play")
+    uvicorn = import_extra("uvicorn", "play")
+    from icegames.agents.web.app import build_app
+
+    players = Players(runs)
+    with _listen(port) as listener:
+        port = listener.getsockname()[1]
+        app, address = build_app(players, first, port), f"http://{_LOOPBACK}:{port}/"
+        for setup in map(make_setup, game_names()):  # so that no click waits for the compiler
+            _rehearse(setup)
+        print(f"Playing at {address} (Ctrl-C stops the server)", flush=True)
+        if opens_browser:
+            webbrowser.open(address)
+        settings = {"ws": "none", "lifespan": "off", "timeout_graceful_shutdown": 1}
+        uvicorn.Server(uvicorn.Config(app, log_level="error", **settings)).run([listener])
+
+
+def _rehearse(setup: Setup) -> None:
+    sitting = Sitting(setup, [PERSON] * setup.players, 1.0, 0)
+    for version in range(setup.players):
+        sitting.play(version, view("", sitting)["moves"][0]["action"])
+
+
+def _listen(port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((_LOOPBACK, port))
+    except OSError as error:
+        cause = "it is in use" if error.errno == errno.EADDRINUSE else "that is not allowed"
+        raise IceGamesError(
+            f"Cannot listen on port {port}: {cause}. Choose another with --port, or 0 for any."
+        ) from None
+    # Otherwise each answer on a kept connection waits 40 ms for the last one's acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

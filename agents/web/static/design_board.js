@@ -1,0 +1,141 @@
+// Painting an Ice Dice board, and showing what the server finds about it.
+
+import { api, menu, oneAtATime, reporting } from "./api.js";
+import { $, ARROWS, download, html, parseValue, percent, picture, press } from "./dom.js";
+import { startGame } from "./play.js";
+
+const NAMES = { "#": "black", ".": "plain", N: "north", E: "east", S: "south", W: "west" };
+const nameOf = (symbol) => NAMES[symbol] ?? `checkpoint ${symbol}`;
+const kindOf = (symbol) => (symbol === "#" ? "wall" : "NESW".includes(symbol) ? "start" : "ice");
+const clamp = (value, least, most) => Math.max(least, Math.min(value, most));
+
+let grid = (JSON.parse(localStorage.getItem("board")) ?? menu.boards.pond).map((row) => [...row]);
+let brush = "#";
+const rows = () => grid.map((row) => row.join(""));
+const cellAt = (row, column) => $("canvas").children[row * grid[0].length + column];
+
+function question(quick) {
+  const race = parseValue($("race").value);
+  return { rows: rows(), objective: typeof race === "number" ? [race] : race || null, quick };
+}
+
+function colour(row, column) {
+  const symbol = grid[row][column];
+  Object.assign(cellAt(row, column), {
+    className: kindOf(symbol),
+    textContent: "#.".includes(symbol) ? "" : symbol,
+    ariaLabel: `[${row}, ${column}] ${nameOf(symbol)}`,
+  });
+}
+
+function paint(row, column, symbol) {
+  const [bottom, right] = [grid.length - 1 - row, grid[0].length - 1 - column];
+  const flip = (letter, pair) => (pair.includes(letter) ? pair[1 - pair.indexOf(letter)] : letter);
+  const images = [[bottom, right, flip(flip(symbol, "NS"), "EW")], [bottom, column, flip(symbol, "NS")], [row, right, flip(symbol, "EW")]];
+  for (const [r, c, letter] of [...($("mirror").checked ? images : []), [row, column, symbol]]) {
+    grid[r][c] = letter;
+    colour(r, c);
+  }
+  changed();
+}
+
+function cell(row, column) {
+  const onkeydown = (event) => {
+    const [down, right] = ARROWS[event.key] ?? [];
+    if (down !== undefined) {
+      cellAt(clamp(row + down, 0, grid.length - 1), clamp(column + right, 0, grid[0].length - 1)).focus();
+    } else if (/^[#.nesw1-9]$/i.test(event.key) && !event.ctrlKey && !event.metaKey) {
+      paint(row, column, event.key.toUpperCase());
+    } else return;
+    event.preventDefault();
+  };
+  const onfocus = (event) => {
+    $("canvas").querySelector('[tabindex="0"]').tabIndex = -1; // one Tab stop for the whole grid
+    event.target.tabIndex = 0;
+  };
+  const onclick = () => paint(row, column, brush);
+  const drag = (event) => event.buttons === 1 && event.pointerType === "mouse" && onclick();
+  return html("button", { tabindex: row + column ? -1 : 0, onkeydown, onfocus, onclick, onpointerdown: drag, onpointerenter: drag });
+}
+
+function drawCanvas() {
+  $("canvas").style.setProperty("--columns", grid[0].length);
+  $("canvas").style.setProperty("--aspect", grid[0].length / grid.length);
+  $("canvas").replaceChildren(...grid.flatMap((line, row) => line.map((_, column) => cell(row, column))));
+  grid.forEach((line, row) => line.forEach((_, column) => colour(row, column)));
+  [$("rows").value, $("columns").value] = [grid.length, grid[0].length];
+  changed();
+}
+
+function changed() {
+  localStorage.setItem("board", JSON.stringify(rows()));
+  $("verdict").textContent = "Checking…";
+  checkAlone();
+}
+
+// The one-player figures take milliseconds, so they never wait for a solve.
+const checkAlone = oneAtATime(async (isOutdated) => {
+  if (await check(true, isOutdated)) checkTogether();
+});
+const checkTogether = oneAtATime(async (isOutdated) => {
+  await new Promise((resolve) => setTimeout(resolve, 400));
+  if (!isOutdated()) await check(false, isOutdated);
+});
+
+async function check(quick, isOutdated) {
+  const asked = question(quick);
+  const found = await api("boards", asked).catch((error) => error);
+  if (isOutdated() || JSON.stringify(asked) !== JSON.stringify(question(quick))) return false;
+  const valid = !(found instanceof Error);
+  $("verdict").textContent = valid ? found.verdict : `Cannot be played yet. ${found.message.replace(/^board(, line \d+, column \d+)?: ./, (start) => start.at(-1).toUpperCase())}`;
+  $("try-board").disabled = !valid;
+  $("findings").replaceChildren(...(valid ? findings(found, quick) : []));
+  return valid;
+}
+
+function findings({ svg, starts, traps, first_mover, skill, notes }, quick) {
+  const row = (tag, cells) => html("tr", {}, ...cells.map((text) => html(tag, {}, text)));
+  const facts = quick ? ["Solving the two-player game…"] : notes;
+  if (skill) {
+    facts.push(`The first mover wins ${percent(first_mover)}.`,
+      `Against perfect play, walker wins ${percent(skill.walker)} and random ${percent(skill.random)}.`);
+  }
+  if (traps.length) facts.push(`Framed squares are traps: only a six leads back from them.`);
+  return [
+    html("figure", {}, picture(svg), html("figcaption", { class: "muted" },
+      `Expected turns from each square, alone, with home on [${starts[0].square.join(", ")}].`)),
+    html("p", { id: "facts" }, facts.join(" ")),
+    html("table", {}, row("th", ["Start", "Turns alone", "Wins"]), ...starts.map((start) => row("td", [
+      `${start.area} [${start.square.join(", ")}]`,
+      start.turns.toFixed(2),
+      start.win_chance === null ? "–" : percent(start.win_chance),
+    ]))),
+  ];
+}
+
+$("brushes").append(...[..."#.NESW123456789"].map((symbol) => {
+  const button = html("button", { class: kindOf(symbol), "aria-label": nameOf(symbol), title: nameOf(symbol), "aria-pressed": symbol === brush }, symbol);
+  button.onclick = () => {
+    brush = symbol;
+    for (const other of $("brushes").children) press(other, other === button);
+  };
+  return button;
+}));
+$("template").append(...["", ...Object.keys(menu.boards)].map((name) => html("option", { value: name }, name || "choose…")));
+$("races").append(...["sprint", "there_and_back", "around_the_world", "1,opposite"].map((value) => html("option", { value })));
+$("template").onchange = () => {
+  grid = (menu.boards[$("template").value] ?? rows()).map((row) => [...row]);
+  drawCanvas();
+};
+$("rows").onchange = $("columns").onchange = () => {
+  const [height, width] = ["rows", "columns"].map((id) => clamp(Math.round(+$(id).value), 2, 64));
+  grid = Array.from({ length: height }, (_, r) => Array.from({ length: width }, (_, c) => grid[r]?.[c] ?? "."));
+  drawCanvas();
+};
+$("race").onchange = changed;
+$("get-board").onclick = () => download("board.txt", `${rows().join("\n")}\n`);
+$("try-board").onclick = reporting(async () => {
+  const { rows: board, objective } = await api("boards", question(true));
+  await startGame({ game: "ice_dice", options: { board, objective }, seats: ["person", "optimal"] });
+});
+$("boards").addEventListener("shown", drawCanvas);

@@ -1,0 +1,87 @@
+// Drawing six crack shapes. The server says whether they are a valid set.
+
+import { api, menu, oneAtATime, reporting } from "./api.js";
+import { $, ARROWS, download, html, svg } from "./dom.js";
+import { startGame } from "./play.js";
+
+const STEPS = { N: [-1, 0], E: [0, 1], S: [1, 0], W: [0, -1] };
+const REACH = 8; // the least that the grid shows on each side of the dot
+
+let shapes = JSON.parse(localStorage.getItem("cracks")) ?? [...menu.cracks];
+let roll = 0;
+
+function strokes(shape) {
+  return shape.toUpperCase().split("|").map((stroke) => {
+    const points = [[0, 0]];
+    for (const [down, right] of [...stroke].map((step) => STEPS[step] ?? [0, 0])) {
+      points.push([points.at(-1)[0] + down, points.at(-1)[1] + right]);
+    }
+    return points;
+  });
+}
+
+function drawing(shape, isLarge) {
+  const lines = strokes(shape);
+  const reach = Math.max(REACH, ...lines.flat(2).map(Math.abs)) + 1;
+  const range = Array.from({ length: 2 * reach + 1 }, (_, i) => i - reach);
+  const [row, column] = lines.at(-1).at(-1);
+  return svg("svg", { viewBox: `${-reach} ${-reach} ${2 * reach} ${2 * reach}`, "aria-hidden": true },
+    isLarge && svg("path", { class: "lines", d: range.map((i) => `M${i} ${-reach}V${reach}M${-reach} ${i}H${reach}`).join("") }),
+    ...lines.map((points) => svg("polyline", { points: points.map(([r, c]) => `${c},${r}`).join(" ") })),
+    isLarge && svg("rect", { class: "pen", x: column - 0.3, y: row - 0.3, width: 0.6, height: 0.6 }),
+    svg("circle", { r: isLarge ? 0.28 : 0.7 }));
+}
+
+function draw() {
+  localStorage.setItem("cracks", JSON.stringify(shapes));
+  $("sketch").replaceChildren(drawing(shapes[roll], true));
+  if ($("steps").value !== shapes[roll]) $("steps").value = shapes[roll];
+  for (const [i, button] of [...$("shapes").children].entries()) {
+    button.replaceChildren(drawing(shapes[i], false), `Roll ${i + 1}`);
+    button.setAttribute("aria-pressed", i === roll);
+  }
+  check();
+}
+
+function setShape(shape) {
+  shapes[roll] = shape.slice(0, $("steps").maxLength);
+  draw();
+}
+
+const check = oneAtATime(async () => {
+  const found = await api("cracks", { shapes }).catch((error) => error);
+  const valid = !(found instanceof Error);
+  $("crack-verdict").textContent = valid
+    ? "This set can be played."
+    : found.message.replace(/^cracks, line (\d+), column \d+/, "Roll $1");
+  $("try-cracks").disabled = $("get-cracks").disabled = !valid;
+});
+
+$("steps").maxLength = 200;
+$("steps").oninput = () => setShape($("steps").value);
+$("shapes").append(...shapes.map((_, i) => html("button", { onclick: () => { roll = i; draw(); } })));
+$("sketch").onclick = (event) => {
+  const toGrid = $("sketch").firstChild.getScreenCTM().inverse();
+  const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(toGrid);
+  const [row, column] = strokes(shapes[roll]).at(-1).at(-1);
+  const run = (distance, [back, forth]) => (distance < 0 ? back : forth).repeat(Math.abs(distance));
+  setShape(shapes[roll] + run(Math.round(y) - row, "NS") + run(Math.round(x) - column, "WE"));
+};
+$("sketch").onkeydown = (event) => {
+  const step = Object.keys(STEPS).find((name) => `${STEPS[name]}` === `${ARROWS[event.key]}`);
+  if (step) setShape(shapes[roll] + step);
+  else if (event.key === "Backspace") $("step-back").click();
+  else return;
+  event.preventDefault();
+};
+$("new-stroke").onclick = () => /[^|]$/.test(shapes[roll]) && setShape(`${shapes[roll]}|`);
+$("step-back").onclick = () => setShape(shapes[roll].slice(0, -1));
+$("clear-shape").onclick = () => setShape("");
+$("standard-cracks").onclick = () => {
+  shapes = [...menu.cracks];
+  draw();
+};
+$("get-cracks").onclick = reporting(async () => download("cracks.txt", (await api("cracks", { shapes })).text));
+$("try-cracks").onclick = reporting(() =>
+  startGame({ game: "glacier_collapse", options: { cracks: shapes }, seats: ["person", "search"] }));
+$("cracks").addEventListener("shown", draw);

@@ -1,0 +1,59 @@
+// Building the page. Strings become text; only the server's own pictures become markup.
+
+export const $ = (id) => document.getElementById(id);
+
+function filled(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) node[name] = value;
+    else if (value !== null && value !== undefined) node.setAttribute(name, value);
+  }
+  node.append(...children.filter((child) => child || child === 0));
+  return node;
+}
+
+export const html = (tag, attributes = {}, ...children) =>
+  filled(document.createElement(tag), attributes, children);
+
+export const svg = (tag, attributes = {}, ...children) =>
+  filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+export function picture(markup) {
+  const holder = document.createElement("template");
+  holder.innerHTML = markup || "";
+  return holder.content;
+}
+
+export const percent = (share, digits = 1) => `${(100 * share).toFixed(digits)}%`;
+export const isPressed = (button) => button.getAttribute("aria-pressed") === "true";
+export const press = (button, on) => button.setAttribute("aria-pressed", on);
+export const ARROWS = { ArrowUp: [-1, 0], ArrowRight: [0, 1], ArrowDown: [1, 0], ArrowLeft: [0, -1] };
+
+export function say(text) {
+  $("message").firstElementChild.textContent = text;
+  $("message").hidden = !text;
+}
+
+export function download(name, text) {
+  const href = URL.createObjectURL(new Blob([text]));
+  html("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 10_000);
+}
+
+export function showView(name) {
+  for (const tab of document.querySelectorAll("nav button")) {
+    $(tab.dataset.view).hidden = tab.dataset.view !== name;
+    tab.setAttribute("aria-current", tab.dataset.view === name ? "page" : "false");
+  }
+  sessionStorage.setItem("view", name);
+  $(name).dispatchEvent(new Event("shown"));
+}
+
+/** What a person typed for an option: JSON, a list with commas, or plain text. */
+export function parseValue(text) {
+  try {
+    return JSON.parse(text);
+  } catch {
+    const items = text.split(",").map((item) => item.trim()).filter(Boolean);
+    return text.includes(",") ? items.map(parseValue) : text.trim();
+  }
+}

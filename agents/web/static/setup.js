@@ -1,0 +1,101 @@
+// The dialog that asks who plays, and with which options.
+
+import { menu } from "./api.js";
+import { $, html, parseValue } from "./dom.js";
+
+const PROMINENT = ["players", "board", "objective", "size"];
+const field = (name, input, help) =>
+  html("label", {}, name.replaceAll("_", " "), input, help && html("small", {}, help));
+
+function select(names, chosen, onchange, words = (name) => name) {
+  const options = names.map((name) => html("option", { value: name }, words(name)));
+  return Object.assign(html("select", { onchange }, ...options), { value: chosen });
+}
+
+function optionField({ name, help, choices, least, most, default: usual }, options, onChange) {
+  const value = options[name] ?? usual;
+  const set = (now) => onChange(name, now);
+  if (typeof usual === "boolean") {
+    const box = html("input", { type: "checkbox", name, onchange: () => set(box.checked) });
+    return field(name, Object.assign(box, { checked: value }), help);
+  }
+  const text = html("input", { name, type: least === null ? "text" : "number", min: least, max: most, step: "any" });
+  text.value = typeof value === "string" ? value : JSON.stringify(value);
+  text.oninput = () => set(parseValue(text.value));
+  if (!choices.length) return field(name, text, help);
+  const own = "your own…";
+  const names = select([...choices, own], choices.includes(value) ? value : own, () => {
+    text.hidden = names.value !== own;
+    if (text.hidden) text.value = names.value;
+    set(parseValue(text.value));
+  });
+  names.name = name;
+  Object.assign(text, { name: `own ${name}`, ariaLabel: `Your own ${name}`, hidden: names.value !== own });
+  return field(name, html("span", { class: "stack" }, names, text), help);
+}
+
+/** `onStart` gets the settings, and may throw to keep the dialog open. */
+export function askSetup(title, current, canChangeGame, onStart) {
+  let { game, options, seats } = structuredClone(current);
+  const seconds = html("input", { name: "seconds", type: "number", min: 0.01, max: menu.limits.seconds, step: "any", value: 0.3 });
+  const seed = html("input", { name: "seed", type: "number", min: 0, placeholder: "random" });
+  const shownOptions = () => (canChangeGame ? menu.games[game].options : []);
+
+  function drawSeats() {
+    const players = menu.games[game].options.find(({ name }) => name === "players");
+    const count = Math.max(1, Math.min(options.players ?? players.default, players.most)) || 1;
+    seats = Array.from({ length: count }, (_, seat) => seats[seat] ?? "greedy");
+    $("setup-seats").replaceChildren(...seats.map((name, seat) => {
+      const input = select(menu.players, name, () => {
+        seats[seat] = input.value;
+        if (canChangeGame && menu.runs[input.value]) {
+          ({ game, options } = structuredClone(menu.runs[input.value])); // a run knows one set-up
+          draw();
+          $("setup-seats").children[seat]?.lastChild.focus();
+        }
+      });
+      return html("label", {}, `player_${seat}`, Object.assign(input, { name: `seat ${seat}` }));
+    }));
+  }
+
+  function draw() {
+    const fields = (prominent) => shownOptions()
+      .filter(({ name }) => PROMINENT.includes(name) === prominent)
+      .map((option) => optionField(option, options, (name, value) => {
+        options[name] = value;
+        if (name === "players" && value !== "") drawSeats();
+      }));
+    const games = select(Object.keys(menu.games), game, () => {
+      [game, options] = [games.value, {}];
+      draw();
+      $("setup").querySelector("[name=game]").focus();
+    }, (name) => menu.games[name].title);
+    games.name = "game";
+    $("setup-game").replaceChildren(...(canChangeGame ? [field("game", games)] : []), ...fields(true));
+    $("setup-more").replaceChildren(
+      ...fields(false),
+      field("thinking time", seconds, "seconds a move, for search"),
+      field("seed", seed, "the same seed rolls the same dice"),
+    );
+    drawSeats();
+  }
+
+  draw();
+  $("setup-title").textContent = title;
+  $("setup-error").textContent = "";
+  $("setup").firstElementChild.onsubmit = async (event) => {
+    event.preventDefault();
+    const seating = { seats, seconds: +seconds.value, seed: seed.value ? +seed.value : null };
+    try {
+      await onStart(canChangeGame ? { game, options, ...seating } : seating);
+      $("setup").close();
+    } catch (error) {
+      $("setup-error").textContent = error.message;
+    }
+  };
+  $("setup").showModal();
+}
+
+$("cancel").onclick = () => $("setup").close();
+// A browser cannot point at a bad value that is folded away.
+$("setup").addEventListener("invalid", () => ($("setup").querySelector("details").open = true), true);
