@@ -1,7 +1,7 @@
 # Each target makes the virtual environment that it needs.
 PYTHON ?= python3
 
-.PHONY: train test lint test-integrations test-install test-lowest stress bench
+.PHONY: train test lint test-integrations test-install test-bounds test-lowest stress bench
 
 train: .venv-train/ready
 	.venv-train/bin/icegames train ice_dice
@@ -22,8 +22,13 @@ lint: .venv/ready
 test-integrations:
 	bash tests/integrations/run
 
-test-install: .venv/ready
+test-install:
 	bash tests/install/run wheel
+	bash tests/install/run git
+
+# The rules and the observations again, with every array index checked.
+test-bounds: .venv/ready
+	NUMBA_BOUNDSCHECK=1 .venv/bin/pytest -n auto tests/rules tests/envs/test_batch.py tests/envs/test_observations.py
 
 test-lowest: .venv-lowest/ready
 	.venv-lowest/bin/pytest -n auto --dist loadfile
@@ -38,6 +43,8 @@ bench: .venv-bench/ready
 .venv/ready: WHAT = -e ".[dev]"
 .venv-train/ready: WHAT = -e .
 .venv-bench/ready: WHAT = -e ".[bench]"
+.venv-integrations/ready: WHAT = -e . pytest moviepy "minari[create,hdf5]" tianshou torchrl
+.venv-ray/ready: WHAT = -e ".[ray]" pytest "ray[rllib]"
 .venv-lowest/ready: WHAT = -e ".[dev]" $(shell $(PYTHON) tests/lowest_versions.py)
 
 %/ready: pyproject.toml constraints.txt

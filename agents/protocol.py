@@ -12,6 +12,8 @@ from icegames.envs.core.game import NOT_OVER
 from icegames.envs.core.memory import Array
 from icegames.envs.core.validation import require
 
+_GAME_OVER = "The game is over, so nobody is to act."
+
 
 @runtime_checkable
 class Agent(Protocol):
@@ -56,12 +58,17 @@ class BatchAgent(ABC):
     def act(self, env: Any) -> Array | int:
         """The action in an environment or on a table, or an array of actions for a batch."""
         positions, single = self._view(env)
-        actions = self.choose(positions)
-        return int(actions[0]) if single else actions
+        if single:
+            return int(self.choose(positions)[0])
+        # A vector environment keeps a finished game for one step, and ignores its action.
+        actions, live = np.zeros(len(positions), np.int64), positions.ending == NOT_OVER
+        actions[live] = self.choose(positions.subset(live))
+        return actions
 
     def action_probabilities(self, env: Any) -> Array:
         """The chance that `act` picks each action; a row a game for a batch."""
         positions, single = self._view(env)
+        require((positions.ending == NOT_OVER).all(), _GAME_OVER)
         chances = self.weigh(positions)
         return chances[0] if single else chances
 
@@ -75,8 +82,9 @@ class BatchAgent(ABC):
             positions = Positions(setup, env.states)
         else:
             positions = env if isinstance(env, Positions) else env.positions()
-        require((positions.ending == NOT_OVER).all(), "The game is over, so nobody is to act.")
-        return positions, not isinstance(env, Batch | Positions) and not hasattr(env, "num_envs")
+        single = not isinstance(env, Batch | Positions) and not hasattr(env, "num_envs")
+        require(not single or positions.ending[0] == NOT_OVER, _GAME_OVER)
+        return positions, single
 
 
 class OneAtATime(BatchAgent):

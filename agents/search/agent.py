@@ -23,7 +23,7 @@ MAX_SECONDS = 600
 
 _CHUNK = 4096  # simulations between chances for Ctrl-C
 _GLANCE = 0.001  # seconds between looks at the clock
-_TRUST = 0.1  # how much a prior counts beside one simulation, in ranges of the payoff
+_TRUST = 2.0  # how much a prior counts beside one simulation, in ranges of the payoff
 
 
 class Analysis(NamedTuple):
@@ -90,8 +90,8 @@ class SearchAgent(BatchAgent):
         """
         is_given = simulations is not None or seconds is not None
         budget = _checked_budget(simulations, seconds) if is_given else self._budget
-        positions = self._view(env)[0]
-        require(len(positions) == 1, "analyse takes one game. Give it an environment or a table.")
+        positions, single = self._view(env)
+        require(single, "analyse takes one game. Give it an environment or a table.")
         arms = self._searcher.start(positions, 0, self._key(), prunes=False)
         self._spend(arms, budget, 1)
         nodes = self._searcher.nodes[arms]

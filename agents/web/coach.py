@@ -9,6 +9,7 @@ from icegames.agents.web.players import Players, solver_refusal
 from icegames.agents.web.sitting import Sitting
 from icegames.agents.web.views import Json, moves
 from icegames.envs import Setup, Table
+from icegames.envs.core.game import PLAYING
 from icegames.envs.core.validation import require
 
 _ADVICE_SECONDS = 1.0
@@ -31,8 +32,9 @@ def advise(table: Table, players: Players) -> Json:
         weights = trained[1].action_probabilities(table)
         action = int(weights.argmax())
         policy = {"name": trained[0], "action": action, "chance": float(weights[action])}
-    rated = [move | {"value": chances[move["action"]]} for move in moves(table)]
-    rated.sort(key=lambda move: -move["value"])
+    described = {move["action"]: move for move in moves(table)}
+    rated = [described[action] | {"value": chance} for action, chance in chances.items()]
+    rated.sort(key=lambda move: -move["value"])  # ties keep search's order, by expected reward
     return {"source": judge.source, "moves": rated, "policy": policy}
 
 
@@ -56,9 +58,10 @@ def review(sitting: Sitting) -> Json:
         if (loss := chances[best] - chances[action]) > judge.noise:
             words = {"played": table.describe(action), "better": table.describe(best)}
             mistakes.append({"at": at, "seat": table.player, "loss": loss, **words})
-    if moments[-1].table.is_over:
-        for curve, standing in zip(curves, moments[-1].table.standings(), strict=True):
-            curve.append((played, float(standing == 1)))
+    for at, moment in enumerate(moments):
+        for curve, standing in zip(curves, moment.table.standings(), strict=True):
+            if standing != PLAYING or moment.table.is_over:
+                curve.append((at, float(standing == 1)))
     mistakes.sort(key=lambda mistake: -mistake["loss"])
     found = {"curves": curves, "mistakes": mistakes[:_MISTAKES]}
     return {"source": judge.source, "last": played, **found}

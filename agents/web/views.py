@@ -94,7 +94,7 @@ def _game(setup: Setup) -> Json:
     options = [
         {
             "name": name,
-            "help": model.model_fields[name].description,
+            "help": limits_of[name].get("description", "").replace("a file or ", "or "),
             "default": default,
             "choices": model.choices().get(name, ()),
             "least": limits_of[name].get("minimum"),

@@ -5,9 +5,11 @@ from Python and cached on disk. Neither may allocate (see `memory` for scratch s
 reference counts are shared between threads. No bounds are checked: validate before calling.
 """
 
+import contextlib
 import functools
 import hashlib
 import os
+import pickle
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -17,6 +19,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.caching import FunctionCache
 
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
@@ -48,10 +51,26 @@ def entry(function: Kernel) -> Kernel:
     for module in sorted(_kernel_modules(modules), key=lambda module: module.__name__):
         digest.update(_fingerprint(module))
     function.__qualname__ = f"{function.__name__}{_STAMP}{digest.hexdigest()[:16]}"
-    try:
-        return cast(Kernel, numba.njit(cache=True, **_SETTINGS)(function))
-    except RuntimeError:  # nowhere to write a cache
-        return cast(Kernel, numba.njit(**_SETTINGS)(function))
+    compiled = numba.njit(**_SETTINGS)(function)
+    with contextlib.suppress(RuntimeError):  # nowhere to write a cache
+        compiled._cache = _ForgivingCache(function)
+    return cast(Kernel, compiled)
+
+
+class _ForgivingCache(FunctionCache):  # type: ignore[misc]
+    """Numba's own cache raises on a file that was cut short, and on a full disk."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # unpickling garbage can raise anything
+            with contextlib.suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):
+            super().save_overload(signature, compiled)
 
 
 def without_dispatch(kernel: Kernel, *example: object) -> Kernel:

@@ -63,17 +63,17 @@ def read_text(path: StrPath, what: str, limit: int = SIZE_LIMIT) -> str:
     try:
         file = Path(path)
         # Checked before opening, since opening a pipe waits for a writer.
-        mode = file.stat().st_mode
-        data = None
-        if stat.S_ISREG(mode):
+        status = file.stat()
+        data = b""
+        if stat.S_ISREG(status.st_mode) and status.st_size <= limit:
             with file.open("rb") as stream:
-                data = stream.read(limit + 1)
+                data = stream.read(status.st_size)  # `read` allocates all that it is asked for
     except (OSError, ValueError) as error:
         raise IceGamesError(f"Cannot read {source}: {_reason(error)}.") from error
-    if data is None:
-        kind = "a folder" if stat.S_ISDIR(mode) else "a device or a pipe"
+    if not stat.S_ISREG(status.st_mode):
+        kind = "a folder" if stat.S_ISDIR(status.st_mode) else "a device or a pipe"
         raise IceGamesError(f"Cannot read {source}: it is {kind}. Name an ordinary file.")
-    if len(data) > limit:
+    if status.st_size > limit:
         raise IceGamesError(f"Cannot read {source}: it is larger than the limit, {limit:,} bytes.")
     return decode_text(data, source)
 

@@ -1,8 +1,9 @@
 """`--ray` on a real cluster of two nodes, which cannot see the folder that the command runs in."""
 
-import importlib.util
 import json
+import re
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -10,8 +11,6 @@ from icegames.envs import make_setup
 from support.cli import COMMAND
 from support.entrants import write_run, write_users_module
 from support.ray_cluster import LOOPBACK, Confined, wait_for
-
-pytestmark = pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="needs the ray extra")
 
 # On a node it notes which process plays there. While `hold` exists, it stops in mid-job.
 WITNESS = """
@@ -92,3 +91,10 @@ def test_an_address_that_does_not_answer_is_a_clear_error(address, message):
         done = box.run(*words, code=2, timeout=60)
     assert message in done.stderr
     assert "Traceback" not in done.stderr
+
+
+def test_the_rllib_example_learns_with_an_env_runner_on_each_node():
+    example = Path(__file__).parents[2] / "scripts" / "examples" / "rllib_self_play.py"
+    with Confined() as box:
+        output = box.run(sys.executable, example, 16_000, box.start_cluster()).stdout
+    assert float(re.search(r"first against random: \S+ \(([\d.]+)%", output)[1]) > 55

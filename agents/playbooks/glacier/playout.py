@@ -54,7 +54,9 @@ def pick(
     if state.phase != CRACK:
         return _pick_square(rules, state, notes, dice)
     best = below(dice, count)
-    if count > 1:
+    # Half of the cracks are random. Walks here do not dodge, so if every crack were the best one,
+    # a lead would look like a danger and search would give it away.
+    if count > 1 and below(dice, 100) < 50:
         rate_as_greedy(rules, state, legal, count, ratings, notes)
         ties = 0
         for i in range(count):

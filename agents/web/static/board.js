@@ -33,7 +33,7 @@ export function showValues(moves) {
   for (const [rank, move] of moves.entries()) {
     const button = $("targets").querySelector(`[data-action="${move.action}"]`);
     button?.classList.toggle("best", rank === 0);
-    if (button && !move.pushed_from) button.textContent = (100 * move.value).toFixed(0);
+    if (button?.matches(".square:not([data-covered])")) button.textContent = (100 * move.value).toFixed(0);
   }
 }
 
@@ -59,7 +59,9 @@ function squareButton(move, onMove) {
   }
   const risky = move.survival !== null;
   attributes.class = risky ? "square risky" : "square";
-  return target(row + 0.5, column + 0.5, 0.88, attributes, risky && percent(move.survival, 0));
+  const token = $("picture").querySelector(`.ig-token[data-row="${row}"][data-column="${column}"]`);
+  attributes["data-covered"] = token && ""; // text here would hide the token
+  return target(row + 0.5, column + 0.5, 0.88, attributes, risky && !token && percent(move.survival, 0));
 }
 
 function endpointButton(turns, onMove) {

@@ -42,8 +42,9 @@ export function reviewChart({ source, last, curves, mistakes }, onGo) {
       svg("polyline", { ...stroke(seat), points: points.map(([at, chance]) => `${x(at)},${y(chance)}`).join(" ") })),
     ...mistakes.map(({ at, seat }, i) => {
       const height = y(curves[seat].find((point) => point[0] === at)[1]);
-      return svg("g", { class: "pin", transform: `translate(${x(at)} ${height})` },
-        svg("circle", { r: 7 }), svg("text", { y: 3.5, "text-anchor": "middle" }, `${i + 1}`));
+      const level = height < y(0.5) ? y(0) - 8 - 15 * i : y(1) + 8 + 15 * i; // staggered, so that none overlap
+      return svg("g", { class: "pin", transform: `translate(${x(at)} ${level})` },
+        svg("path", { d: `M0 0V${height - level}` }), svg("circle", { r: 7 }), svg("text", { y: 3.5, "text-anchor": "middle" }, `${i + 1}`));
     }));
   const key = curves.map((_, seat) =>
     html("span", {}, svg("svg", { width: 28, height: 8 }, svg("path", { ...stroke(seat), d: "M1 4H27" })), ` player_${seat}`));

@@ -120,6 +120,7 @@ function drawPanels() {
   Object.assign($("timeline"), { max: view.last, value: view.at });
   $("moment").textContent = `${view.at} of ${view.last}`;
   $("branch").hidden = view.over;
+  $("branch").textContent = view.at < view.last ? "Play on from here" : "Change players";
   $("undo").disabled = !view.can_undo;
   $("review").disabled = !view.last;
   $("pause").hidden = view.seats.every((seat) => seat === "person");
@@ -165,7 +166,7 @@ const openRecord = reporting(async (file, number) => {
 
 $("new-game").onclick = () => askSetup("New game", view ?? { ...menu.first, seats: ["person"] }, true, startGame);
 $("branch").onclick = () =>
-  askSetup("Play on from here", view, false, (seating) => load(path(`/branch?at=${view.at}`), seating));
+  askSetup($("branch").textContent, view, false, (seating) => load(path(`/branch?at=${view.at}`), seating));
 $("undo").onclick = reporting(async () => {
   if (!view.seats.includes("person")) press($("pause"), true);
   await load(path("/undo"), { version: view.version });

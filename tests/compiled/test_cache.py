@@ -1,0 +1,107 @@
+"""The cache of compiled kernels, in processes of their own."""
+
+import importlib.util
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+# Prints a digest of some games, which must not depend on how the kernels came to be.
+PLAY = """
+import hashlib, sys
+from icegames.envs import Batch, make_setup
+for game in sys.argv[1:]:
+    batch, digest = Batch(make_setup(game, max_cycles=20), 16, seed=0), hashlib.sha256()
+    out = batch.reset()
+    for _ in range(80):
+        out = batch.step(out.action_mask.shape[1] - 1 - out.action_mask[:, ::-1].argmax(1))
+        digest.update(out.observation.tobytes() + out.rewards.tobytes())
+    print(digest.hexdigest())
+"""
+# The least that compiles a game: a table and its dice.
+DRAW = """
+from icegames.agents.records import recover_rolls
+from icegames.envs import make_setup
+from icegames.envs.core.dice import new_dice
+print(recover_rolls(make_setup("ice_dice", starts="random"), [], new_dice(0, 1)))
+"""
+NAME = """
+from icegames.envs import make_setup
+print(*(make_setup(game).loops.step_batch.__qualname__ for game in ("ice_dice", "glacier_collapse")))
+"""
+GAMES = ("ice_dice", "glacier_collapse")
+
+
+def start(script, *words, **variables):
+    command = [sys.executable, "-c", script, *words]
+    variables = os.environ | {name: str(value) for name, value in variables.items()}
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen(command, env=variables, **pipes)
+
+
+def finish(process):
+    output, errors = process.communicate(timeout=900)
+    assert process.returncode == 0, errors
+    return output, errors.count("compiling")
+
+
+@pytest.fixture
+def copy(tmp_path):
+    """The package, copied to a folder for PYTHONPATH."""
+    for part in ("envs", "agents", "configs"):
+        source = Path(importlib.util.find_spec(f"icegames.{part}").origin).parent
+        shutil.copytree(source, tmp_path / "icegames" / part, ignore=lambda *_: ["__pycache__"])
+    return tmp_path
+
+
+def test_games_compiled_in_separate_processes_work_together_in_one(tmp_path):
+    apart = [finish(p) for p in [start(PLAY, game, NUMBA_CACHE_DIR=tmp_path) for game in GAMES]]
+    assert [notices for _, notices in apart] == [1, 1]
+    together = finish(start(PLAY, *GAMES, NUMBA_CACHE_DIR=tmp_path))
+    assert together == ("".join(output for output, _ in apart), 0)
+
+
+def test_eight_processes_can_start_at_once_on_a_cold_cache(tmp_path):
+    processes = [start(DRAW, NUMBA_CACHE_DIR=tmp_path) for _ in range(8)]
+    (output,) = {finish(process)[0] for process in processes}
+    assert finish(start(DRAW, NUMBA_CACHE_DIR=tmp_path)) == (output, 0)
+
+
+def test_an_edit_to_a_helper_in_another_file_takes_effect(copy):
+    before = finish(start(DRAW, PYTHONPATH=copy))[0]
+    dice = copy / "icegames/envs/core/dice.py"
+    dice.write_text(dice.read_text().replace("* count) >> 32", "* count) >> 63"))
+    assert before != finish(start(DRAW, PYTHONPATH=copy))[0] == "[0, 0, 0, 0]\n"
+
+
+def test_editing_any_kernel_file_renames_the_cache_entries(copy):
+    files = [f for f in (copy / "icegames/envs").rglob("*.py") if "@helper" in f.read_text()]
+    assert len(files) > 10
+    names = {finish(start(NAME, PYTHONPATH=copy))[0]}
+    for file in files:
+        file.write_text(file.read_text() + "# edited\n")
+        names.add(finish(start(NAME, PYTHONPATH=copy))[0])
+    names.add(finish(start(NAME, PYTHONPATH=copy, NUMBA_BOUNDSCHECK=2))[0])
+    assert len(names) == len(files) + 2
+
+
+def test_a_read_only_install_with_no_writable_home_works(copy):
+    # Root ignores permissions, so a file stands wherever a cache folder would be made.
+    for folder in [path for path in copy.rglob("*") if path.is_dir()]:
+        (folder / "__pycache__").touch()
+    home = copy / "icegames/__pycache__"
+    variables = {"PYTHONPATH": copy, "HOME": home, "XDG_CACHE_HOME": home, "NUMBA_CACHE_DIR": ""}
+    assert finish(start(DRAW, **variables)) == (finish(start(DRAW))[0], 1)
+    assert not list(copy.rglob("*.nb[ic]"))
+
+
+def test_a_damaged_cache_is_compiled_again(tmp_path):
+    output = finish(start(DRAW, NUMBA_CACHE_DIR=tmp_path))[0]
+    for suffix in ("nbc", "nbi"):
+        for file in tmp_path.rglob(f"*.{suffix}"):
+            file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
+        assert finish(start(DRAW, NUMBA_CACHE_DIR=tmp_path)) == (output, 1)
+    assert finish(start(DRAW, NUMBA_CACHE_DIR=tmp_path)) == (output, 0)
