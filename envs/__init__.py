@@ -10,7 +10,7 @@ from icegames.envs.adapters.positions import Positions
 from icegames.envs.adapters.table import Table
 from icegames.envs.core.errors import IceGamesError, IllegalActionError
 from icegames.envs.core.setup import Setup
-from icegames.envs.registry import game_ids, make_setup, register_game
+from icegames.envs.registry import GAMES, make_setup
 
 __all__ = [
     "Batch",
@@ -24,10 +24,9 @@ __all__ = [
     "glacier_collapse_v0",
     "ice_dice_v0",
     "make_setup",
-    "register_game",
 ]
 
-for _game in game_ids():
+for _game in GAMES:
     _module = f"icegames.envs.{_game.replace('-', '_')}"
     pettingzoo.register("aec", f"icegames/{_game}", f"{_module}:env")
     pettingzoo.register("parallel", f"icegames/{_game}", f"{_module}:parallel_env")

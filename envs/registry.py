@@ -9,20 +9,10 @@ from icegames.envs.core.setup import Setup
 from icegames.envs.core.validation import require
 
 # A game's versioned name, and the module that follows the `Game` protocol. Oldest version first.
-_GAMES = {
+GAMES = {
     "ice_dice-v0": "icegames.envs.ice_dice.game",
     "glacier_collapse-v0": "icegames.envs.glacier.game",
 }
-
-
-def register_game(game_id: str, module: str) -> None:
-    """Add a game, such as `register_game("pig-v0", "my_package.pig")`."""
-    if _GAMES.setdefault(game_id, module) != module:
-        raise IceGamesError(f"The name {brief(game_id)} is taken by {_GAMES[game_id]}.")
-
-
-def game_ids() -> list[str]:
-    return list(_GAMES)
 
 
 def game_names() -> list[str]:
@@ -31,7 +21,7 @@ def game_names() -> list[str]:
 
 def game_module(game: str) -> str:
     """A name without a version means the oldest, so that a new version changes no program."""
-    modules = _GAMES | _oldest()
+    modules = GAMES | _oldest()
     if not isinstance(game, str) or game not in modules:
         if isinstance(game, str) and game.rpartition("-v")[0] in modules:
             raise IceGamesError(f"This release has no {brief(game)}. Upgrade icegames.")
@@ -58,6 +48,6 @@ def setup_without_files(game: str, options: Mapping[str, Any]) -> Setup:
 
 def _oldest() -> dict[str, str]:
     modules: dict[str, str] = {}
-    for game_id, module in _GAMES.items():
+    for game_id, module in GAMES.items():
         modules.setdefault(game_id.rpartition("-v")[0], module)
     return modules

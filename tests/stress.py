@@ -1,4 +1,4 @@
-"""Random games over the whole range of options, with invariants checked. Run it with `make stress`."""
+"""Random games over the whole range of options, with invariants checked: `make stress`."""
 
 import argparse
 import random

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from icegames.agents.exact.plan import solve_size
 from icegames.agents.factory import BUILT_IN, make_agent
@@ -42,7 +43,7 @@ class Players:
             require(not differences, f"The {name} was trained with {differences}.")
 
     def make(self, name: str, setup: Setup, seconds: float) -> BatchAgent:
-        settings = {"seconds": seconds} if name == "search" else {}
+        settings: dict[str, Any] = {"seconds": seconds} if name == "search" else {}
         return make_agent(self._folders.get(name, name), setup, **settings)
 
     def policy(self, setup: Setup) -> tuple[str, BatchAgent] | None:

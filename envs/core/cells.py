@@ -5,11 +5,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from icegames.envs.core.errors import IceGamesError, brief
-from icegames.envs.core.files import clean_newlines, error_at
+from icegames.envs.core.files import check_format, clean_newlines, error_at
 
 TEXT_LIMIT = 128 * 1024
 LINE_LIMIT = 2000
 MAX_LINES = 2000
+
+# A file with no stamp is version 1. Any later version of these formats must carry one.
+TEXT_VERSION = 1
+_STAMP = re.compile(r'[\s"]*// *(icegames-board|icegames-cracks) +version +([0-9]{1,9})')
 
 # Invisible characters that come along when text is pasted from a page.
 _INVISIBLE = str.maketrans("", "", "\u200b\u2060\ufeff")
@@ -62,6 +66,10 @@ def lines_of(text: str, source: str) -> list[Cell]:
         raise IceGamesError(f"{source}: longer than the limit, {MAX_LINES:,} lines.")
     lines = [Cell(line, number, 1) for number, line in enumerate(texts, 1)]
     for line in lines:
+        if stamp := _STAMP.match(line.text):
+            check_format(
+                {"format": stamp[1], "version": int(stamp[2])}, stamp[1], TEXT_VERSION, source
+            )
         if len(line.text) > LINE_LIMIT:
             cause = f"the line is longer than the limit, {LINE_LIMIT:,} characters."
             raise line.part(LINE_LIMIT).error(source, cause)

@@ -30,7 +30,8 @@ print(recover_rolls(make_setup("ice_dice", starts="random"), [], new_dice(0, 1))
 """
 NAME = """
 from icegames.envs import make_setup
-print(*(make_setup(game).loops.step_batch.__qualname__ for game in ("ice_dice", "glacier_collapse")))
+for game in ("ice_dice", "glacier_collapse"):
+    print(make_setup(game).loops.step_batch.__qualname__)
 """
 GAMES = ("ice_dice", "glacier_collapse")
 

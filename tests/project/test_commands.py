@@ -63,7 +63,7 @@ def cap_memory():
         ("train ice_dice --config huge", "limit"),
         ("train ice_dice --set learning.games=65537", "65536"),
         (
-            "train glacier_collapse --set learning.games=65536 --set learning.rollout=4096 --steps 1000000000",
+            "train glacier_collapse --set learning.rollout=4096 --steps 1000000000",
             "Lower",
         ),
         ("tournament ice_dice random walker greedy --games 9000000", "too many"),

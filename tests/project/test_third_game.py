@@ -5,7 +5,7 @@ import pytest
 from pettingzoo.test import api_test
 
 from icegames.agents import evaluate, make_agent, train
-from icegames.envs import IceGamesError, make_setup, register_game, registry
+from icegames.envs import IceGamesError, make_setup, registry
 from icegames.envs.makers import Makers
 from support.contract import PROMISES
 
@@ -14,8 +14,7 @@ pig = Makers("pig-v0")
 
 @pytest.fixture(autouse=True)
 def registered(monkeypatch):
-    monkeypatch.setattr(registry, "_GAMES", dict(registry._GAMES))  # so that no other test sees it
-    register_game("pig-v0", "support.pig")
+    monkeypatch.setitem(registry.GAMES, "pig-v0", "support.pig")  # the one registry line
 
 
 @pytest.mark.parametrize("promise", PROMISES, ids=lambda check: check.__name__)

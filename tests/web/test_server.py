@@ -176,6 +176,7 @@ def test_a_port_in_use_is_a_clear_error(address):
 
 
 def test_a_missing_extra_gives_the_install_command():
-    code = "import sys; sys.modules['fastapi'] = None; from icegames.scripts.cli import main; main('play')"
+    code = "import sys; sys.modules['fastapi'] = None\n"
+    code += "from icegames.scripts.cli import main; main('play')"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert (done.returncode, 'pip install ".[play]"' in done.stderr) == (2, True)
