@@ -17,7 +17,7 @@ from icegames.envs.core.errors import brief
 from icegames.envs.core.memory import Array
 from icegames.envs.core.validation import require
 
-DEFAULT_SIMULATIONS = 1000
+DEFAULT_SIMULATIONS = 3000
 MAX_SIMULATIONS = 10_000_000
 MAX_SECONDS = 600
 
