@@ -1,7 +1,7 @@
 # Each target makes the virtual environment that it needs.
 PYTHON ?= python3
 
-.PHONY: train test lint test-integrations test-install test-bounds test-lowest stress bench
+.PHONY: train test lint test-integrations test-wheel test-git test-bounds test-lowest stress bench
 
 train: .venv-train/ready
 	.venv-train/bin/icegames train ice_dice
@@ -22,8 +22,10 @@ lint: .venv/ready
 test-integrations:
 	bash tests/integrations/run
 
-test-install:
+test-wheel:
 	bash tests/install/run wheel
+
+test-git:
 	bash tests/install/run git
 
 # The rules and the observations again, with every array index checked.

@@ -94,12 +94,12 @@ def _adopt(agent: object, setup: Setup, seed: int | None) -> BatchAgent:
     if isinstance(agent, BatchAgent):
         differences = agent.setup.differences(setup)
         require(not differences, f"That agent was made for {differences}.")
-        return agent
-    if not isinstance(agent, Agent) or isinstance(agent, type):
+    elif isinstance(agent, Agent) and not isinstance(agent, type):
+        agent = OneAtATime(setup, agent)
+    else:
         raise IceGamesError(f"An agent is an object with an act(env) method; got {brief(agent)}.")
-    adopted = OneAtATime(setup, agent)
-    adopted.seed(seed)
-    return adopted
+    agent.seed(seed)
+    return agent
 
 
 def _import(target: str) -> Callable[..., BatchAgent]:

@@ -36,8 +36,8 @@ def setup_of(env: Any) -> Setup:
 class BatchAgent(ABC):
     """An agent that decides for many games at once. It sees positions and never their dice."""
 
-    def __init__(self, setup: Setup) -> None:
-        self.setup = setup
+    def __init__(self, env: Any) -> None:
+        self.setup = setup_of(env)
 
     @abstractmethod
     def choose(self, positions: Positions) -> Array:

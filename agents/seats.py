@@ -7,14 +7,13 @@ import numpy as np
 
 from icegames.agents.factory import AgentSpec, make_agent
 from icegames.envs import IceGamesError, Positions, Setup, Table
-from icegames.envs.adapters.batch import MAX_BYTES, bytes_a_game, positive
+from icegames.envs.adapters.batch import MAX_BYTES, bytes_a_game
 from icegames.envs.adapters.positions import Games
-from icegames.envs.adapters.table import whole_number
 from icegames.envs.core.dice import Seeding, new_dice
 from icegames.envs.core.errors import brief
 from icegames.envs.core.game import NOT_OVER, PLAYING, TRUNCATED
 from icegames.envs.core.memory import Array
-from icegames.envs.core.validation import require
+from icegames.envs.core.validation import positive, require, whole_number
 
 # One agent, or several to draw from for each seat of each game: evenly, or by weight.
 Opponents = AgentSpec | Sequence[AgentSpec | tuple[AgentSpec, float]] | Mapping[Any, float]
@@ -84,6 +83,10 @@ class Seats:
     def step(self, actions: Any, rows: Array | None = None) -> SeatStep:
         """Play the learner's move in all games or in `rows`, then the opponents' replies."""
         games = self.positions(rows)
+        require(
+            ((games.player == self.seats[games.rows]) | (games.ending != NOT_OVER)).all(),
+            "An opponent failed or was interrupted in the last step. Call reset().",
+        )
         self.games.play(games, actions)
         self._play_opponents(games)
         return self.collect(games)

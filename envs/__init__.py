@@ -6,6 +6,7 @@ import pettingzoo
 from icegames.envs import glacier_collapse_v0, ice_dice_v0
 from icegames.envs.adapters.aec import GameEnv
 from icegames.envs.adapters.batch import Batch, BatchStep
+from icegames.envs.adapters.parallel import ParallelGameEnv
 from icegames.envs.adapters.positions import Positions
 from icegames.envs.adapters.table import Table
 from icegames.envs.core.errors import IceGamesError, IllegalActionError
@@ -18,6 +19,7 @@ __all__ = [
     "GameEnv",
     "IceGamesError",
     "IllegalActionError",
+    "ParallelGameEnv",
     "Positions",
     "Setup",
     "Table",
@@ -33,7 +35,7 @@ for _game in GAMES:
     # By string, since these need opponents, and environments do not import agents.
     gymnasium.register(
         f"icegames/{_game.title().replace('_', '').replace('-V', '-v')}",
-        entry_point="icegames.agents.gym.env:OneSeatEnv",
-        vector_entry_point="icegames.agents.gym.vector:OneSeatVectorEnv",
+        entry_point="icegames.agents.gym:OneSeatEnv",
+        vector_entry_point="icegames.agents.gym:OneSeatVectorEnv",
         kwargs={"game": _game},
     )

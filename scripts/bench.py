@@ -1,7 +1,5 @@
 """`icegames bench`"""
 
-import contextlib
-import sys
 from dataclasses import asdict
 from typing import Annotated
 
@@ -11,7 +9,7 @@ from icegames.agents.benchmark.suite import PARTS, Results, run_benchmarks
 from icegames.agents.benchmark.timing import FULL, QUICK
 from icegames.scripts.cli import main
 from icegames.scripts.flags import Json
-from icegames.scripts.results import print_json, print_table
+from icegames.scripts.results import print_json, print_table, results_only
 
 
 def command(
@@ -28,10 +26,10 @@ def command(
 
     Example: icegames bench pettingzoo pgx
     """
-    with contextlib.redirect_stdout(sys.stderr):  # some peers print as they are imported
+    with results_only():
         results = run_benchmarks(parts or [], QUICK if quick else FULL)
     if as_json:
-        print_json({"format": "icegames-benchmark", "version": 1, **asdict(results)})
+        print_json(asdict(results), "benchmark")
     else:
         _print(results)
 

@@ -70,7 +70,7 @@ def generate(
         with claim_file(out):
             write_atomically(out, board.text())
     if as_json:
-        print_json({"rows": list(board.rows)})
+        print_json({"rows": list(board.rows)}, "board")
     elif not out:
         print(board.text(), end="")
 

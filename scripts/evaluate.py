@@ -1,7 +1,5 @@
 """`icegames evaluate`"""
 
-import contextlib
-import sys
 import tempfile
 from pathlib import Path
 from typing import Annotated, Any
@@ -19,6 +17,7 @@ from icegames.scripts.results import (
     print_evaluation,
     print_json,
     report_failures,
+    results_only,
 )
 
 
@@ -41,7 +40,7 @@ def command(
     Example: icegames evaluate glacier_collapse greedy walker --players 4 --games 2000
     """
     setup = setup_for(game, options, agents)
-    with claim_file(records), contextlib.redirect_stdout(sys.stderr):  # users' agents may print
+    with claim_file(records), results_only():
         result = evaluate(
             setup,
             agents,

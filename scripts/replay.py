@@ -1,6 +1,5 @@
 """`icegames replay`"""
 
-import json
 import os
 import sys
 import time
@@ -16,7 +15,7 @@ from icegames.envs.core.files import write_atomically
 from icegames.envs.core.validation import require
 from icegames.envs.render.text import to_text
 from icegames.scripts.cli import main
-from icegames.scripts.results import claim_file
+from icegames.scripts.results import claim_file, print_json
 
 
 def command(
@@ -28,7 +27,7 @@ def command(
     delay: Annotated[float, typer.Option(help="Seconds to show each position for.")] = 0.6,
     theme: Annotated[str, typer.Option(help="The GIF's colours: light or dark.")] = "light",
     as_json: Annotated[
-        bool, typer.Option("--json", help="Print the positions as a JSON list instead.")
+        bool, typer.Option("--json", help="Print the positions as JSON instead.")
     ] = False,
 ) -> None:
     """Show a recorded game in the terminal, or save it as a GIF.
@@ -42,7 +41,7 @@ def command(
             write_atomically(gif, to_gif(record, delay, theme))
         print(f"Saved {gif}", file=sys.stderr)
     if as_json:
-        print(json.dumps([frame.table.position() for frame in record.frames()]))
+        print_json({"positions": [frame.table.position() for frame in record.frames()]}, "replay")
     elif gif is None:
         _show(record, delay)
 

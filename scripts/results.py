@@ -4,7 +4,7 @@ import contextlib
 import json
 import shlex
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import typer
@@ -42,8 +42,15 @@ def claim_file(file: Path | None) -> Iterator[None]:
         raise
 
 
-def print_json(value: object) -> None:
-    print(json.dumps(value, indent=2))
+def print_json(fields: Mapping[str, object], kind: str | None = None) -> None:
+    """`kind` names the format, unless the fields do."""
+    head = {"format": f"icegames-{kind}", "version": 1} if kind else {}
+    print(json.dumps({**head, **fields}, indent=2))
+
+
+def results_only() -> contextlib.AbstractContextManager[object]:
+    """Keeps what users' agents and other libraries print out of the results."""
+    return contextlib.redirect_stdout(sys.stderr)
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

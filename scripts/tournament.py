@@ -1,6 +1,5 @@
 """`icegames tournament`"""
 
-import contextlib
 import itertools
 import sys
 from pathlib import Path
@@ -23,6 +22,7 @@ from icegames.scripts.results import (
     print_json,
     print_table,
     report_failures,
+    results_only,
 )
 
 
@@ -56,7 +56,7 @@ def command(
         not out.exists() or (out.is_dir() and not any(out.iterdir())),
         f"{str(out)!r} exists and is not an empty folder. Name another with --out.",
     )
-    with claim_file(out / REPORT), contextlib.redirect_stdout(sys.stderr):  # agents may print
+    with claim_file(out / REPORT), results_only():
         result = tournament(
             setup,
             agents,

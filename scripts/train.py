@@ -13,7 +13,7 @@ from icegames.envs.core.errors import brief
 from icegames.envs.core.validation import require
 from icegames.scripts.cli import main
 from icegames.scripts.flags import GameName, Json, parse_value, with_game_options
-from icegames.scripts.results import print_evaluation, print_json
+from icegames.scripts.results import print_evaluation, print_json, results_only
 
 
 @with_game_options
@@ -53,16 +53,18 @@ def command(
     settings = merged(settings, {name: flag for name, flag in flags.items() if flag is not None})
     reserved = settings.keys() & {"game", "config", "out", "resume", "progress"}
     require(not reserved, f"{min(reserved, default='')!r} is not a setting that --set can change.")
-    folder = train(game, config, out=out, resume=resume, progress=True, **settings)
+    with results_only():
+        folder = train(game, config, out=out, resume=resume, progress=True, **settings)
 
     from icegames.agents.training.trainer import against_opponent
 
     used = stored_config(folder)
     games = used.reports.final_games
     agent = f"./{folder}" if str(folder) in BUILT_IN else str(folder)  # a run may be named "walker"
-    result = against_opponent(used, agent, games, used.seed) if games else None
+    with results_only():
+        result = against_opponent(used, agent, games, used.seed) if games else None
     if as_json:
-        print_json({"run": str(folder), "evaluation": result and result.to_dict()})
+        print_json({"run": str(folder), "evaluation": result and result.to_dict()}, "training")
         return
     if result:
         print_evaluation(result)

@@ -7,6 +7,7 @@ from typing import Any
 
 from icegames.agents.factory import AgentSpec, is_run, split_settings
 from icegames.agents.protocol import OneAtATime
+from icegames.agents.training.stored import CARD, run_setup
 from icegames.envs import Setup, make_setup
 from icegames.envs.core.errors import brief
 from icegames.envs.core.validation import require
@@ -20,8 +21,6 @@ def setup_for(game: str, options: Mapping[str, Any], agent_specs: Iterable[Agent
     runs = [folder for spec in agent_specs for folder in run_folders(spec)]
     if not runs:
         return make_setup(game, **options)
-    from icegames.agents.training.stored import run_setup  # training imports this package
-
     remembered = [run_setup(Path(folder)) for folder in runs]
     asked, first = make_setup(game), remembered[0]
     for folder, own in zip(runs, remembered, strict=True):
@@ -48,7 +47,7 @@ def run_folders(spec: AgentSpec) -> list[str]:
     guides = [
         value
         for value in settings.values()
-        if isinstance(value, str) and is_run(value) and Path(value, "agent.json").is_file()
+        if isinstance(value, str) and is_run(value) and Path(value, CARD).is_file()
     ]
     return [name, *guides] if is_run(name) else guides
 

@@ -17,9 +17,8 @@ from icegames.agents.evaluation.jobs import Job, Match, Played, Referee
 from icegames.agents.evaluation.lineup import run_folders
 from icegames.agents.factory import BUILT_IN, AgentSpec, is_run, split_settings
 from icegames.agents.protocol import OneAtATime
+from icegames.agents.training.stored import CARD, WEIGHTS
 from icegames.envs import IceGamesError
-
-RUN_FILES = ("agent.json", "agent.safetensors")
 
 
 class Parcel(NamedTuple):
@@ -35,7 +34,7 @@ def pack(match: Match, with_modules: bool) -> Parcel:
     files = {
         f"{inside}/{name}": Path(folder, name).read_bytes()
         for folder, inside in runs.items()
-        for name in RUN_FILES
+        for name in (CARD, WEIGHTS)
     }
     for spec in match.agents.values() if with_modules else ():
         files |= {f"modules/{name}": source for name, source in _sources(spec).items()}

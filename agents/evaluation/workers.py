@@ -16,9 +16,10 @@ from icegames.agents.evaluation.cluster import play_on_cluster
 from icegames.agents.evaluation.jobs import Job, Match, Played, Referee, joined, split_into_jobs
 from icegames.agents.evaluation.parcels import Parcel, pack, play_packed
 from icegames.envs import IceGamesError
-from icegames.envs.adapters.batch import MAX_THREADS, positive
+from icegames.envs.adapters.batch import MAX_THREADS
 from icegames.envs.core.memory import Array
 from icegames.envs.core.threads import core_count
+from icegames.envs.core.validation import positive
 
 Collect = Callable[[Job, Played], None]
 

@@ -14,10 +14,12 @@ from icegames.envs import IceGamesError, Setup, Table, make_setup
 from icegames.envs.core.errors import brief
 from icegames.envs.core.files import StrPath
 from icegames.envs.core.memory import Array
-from icegames.envs.core.validation import require
+from icegames.envs.core.validation import require, whole_number
 from icegames.envs.ice_dice.board import Board, load_board
 from icegames.envs.ice_dice.generate import SEED_COUNT
 from icegames.envs.render.scene import Heat, Highlight, Scene
+
+Objective = str | int | Sequence[str | int]
 
 CHANCE_TOLERANCE = 0.02  # how far from a half a start's average chance to win may be
 TURNS_TOLERANCE = 0.03  # how far from the average its expected turns may be, as a share
@@ -87,7 +89,7 @@ class BoardCheck:
 def generate_board(seed: int, size: int = 13, wall_density: float = 0.2) -> Board:
     """The board that `board="generated"` draws for this seed."""
     require(
-        type(seed) is int and 0 <= seed < SEED_COUNT,
+        whole_number(seed) is not None and 0 <= seed < SEED_COUNT,
         f"A board's seed goes from 0 to {SEED_COUNT - 1}; got {brief(seed)}.",
     )
     shape = {"board_size": size, "wall_density": wall_density}
@@ -98,7 +100,7 @@ def generate_board(seed: int, size: int = 13, wall_density: float = 0.2) -> Boar
 
 def check_board(
     board: StrPath | Sequence[str] | Board,
-    objective: str | list[str] | None = None,
+    objective: Objective | None = None,
     *,
     full_roll: bool = True,
     quick: bool = False,
@@ -144,10 +146,8 @@ def check_board(
     )
 
 
-def _race_on(
-    board: Board, objective: str | list[str] | None, full_roll: bool
-) -> tuple[Setup, list[str]]:
-    def race(objective: str | list[str]) -> Setup:
+def _race_on(board: Board, objective: Objective | None, full_roll: bool) -> tuple[Setup, list[str]]:
+    def race(objective: Objective) -> Setup:
         rows = list(board.rows)
         return make_setup("ice_dice", board=rows, objective=objective, full_roll=full_roll)
 
@@ -177,7 +177,7 @@ def _two_player_figures(setup: Setup, progress: bool) -> tuple[list[float], dict
     grays = race_options(setup).layout.gray_squares
     ends = [list(grays[0]), list(grays[-1])]
     skill = {
-        name: exploit(name, setup, starts=ends, progress=progress).against_perfect
+        name: exploit(setup, name, starts=ends, progress=progress).against_perfect
         for name in ("walker", "random")
     }
     return np.nanmean(solution.start_values, axis=1).tolist(), {

@@ -4,7 +4,7 @@ Open squares are numbered in reading order, and a *pair* is `mover * squares + r
 """
 
 from icegames.envs.core.compile import entry, helper
-from icegames.envs.core.memory import Array, Record
+from icegames.envs.core.memory import Array, Struct
 from icegames.envs.ice_dice.moves import legal_actions
 from icegames.envs.ice_dice.objectives import is_on_stop
 from icegames.envs.ice_dice.rules import landing, roll
@@ -19,7 +19,7 @@ NOBODY, MOVER, RIVAL = range(3)
 
 
 @helper
-def _show(rules: Record, state: Record, mover: int, rival: int, outcome: int) -> None:
+def _show(rules: Struct, state: Struct, mover: int, rival: int, outcome: int) -> None:
     state.tokens[state.player], state.tokens[1 - state.player] = mover, rival
     state.phase = ROLL
     roll(rules, state, outcome)

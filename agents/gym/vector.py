@@ -32,9 +32,11 @@ class OneSeatVectorEnv(VectorEnv):  # type: ignore[type-arg,unused-ignore]
         *,
         observation_keys: Sequence[str] | None = None,
         render_mode: str | None = None,
+        on_illegal: str = "raise",
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         **options: Any,
     ) -> None:
+        one_of("on_illegal for a vector environment", on_illegal, ("raise",))
         mode = getattr(autoreset_mode, "value", autoreset_mode)
         self._mode = _MODES[one_of("autoreset_mode", mode, tuple(_MODES))]
         modes = ("ansi", "rgb_array")

@@ -11,7 +11,7 @@ from icegames.agents.playbooks import chapter, notes_for
 from icegames.envs import IceGamesError, Positions, Setup
 from icegames.envs.core.compile import entry
 from icegames.envs.core.game import NOT_OVER, Game
-from icegames.envs.core.memory import Array, Record
+from icegames.envs.core.memory import Array, Struct
 from icegames.envs.core.validation import one_of
 
 
@@ -24,12 +24,12 @@ class Features(Hashable, Protocol):
 
     def code_table(self, setup: Setup) -> Array: ...
 
-    def nearness(self, rules: Record, state: Record, seat: int, notes: Array) -> float: ...
+    def nearness(self, rules: Struct, state: Struct, seat: int, notes: Array) -> float: ...
 
     def describe_moves(
         self,
-        rules: Record,
-        state: Record,
+        rules: Struct,
+        state: Struct,
         seat: int,
         legal: Array,
         count: int,

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol, cast
 import numpy as np
 
 from icegames.envs import Setup, Table
-from icegames.envs.core.memory import Array, Record
+from icegames.envs.core.memory import Array, Struct
 
 _FOLDERS = {
     "icegames.envs.ice_dice.game": "icegames.agents.playbooks.ice_dice",
@@ -24,11 +24,11 @@ class Playbook(Hashable, Protocol):
         """The size of the float32 array in which the kernels keep their working."""
 
     def rate_as_walker(
-        self, rules: Record, state: Record, legal: Array, count: int, ratings: Array, notes: Array
+        self, rules: Struct, state: Struct, legal: Array, count: int, ratings: Array, notes: Array
     ) -> None: ...
 
     def rate_as_greedy(
-        self, rules: Record, state: Record, legal: Array, count: int, ratings: Array, notes: Array
+        self, rules: Struct, state: Struct, legal: Array, count: int, ratings: Array, notes: Array
     ) -> None: ...
 
 
@@ -36,24 +36,24 @@ class Playouts(Hashable, Protocol):
     """What search knows of a game: the module `playout` beside its playbook."""
 
     def rate_for_search(
-        self, rules: Record, state: Record, legal: Array, count: int, ratings: Array, notes: Array
+        self, rules: Struct, state: Struct, legal: Array, count: int, ratings: Array, notes: Array
     ) -> None:
         """The log-odds that each action is the best; minus infinity prunes it. One must stay."""
 
     def pick(
         self,
-        rules: Record,
-        state: Record,
+        rules: Struct,
+        state: Struct,
         legal: Array,
         count: int,
         ratings: Array,
         notes: Array,
-        dice: Record,
+        dice: Struct,
     ) -> int:
         """A cheap, sensible action for a playout. `ratings` is scratch space."""
 
     def appraise(
-        self, rules: Record, state: Record, payoffs: Array, firsts: Array, notes: Array
+        self, rules: Struct, state: Struct, payoffs: Array, firsts: Array, notes: Array
     ) -> bool:
         """Whether a playout may stop here. If so, gives each seat's payoff and chance of first."""
 

@@ -12,7 +12,7 @@ from icegames.agents.sb3.one_seat import OneSeatVecEnv
 from icegames.agents.sb3.policy import PolicyNetwork
 from icegames.agents.seats import Opponents, opponent_shares
 from icegames.envs import IceGamesError
-from icegames.envs.adapters.batch import positive
+from icegames.envs.core.validation import positive
 
 LATEST, PAST = "latest", "past"
 _STEPS_A_VERSION = 64  # one earlier version plays at a time, so that its moves go in one batch

@@ -11,11 +11,10 @@ from icegames.agents.factory import AgentSpec, make_agent
 from icegames.agents.protocol import BatchAgent
 from icegames.agents.search.searcher import Searcher
 from icegames.envs import Positions, Setup
-from icegames.envs.adapters.table import whole_number
 from icegames.envs.core.dice import checked_seed
 from icegames.envs.core.errors import brief
 from icegames.envs.core.memory import Array
-from icegames.envs.core.validation import require
+from icegames.envs.core.validation import require, whole_number
 
 DEFAULT_SIMULATIONS = 3000
 MAX_SIMULATIONS = 10_000_000

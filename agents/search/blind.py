@@ -2,12 +2,12 @@
 
 from icegames.envs.core.compile import helper
 from icegames.envs.core.dice import below
-from icegames.envs.core.memory import Array, Record
+from icegames.envs.core.memory import Array, Struct
 
 
 @helper
 def rate_for_search(
-    rules: Record, state: Record, legal: Array, count: int, ratings: Array, notes: Array
+    rules: Struct, state: Struct, legal: Array, count: int, ratings: Array, notes: Array
 ) -> None:
     for i in range(count):
         ratings[i] = 0
@@ -15,18 +15,18 @@ def rate_for_search(
 
 @helper
 def pick(
-    rules: Record,
-    state: Record,
+    rules: Struct,
+    state: Struct,
     legal: Array,
     count: int,
     ratings: Array,
     notes: Array,
-    dice: Record,
+    dice: Struct,
 ) -> int:
     action: int = legal[below(dice, count)]
     return action
 
 
 @helper
-def appraise(rules: Record, state: Record, payoffs: Array, firsts: Array, notes: Array) -> bool:
+def appraise(rules: Struct, state: Struct, payoffs: Array, firsts: Array, notes: Array) -> bool:
     return False

@@ -4,7 +4,7 @@ import math
 
 from icegames.envs.core.compile import helper
 from icegames.envs.core.dice import scramble
-from icegames.envs.core.memory import Array, Record, record_type
+from icegames.envs.core.memory import Array, Struct, record_type
 
 ROOT, NO_NODE, CHANCE = 0, -1, -1
 
@@ -43,7 +43,7 @@ _FAINT = 0.01  # a guide revives a pruned action by giving it this chance
 
 
 @helper
-def add_node(tree: Record, nodes: Array, action: int, seat: int, prior: float) -> None:
+def add_node(tree: Struct, nodes: Array, action: int, seat: int, prior: float) -> None:
     node = nodes[tree.size]
     node.action, node.seat, node.prior = action, seat, prior
     node.first_child = node.children = node.visits = 0
@@ -52,7 +52,7 @@ def add_node(tree: Record, nodes: Array, action: int, seat: int, prior: float) -
 
 
 @helper
-def add_outcomes(tree: Record, nodes: Array, parent: Record, chances: int) -> None:
+def add_outcomes(tree: Struct, nodes: Array, parent: Struct, chances: int) -> None:
     parent.first_child, parent.children = tree.size, chances
     for outcome in range(chances):
         add_node(tree, nodes, outcome, CHANCE, 0.0)
@@ -78,7 +78,7 @@ def to_priors(legal: Array, count: int, ratings: Array, advice: Array) -> None:
 
 @helper
 def add_actions(
-    tree: Record, nodes: Array, seat: int, legal: Array, count: int, priors: Array
+    tree: Struct, nodes: Array, seat: int, legal: Array, count: int, priors: Array
 ) -> None:
     """Give the waiting node its children, the likeliest first."""
     parent, keeps_all = nodes[tree.waiting], tree.waiting == ROOT and not tree.prunes_root
@@ -96,7 +96,7 @@ def add_actions(
 
 
 @helper
-def next_outcome(parent: Record, key: int) -> int:
+def next_outcome(parent: Struct, key: int) -> int:
     """Outcomes take turns, which measures their average better than rolling would."""
     start = scramble(key) & 0xFFFFFF
     child: int = parent.first_child + (start + parent.visits * _STRIDE) % parent.children
@@ -104,7 +104,7 @@ def next_outcome(parent: Record, key: int) -> int:
 
 
 @helper
-def next_action(tree: Record, nodes: Array, parent: Record) -> int:
+def next_action(tree: Struct, nodes: Array, parent: Struct) -> int:
     """The child with the best mean payoff plus a bonus for a high prior and few visits (PUCT)."""
     first, total, visits = parent.first_child, 0.0, 0
     for i in range(first, first + parent.children):
@@ -123,7 +123,7 @@ def next_action(tree: Record, nodes: Array, parent: Record) -> int:
 
 @helper
 def back_up(
-    tree: Record, nodes: Array, path: Array, depth: int, payoffs: Array, firsts: Array
+    tree: Struct, nodes: Array, path: Array, depth: int, payoffs: Array, firsts: Array
 ) -> None:
     for i in range(depth):
         node = nodes[path[i]]

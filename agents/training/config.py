@@ -8,7 +8,9 @@ from typing import Annotated, Any
 import tomli_w
 from pydantic import Field
 
+from icegames.agents.factory import is_run, split_settings
 from icegames.agents.networks.spec import NetworkSpec
+from icegames.agents.training.stored import CARD
 from icegames.envs import Setup, make_setup
 from icegames.envs.core.errors import brief
 from icegames.envs.core.files import (
@@ -103,7 +105,24 @@ def resolved(settings: Mapping[str, Any]) -> Config:
     """Check settings, and spell out the game's version and all its options."""
     config = validated(Config, settings, "setting")
     setup = config.setup()
-    return config.model_copy(update={"game": setup.id, "options": setup.option_values()})
+    opponents = {_anywhere(name): share for name, share in config.self_play.opponents.items()}
+    spelled_out = {
+        "game": setup.id,
+        "options": setup.option_values(),
+        "self_play": config.self_play.model_copy(update={"opponents": opponents}),
+        "reports": config.reports.model_copy(
+            update={"opponent": _anywhere(config.reports.opponent)}
+        ),
+    }
+    return config.model_copy(update=spelled_out)
+
+
+def _anywhere(agent: str) -> str:
+    """A run's folder as an absolute path, so that training can be resumed from any folder."""
+    name = split_settings(agent)[0]
+    if not is_run(name) or not Path(name, CARD).is_file():
+        return agent
+    return str(Path(name).resolve()) + agent.removeprefix(name)
 
 
 def merged(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from icegames.envs import IceGamesError
+from icegames.envs import IceGamesError, Setup
 from icegames.envs.core.files import read_text, write_atomically
 from icegames.envs.core.validation import require
 
@@ -24,6 +24,11 @@ _PANELS = (
 )
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _DASHES = ("-", "--", "-.", ":")
+
+
+def task_in_words(setup: Setup, opponent: str) -> str:
+    rival = f" against {opponent}" if setup.players > 1 else ""
+    return f"{setup.in_words()}{rival}"
 
 
 def write_curves(folder: Path, rows: Sequence[Row], title: str) -> None:

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from icegames.agents.protocol import setup_of
 from icegames.agents.training.config import Config, load_config, merged, read_config, resolved
 from icegames.agents.training.run_folder import default_folder, stored_config
 from icegames.envs import make_setup
@@ -10,11 +11,19 @@ from icegames.envs.core.errors import brief
 from icegames.envs.core.files import StrPath
 from icegames.envs.core.validation import require
 
-_MAY_CHANGE = ("steps", "device", "threads", "reports")  # when a run is resumed
+# When a run is resumed. What the reports measure must stay, or they could not be compared.
+_MAY_CHANGE = (
+    "steps",
+    "device",
+    "threads",
+    "reports.count",
+    "reports.games",
+    "reports.final_games",
+)
 
 
 def train(
-    game: str,
+    game: Any,
     config: StrPath | None = None,
     *,
     out: StrPath | None = None,
@@ -24,9 +33,13 @@ def train(
 ) -> Path:
     """Train an agent by self-play and return its run folder.
 
-    `config` is a preset's name or a TOML file, and `settings` change it: `steps=500_000`,
-    `options={"players": 3}`. Like any SB3 training, this seeds the global random generators.
+    `game` is a name, or an environment to take the game and options from. `config` is a preset's
+    name or a TOML file, and `settings` change it: `steps=500_000`, `options={"players": 3}`.
+    Like any SB3 training, this seeds the global random generators.
     """
+    if not isinstance(game, str):
+        setup = setup_of(game)
+        game, settings = setup.id, merged({"options": setup.option_values()}, settings)
     name = make_setup(game).name
     folder = default_folder(name, resume) if out is None else Path(out)
     if resume:
@@ -55,7 +68,7 @@ def _resumed(game: str, folder: Path, changes: dict[str, Any]) -> Config:
         )
         for name, (was, wanted) in pairs.items():
             require(
-                section in _MAY_CHANGE or was == wanted,
+                name in _MAY_CHANGE or was == wanted,
                 f"The run {folder} has {name} = {brief(was)}, not {brief(wanted)}. When resuming, "
                 f"only these may change: {', '.join(_MAY_CHANGE)}.",
             )

@@ -13,7 +13,7 @@ import numpy as np
 from icegames.agents.networks.spec import NetworkSpec
 from icegames.agents.protocol import BatchAgent
 from icegames.agents.training.tensors import read_tensors, write_tensors
-from icegames.envs import IceGamesError, Setup, make_setup
+from icegames.envs import IceGamesError, Setup
 from icegames.envs.core.files import (
     StrPath,
     check_format,
@@ -79,9 +79,7 @@ def pretrained_folder(setup: Setup) -> Path:
         trained_for = run_setup(folder)
         if not trained_for.differences(setup, ignoring=_EITHER_WAY):
             return folder
-        defaults = make_setup(trained_for.id).option_values()
-        changes = [f"{k}={v}" for k, v in trained_for.option_values().items() if v != defaults[k]]
-        shipped.append(f"{trained_for.name} with {', '.join(changes) or 'default options'}")
+        shipped.append(trained_for.in_words())
     raise IceGamesError(
         f"There is no pretrained agent for these options. There is one for: {'; '.join(shipped)}. "
         "Train your own with `icegames train`."

@@ -19,10 +19,17 @@ from icegames.agents.factory import AgentSpec, make_agent
 from icegames.agents.sb3 import MovePolicy, SelfPlayVecEnv, agent_from_model
 from icegames.agents.training.checkpoint import arrays, load_checkpoint, save_checkpoint
 from icegames.agents.training.config import Config
-from icegames.agents.training.curves import Row, write_curves
+from icegames.agents.training.curves import Row, task_in_words, write_curves
 from icegames.agents.training.learner import build_env, build_model, torch_threads, update
-from icegames.agents.training.run_folder import BEST, CHECKPOINT, claimed, write_provenance
-from icegames.agents.training.stored import save_agent
+from icegames.agents.training.run_folder import (
+    BEST,
+    CHECKPOINT,
+    claimed,
+    stored_config,
+    write_provenance,
+)
+from icegames.agents.training.stored import WEIGHTS, save_agent
+from icegames.envs.core.validation import require
 
 
 def run(config: Config, folder: Path, resume: bool, progress: bool) -> None:
@@ -40,7 +47,19 @@ def run(config: Config, folder: Path, resume: bool, progress: bool) -> None:
         if (folder / CHECKPOINT).exists():
             rows = load_checkpoint(folder / CHECKPOINT, model, env)
             _publish(config, folder, model, rows)  # a crash may have come between the two
-        write_provenance(folder, config)
+        else:
+            require(
+                not (folder / WEIGHTS).exists(),
+                f"{folder} has an agent but no {CHECKPOINT}, so it cannot be resumed. "
+                "Restore that file, or start a new run.",
+            )
+        if model.num_timesteps < config.steps:
+            write_provenance(folder, config)
+        else:
+            require(
+                config.steps >= stored_config(folder).steps,
+                f"{folder} has {model.num_timesteps:,} steps already, and steps is the total.",
+            )
         started = time.monotonic() - (rows[-1]["seconds"] if rows else 0)
         bar = tqdm(
             desc=str(folder),
@@ -87,7 +106,7 @@ def _measure(config: Config, model: MaskablePPO, env: SelfPlayVecEnv) -> Row:
         row |= {column: value for column, value in ends.items() if value is not None}
     row |= {"length": result.length.mean} | {n: share.mean for n, share in result.fates.items()}
     if config.reports.exploit:
-        row["against_best_reply"] = exploit(agent, env.setup).against_best_reply
+        row["against_best_reply"] = exploit(env.setup, agent).against_best_reply
     return row
 
 
@@ -99,8 +118,7 @@ def _publish(config: Config, folder: Path, model: MaskablePPO, rows: list[Row]) 
     is_best = all(rows[-1].get(measure, 0) >= row.get(measure, 0) for row in rows)
     for target in [folder, folder / BEST] if is_best else [folder]:
         save_agent(target, setup, config.network, weights, model.num_timesteps)
-    rival = f" against {config.reports.opponent}" if setup.players > 1 else ""
-    write_curves(folder, rows, f"{setup.id}{rival}")
+    write_curves(folder, rows, task_in_words(setup, config.reports.opponent))
 
 
 @contextlib.contextmanager

@@ -14,12 +14,12 @@ from fastapi.responses import FileResponse, JSONResponse, Response
 from fastapi.staticfiles import StaticFiles
 from pydantic import Field
 
-from icegames.agents.exact.boards import check_board
+from icegames.agents.exact.boards import BoardCheck, check_board
 from icegames.agents.records import count_records, parse_record
 from icegames.agents.web import coach, limits, views
 from icegames.agents.web.guard import Guard
 from icegames.agents.web.lobby import ClosedError, Lobby
-from icegames.agents.web.players import PERSON, Players
+from icegames.agents.web.players import PERSON, Players, solver_refusal
 from icegames.agents.web.sitting import Sitting, StaleError
 from icegames.envs import IceGamesError, Setup
 from icegames.envs.core.files import decode_text, parse_json
@@ -59,7 +59,7 @@ class _Move(_Turn):
 
 class _Board(Checked):
     rows: list[str]
-    objective: str | list[str] | None = None
+    objective: str | int | list[str | int] | None = None
     quick: bool = False
 
 
@@ -77,6 +77,12 @@ def _json(body: Annotated[bytes, Depends(_bytes)]) -> Any:
 
 Body = Annotated[Any, Depends(_json)]
 Upload = Annotated[bytes, Depends(_bytes)]
+
+
+def _about(found: BoardCheck) -> dict[str, str]:
+    setup = setup_without_files("ice_dice", {"board": found.rows, "objective": found.objective})
+    rival = "search" if solver_refusal(setup) else "optimal"
+    return {"svg": to_svg(found.heat_map(), panel=False), "rival": rival}
 
 
 def build_app(players: Players, first: Setup, port: int) -> FastAPI:
@@ -189,7 +195,7 @@ def build_app(players: Players, first: Setup, port: int) -> FastAPI:
         asked = validated(_Board, body, "key")
         with long_job():
             found = check_board(asked.rows, asked.objective, quick=asked.quick)
-            return JSONResponse(found.to_dict() | {"svg": to_svg(found.heat_map(), panel=False)})
+            return JSONResponse(found.to_dict() | _about(found))
 
     @app.post("/api/cracks")
     def cracks(body: Body) -> JSONResponse:

@@ -5,15 +5,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from icegames.envs.adapters.positions import Positions
-from icegames.envs.adapters.table import whole_number
 from icegames.envs.core.dice import Seeding, new_dice
-from icegames.envs.core.errors import IceGamesError, brief
 from icegames.envs.core.loops import CANVAS_SPACING
 from icegames.envs.core.memory import Array
 from icegames.envs.core.setup import Setup
 from icegames.envs.core.steps import RESTART
 from icegames.envs.core.threads import Crew, core_count
-from icegames.envs.core.validation import require
+from icegames.envs.core.validation import positive, require
 
 MAX_BYTES = 16 * 2**30
 MAX_THREADS = 256
@@ -30,13 +28,6 @@ class BatchStep(NamedTuple):
     terminated: Array  # bool [games]
     truncated: Array  # bool [games]
     ranks: Array  # int64 [games, players]; 0 unless the game just ended
-
-
-def positive(name: str, value: Any, most: int) -> int:
-    number = whole_number(value)
-    if number is None or not 1 <= number <= most:
-        raise IceGamesError(f"{name} must be a whole number from 1 to {most}; got {brief(value)}.")
-    return number
 
 
 def bytes_a_game(setup: Setup) -> int:
@@ -60,12 +51,11 @@ class Batch:
         copy: bool = True,
         threads: int | None = None,
     ) -> None:
-        self.setup, self.copy = setup, bool(copy)
-        self.games = positive("The number of games", games, MAX_BYTES // bytes_a_game(setup))
+        self.setup, self._fresh = setup, bool(copy)
+        self._games = positive("The number of games", games, MAX_BYTES // bytes_a_game(setup))
         if threads is None:
             threads = max(1, min(core_count(), self.games // _GAMES_A_THREAD))
         self.threads = positive("threads", threads, MAX_THREADS)
-        self.players = setup.players
         self.observation_space = setup.observation_space()
         self.action_space = setup.action_space()
         self.observation_parts = dict(setup.observation_parts)
@@ -76,10 +66,14 @@ class Batch:
         self._finals = setup.new_states(self.games)
         self._ended: Array | None = None
         self._crew = Crew(self.games, self.threads)
-        count = CANVAS_SPACING * self._crew.threads if self.copy else self.games
+        count = CANVAS_SPACING * self._crew.threads if self._fresh else self.games
         self._kept = self._new_arrays(np.zeros, count)
         self._shown, self._spans = np.zeros(count, setup.game.SHOWN), np.zeros((count, 2), np.int32)
         self._lists = [setup.new_action_list() for _ in range(self._crew.threads)]
+
+    @property
+    def games(self) -> int:
+        return self._games
 
     def __len__(self) -> int:
         return self.games
@@ -109,13 +103,13 @@ class Batch:
         return self._all
 
     def _step(self, actions: Array) -> BatchStep:
-        out = self._new_arrays(np.empty, self.games) if self.copy else self._kept
+        out = self._new_arrays(np.empty, self.games) if self._fresh else self._kept
         games = (self.setup.rules, self._all.states, self._dice, self._finals)
         canvases = (self._kept.observation, self._kept.action_mask, self._shown, self._spans)
         step_batch = self.setup.loops.step_batch
-        self._crew.run(step_batch, self._lists, *games, *canvases, actions, self.copy, *out)
+        self._crew.run(step_batch, self._lists, *games, *canvases, actions, self._fresh, *out)
         self._ended = out.terminated | out.truncated
-        if self.copy:
+        if self._fresh:
             return out
         observation = out.observation.view()
         observation.flags.writeable = False
@@ -124,7 +118,7 @@ class Batch:
         return BatchStep(observation, mask, *out[2:])
 
     def _new_arrays(self, allocate: Any, games: int) -> BatchStep:
-        players = self.players
+        players = self.setup.players
         return BatchStep(
             allocate((games, self.setup.observation_size), np.float32),
             allocate((games, self.setup.action_count), np.int8),

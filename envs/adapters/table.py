@@ -1,6 +1,5 @@
 """One game with no dice of its own: the caller decides every roll."""
 
-import operator
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,18 +9,10 @@ from icegames.envs.core.errors import IceGamesError, IllegalActionError, brief
 from icegames.envs.core.game import NOT_OVER, Position
 from icegames.envs.core.memory import Array, copy_records
 from icegames.envs.core.setup import Setup
-from icegames.envs.core.validation import require
+from icegames.envs.core.validation import require, whole_number
 from icegames.envs.render.scene import Scene
 
 _ONLY_ROW = np.zeros(1, np.int64)
-
-
-def whole_number(value: Any) -> int | None:
-    """An int, a NumPy integer or a 0-d integer array as an int; None for anything else."""
-    try:
-        return None if isinstance(value, bool) else operator.index(value)
-    except TypeError:
-        return None
 
 
 class Table:

@@ -8,7 +8,7 @@ import numpy as np
 
 from icegames.envs.core.compile import helper
 from icegames.envs.core.errors import IceGamesError, brief
-from icegames.envs.core.memory import Array, Record, record_type
+from icegames.envs.core.memory import Array, Struct, record_type
 
 DICE = record_type(("counter", "u8"))
 
@@ -28,7 +28,7 @@ def scramble(value: int) -> int:
 
 
 @helper
-def below(dice: Record, count: int) -> int:
+def below(dice: Struct, count: int) -> int:
     """A uniform draw from 0 to `count - 1`, for `count` under 2**31."""
     dice.counter += _STEP
     return (((scramble(dice.counter) >> 32) & 0xFFFFFFFF) * count) >> 32

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Protocol, TypeAlias
 
 import numpy as np
 
-from icegames.envs.core.memory import Array, Record
+from icegames.envs.core.memory import Array, Struct
 from icegames.envs.core.validation import Checked
 
 Position: TypeAlias = dict[str, Any]
@@ -61,40 +61,40 @@ class Game(Hashable, Protocol):
     def observation_shapes(self, options: Any) -> dict[str, tuple[int, ...]]:
         """The parts of the observation vector, in order."""
 
-    def start(self, rules: Record, state: Record) -> None:
+    def start(self, rules: Struct, state: Struct) -> None:
         """Kernel: set up a new game in a state of zeros."""
 
-    def roll(self, rules: Record, state: Record, outcome: int) -> None:
+    def roll(self, rules: Struct, state: Struct, outcome: int) -> None:
         """Kernel: resolve the pending chance step."""
 
-    def play(self, rules: Record, state: Record, action: int) -> None:
+    def play(self, rules: Struct, state: Struct, action: int) -> None:
         """Kernel: make a legal move."""
 
-    def resume(self, rules: Record, state: Record) -> None:
+    def resume(self, rules: Struct, state: Struct) -> None:
         """Kernel: work out what a state derives from its other fields, after they were set."""
 
-    def is_legal(self, rules: Record, state: Record, action: int) -> bool:
+    def is_legal(self, rules: Struct, state: Struct, action: int) -> bool:
         """Kernel: whether the player to act may take this action from the action space."""
 
-    def legal_actions(self, rules: Record, state: Record, out: Array) -> int:
+    def legal_actions(self, rules: Struct, state: Struct, out: Array) -> int:
         """Kernel: list the legal actions in `out`, in order, and return how many there are."""
 
-    def idle_action(self, rules: Record, state: Record, seat: int) -> int:
+    def idle_action(self, rules: Struct, state: Struct, seat: int) -> int:
         """Kernel: the one action in the mask of a player who is not to act."""
 
-    def observe(self, rules: Record, state: Record, seat: int, out: Array, shown: Record) -> None:
+    def observe(self, rules: Struct, state: Struct, seat: int, out: Array, shown: Struct) -> None:
         """Kernel: turn `out`, the drawing that `shown` describes, into `seat`'s observation."""
 
-    def payoff(self, rules: Record, state: Record, seat: int) -> float:
+    def payoff(self, rules: Struct, state: Struct, seat: int) -> float:
         """Kernel: all the reward that `seat` has earned in this game so far."""
 
-    def standing(self, rules: Record, state: Record, seat: int) -> int:
+    def standing(self, rules: Struct, state: Struct, seat: int) -> int:
         """Kernel: the place that `seat` has taken, or PLAYING, or OUT."""
 
-    def to_position(self, options: Any, state: Record) -> Position:
+    def to_position(self, options: Any, state: Struct) -> Position:
         """The position, without its `game` key."""
 
-    def from_position(self, options: Any, position: Mapping[str, Any], state: Record) -> None:
+    def from_position(self, options: Any, position: Mapping[str, Any], state: Struct) -> None:
         """Check a position and write it into a state of zeros."""
 
     def describe(self, options: Any, position: Position, action: int) -> str:
@@ -107,7 +107,7 @@ class Game(Hashable, Protocol):
         """The `Scene` to draw."""
 
 
-def outcome_of(state: Record, reason: str, names_player: bool) -> dict[str, Any] | None:
+def outcome_of(state: Struct, reason: str, names_player: bool) -> dict[str, Any] | None:
     """A position's `outcome`; `reason` is the game's word for ending by its rules."""
     ending, player = int(state["ending"]), int(state["player"])
     if ending == NOT_OVER:

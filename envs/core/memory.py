@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from icegames.envs.core.compile import helper
 
-Record: TypeAlias = Any  # one element of a structured array; kernels read its fields by name
+Struct: TypeAlias = Any  # one element of a structured array; kernels read its fields by name
 Array: TypeAlias = NDArray[Any]
 
 SCRATCH_LENGTH = 64
@@ -98,10 +98,10 @@ def _scratch(_: Any) -> Any:
 
 # The first two live on the stack of the kernel that calls them, so it must not return them.
 scratch: Callable[[], Array] = intrinsic(_scratch)  # 64 int64 zeros
-blank_like: Callable[[Record], Record] = intrinsic(_blank_like)  # a record of zeros
-copy_into: Callable[[Record, Record], None] = intrinsic(_copy_into)  # (target, source)
+blank_like: Callable[[Struct], Struct] = intrinsic(_blank_like)  # a record of zeros
+copy_into: Callable[[Struct, Struct], None] = intrinsic(_copy_into)  # (target, source)
 copy_row: Callable[[Array, Array], None] = intrinsic(_copy_row)  # contiguous, of one length
-prefetch: Callable[[Record], None] = intrinsic(_prefetch)  # start loading the head of each field
+prefetch: Callable[[Struct], None] = intrinsic(_prefetch)  # start loading the head of each field
 # (int64 counters, index, amount): safe among threads, and returns the value before.
 add_atomically: Callable[[Array, int, int], int] = intrinsic(_add_atomically)
 

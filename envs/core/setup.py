@@ -45,6 +45,14 @@ class Setup:
         """Every option, JSON-ready, with the contents of any file in place of its path."""
         return self.options.model_dump()
 
+    def in_words(self) -> str:
+        """The game, and the options that are not the defaults."""
+        defaults = Setup(self.module, {}).option_values()
+        changes = [
+            f"{k}={brief(v, 30)}" for k, v in self.option_values().items() if v != defaults[k]
+        ]
+        return f"{self.name} with {', '.join(changes)}" if changes else self.name
+
     def with_options(self, **changes: Any) -> "Setup":
         return Setup(self.module, self.option_values() | changes)
 

@@ -10,7 +10,7 @@ import numpy as np
 from icegames.envs.core.compile import helper
 from icegames.envs.core.dice import below
 from icegames.envs.core.game import FORFEITED, NOT_OVER, OUT, PLAYING, Game
-from icegames.envs.core.memory import Array, Record, blank_like, copy_into
+from icegames.envs.core.memory import Array, Struct, blank_like, copy_into
 
 # Orders in place of an action. Being negative, they are no game's action.
 RESTART, LOOK = -1, -2
@@ -24,19 +24,19 @@ def steps_for(game: Game) -> Any:
     """
 
     @helper
-    def settle(rules: Record, state: Record, dice: Record) -> None:
+    def settle(rules: Struct, state: Struct, dice: Struct) -> None:
         """Roll until a player is to act or the game is over."""
         while state.chances:
             game.roll(rules, state, below(dice, state.chances))
 
     @helper
-    def clear(rules: Record, state: Record) -> None:
+    def clear(rules: Struct, state: Struct) -> None:
         """Set up a new game, up to its first chance step or move."""
         copy_into(state, blank_like(state))
         game.start(rules, state)
 
     @helper
-    def mark_legal(rules: Record, state: Record, seat: int, zeros: Array, legal: Array) -> int:
+    def mark_legal(rules: Struct, state: Struct, seat: int, zeros: Array, legal: Array) -> int:
         """Set a mask's ones, and return how many there are. `legal` is left listing them."""
         count = 1
         if state.ending == NOT_OVER and seat == state.player:
@@ -48,13 +48,13 @@ def steps_for(game: Game) -> Any:
         return count
 
     @helper
-    def standing(rules: Record, state: Record, seat: int) -> int:
+    def standing(rules: Struct, state: Struct, seat: int) -> int:
         if state.ending == FORFEITED and seat == state.player:
             return OUT + 1
         return game.standing(rules, state, seat)
 
     @helper
-    def rank(rules: Record, state: Record, seat: int) -> int:
+    def rank(rules: Struct, state: Struct, seat: int) -> int:
         """One more than the number of players who did better; 0 while that may still change."""
         own = standing(rules, state, seat)
         if state.ending == NOT_OVER and own >= PLAYING:
@@ -66,7 +66,7 @@ def steps_for(game: Game) -> Any:
 
     @helper
     def step(
-        rules: Record, state: Record, dice: Record, action: int, rewards: Array, ranks: Array
+        rules: Struct, state: Struct, dice: Struct, action: int, rewards: Array, ranks: Array
     ) -> None:
         """Make a move (or RESTART) and roll up to the next. Ranks are 0 unless that ends it."""
         if action == RESTART:
@@ -82,7 +82,7 @@ def steps_for(game: Game) -> Any:
             ranks[seat] = 0 if state.ending == NOT_OVER else rank(rules, state, seat)
 
     @helper
-    def has_news(rules: Record, state: Record, payoffs: Array, standings: Array) -> bool:
+    def has_news(rules: Struct, state: Struct, payoffs: Array, standings: Array) -> bool:
         """Whether the game is over, or a payoff or standing differs from those given."""
         news: bool = state.ending != NOT_OVER
         for seat in range(rules.players):

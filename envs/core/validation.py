@@ -1,5 +1,6 @@
 """Checking what users type (options, positions, configs) and saying briefly what is wrong."""
 
+import operator
 import os
 from collections.abc import Mapping
 from typing import Annotated, Any, TypeVar
@@ -65,6 +66,21 @@ def one_of(kind: str, value: object, names: tuple[str, ...]) -> str:
     if not isinstance(value, str) or value not in names:
         raise unknown(kind, value, names)
     return value
+
+
+def whole_number(value: Any) -> int | None:
+    """An int, a NumPy integer or a 0-d integer array as an int; None for anything else."""
+    try:
+        return None if isinstance(value, bool) else operator.index(value)
+    except TypeError:
+        return None
+
+
+def positive(name: str, value: Any, most: int) -> int:
+    number = whole_number(value)
+    if number is None or not 1 <= number <= most:
+        raise IceGamesError(f"{name} must be a whole number from 1 to {most}; got {brief(value)}.")
+    return number
 
 
 def is_pair(value: object) -> bool:

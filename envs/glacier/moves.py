@@ -2,18 +2,18 @@
 
 from icegames.envs.core.bits import STRIDE, column_of, has_square, row_of, trailing_zeros
 from icegames.envs.core.compile import helper
-from icegames.envs.core.memory import Array, Record
+from icegames.envs.core.memory import Array, Struct
 from icegames.envs.glacier.state import CRACK, MOVE
 from icegames.envs.glacier.water import add_shores, water_near, whole_row, widen
 
 
 @helper
-def _ice(rules: Record, state: Record, row: int) -> int:
+def _ice(rules: Struct, state: Struct, row: int) -> int:
     return whole_row(rules) & ~state.water[row] if 0 <= row < rules.height else 0
 
 
 @helper
-def find_destinations(rules: Record, state: Record) -> None:
+def find_destinations(rules: Struct, state: Struct) -> None:
     """Where the mover may walk or cross to; or, if they are in the water, climb out."""
     token = state.tokens[state.player]
     row, on_ice = row_of(token), not has_square(state.water, token)
@@ -34,7 +34,7 @@ def find_destinations(rules: Record, state: Record) -> None:
 
 
 @helper
-def crossings(state: Record, row: int) -> int:
+def crossings(state: Struct, row: int) -> int:
     """The squares of a row that the mover can reach only by crossing water."""
     if state.phase != MOVE:
         return 0
@@ -44,12 +44,12 @@ def crossings(state: Record, row: int) -> int:
 
 
 @helper
-def needs_contest(state: Record, square: int) -> bool:
+def needs_contest(state: Struct, square: int) -> bool:
     return (crossings(state, row_of(square)) >> column_of(square)) & 1 != 0
 
 
 @helper
-def find_endpoints(rules: Record, state: Record, out: Array) -> bool:
+def find_endpoints(rules: Struct, state: Struct, out: Array) -> bool:
     """Set `out` to the points that a crack's dot may go on. Returns whether there is any."""
     found = 0
     out[0] = 0
@@ -66,7 +66,7 @@ def find_endpoints(rules: Record, state: Record, out: Array) -> bool:
 
 
 @helper
-def decode(rules: Record, action: int) -> tuple[int, int]:
+def decode(rules: Struct, action: int) -> tuple[int, int]:
     """An action's plane, and its square or point."""
     line = action // rules.width
     plane = line // rules.height
@@ -74,13 +74,13 @@ def decode(rules: Record, action: int) -> tuple[int, int]:
 
 
 @helper
-def is_legal(rules: Record, state: Record, action: int) -> bool:
+def is_legal(rules: Struct, state: Struct, action: int) -> bool:
     plane, square = decode(rules, action)
     return (plane > 0) == (state.phase == CRACK) and has_square(state.targets, square)
 
 
 @helper
-def legal_actions(rules: Record, state: Record, out: Array) -> int:
+def legal_actions(rules: Struct, state: Struct, out: Array) -> int:
     count, area = 0, rules.height * rules.width
     plane = area if state.phase == CRACK else 0
     for row in range(rules.height):
@@ -97,6 +97,6 @@ def legal_actions(rules: Record, state: Record, out: Array) -> int:
 
 
 @helper
-def idle_action(rules: Record, state: Record, seat: int) -> int:
+def idle_action(rules: Struct, state: Struct, seat: int) -> int:
     action: int = row_of(state.tokens[seat]) * rules.width + column_of(state.tokens[seat])
     return action

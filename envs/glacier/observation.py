@@ -3,7 +3,7 @@
 from icegames.envs.core.bits import repaint_row
 from icegames.envs.core.compile import helper
 from icegames.envs.core.game import NOT_OVER, OUT, PLAYING
-from icegames.envs.core.memory import Array, Record, record_type
+from icegames.envs.core.memory import Array, Struct, record_type
 from icegames.envs.glacier.moves import crossings, idle_action
 from icegames.envs.glacier.options import Options
 from icegames.envs.glacier.rules import next_on_ice
@@ -41,7 +41,7 @@ def observation_shapes(options: Options) -> dict[str, tuple[int, ...]]:
 
 
 @helper
-def observe(rules: Record, state: Record, seat: int, out: Array, shown: Record) -> None:
+def observe(rules: Struct, state: Struct, seat: int, out: Array, shown: Struct) -> None:
     players, area = rules.players, rules.height * rules.width
     tokens = _PLANES * area
     status = tokens + players * area
@@ -84,7 +84,7 @@ def observe(rules: Record, state: Record, seat: int, out: Array, shown: Record) 
 
 
 @helper
-def _draw_sheet(rules: Record, state: Record, out: Array, shown: Record) -> None:
+def _draw_sheet(rules: Struct, state: Struct, out: Array, shown: Struct) -> None:
     shown.sheet, width = state.sheet, rules.width
     for row in range(rules.height):
         now = (state.north[row], state.west[row], state.water[row], state.endpoints[row])

@@ -8,7 +8,7 @@ from pydantic import Field
 from icegames.envs.core.bits import NOWHERE, set_pairs, to_pair, to_pairs, to_square
 from icegames.envs.core.compile import entry
 from icegames.envs.core.game import OUT, PLAYING, Position, outcome_of
-from icegames.envs.core.memory import Array, Record
+from icegames.envs.core.memory import Array, Struct
 from icegames.envs.core.validation import Pair, PositionModel, require_possible, validated
 from icegames.envs.glacier.moves import find_endpoints
 from icegames.envs.glacier.options import Options, build_rules
@@ -30,7 +30,7 @@ class _Written(PositionModel):
     endpoints: list[Pair]
 
 
-def to_position(options: Options, state: Record) -> Position:
+def to_position(options: Options, state: Struct) -> Position:
     outcome = outcome_of(state, "ice_empty", names_player=False)
     phase = "over" if outcome else _PHASES[state["phase"]]
     standings = state["standings"][: options.players].tolist()
@@ -52,7 +52,7 @@ def to_position(options: Options, state: Record) -> Position:
     }
 
 
-def from_position(options: Options, position: Mapping[str, Any], state: Record) -> None:
+def from_position(options: Options, position: Mapping[str, Any], state: Struct) -> None:
     written = validated(_Written, position, "position key")
     written.check_seats(options.players, "tokens", "status", "places")
     _check_turn(options, written)
@@ -76,7 +76,7 @@ def from_position(options: Options, position: Mapping[str, Any], state: Record) 
 
 
 @entry
-def _survey(rules: Array, state: Record) -> bool:
+def _survey(rules: Array, state: Struct) -> bool:
     """Work out the water, and whether a crack could be placed."""
     flood(rules[0], state.north, state.west, state.water)
     return find_endpoints(rules[0], state, state.targets)

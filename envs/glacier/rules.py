@@ -4,7 +4,7 @@ from icegames.envs.core.bits import NOWHERE, column_of, has_square, row_of
 from icegames.envs.core.compile import helper
 from icegames.envs.core.dice import scramble
 from icegames.envs.core.game import OUT, PLAYING, TERMINATED, TRUNCATED
-from icegames.envs.core.memory import Record
+from icegames.envs.core.memory import Struct
 from icegames.envs.glacier.moves import decode, find_destinations, find_endpoints, needs_contest
 from icegames.envs.glacier.state import (
     CRACK,
@@ -20,7 +20,7 @@ from icegames.envs.glacier.water import flood, lay_units
 
 
 @helper
-def start(rules: Record, state: Record) -> None:
+def start(rules: Struct, state: Struct) -> None:
     state.placer, state.sheet = -1, 1
     state.crossing_to = NOWHERE
     for seat in range(rules.players):
@@ -30,7 +30,7 @@ def start(rules: Record, state: Record) -> None:
 
 
 @helper
-def play(rules: Record, state: Record, action: int) -> None:
+def play(rules: Struct, state: Struct, action: int) -> None:
     plane, square = decode(rules, action)
     if plane > 0:
         _place_crack(rules, state, plane - 1, square)
@@ -44,7 +44,7 @@ def play(rules: Record, state: Record, action: int) -> None:
 
 
 @helper
-def roll(rules: Record, state: Record, outcome: int) -> None:
+def roll(rules: Struct, state: Struct, outcome: int) -> None:
     face = outcome + 1
     if state.phase == ROLL_SHAPE:
         state.phase, state.chances, state.shape = CRACK, 0, face
@@ -59,7 +59,7 @@ def roll(rules: Record, state: Record, outcome: int) -> None:
 
 
 @helper
-def resume(rules: Record, state: Record) -> None:
+def resume(rules: Struct, state: Struct) -> None:
     flood(rules, state.north, state.west, state.water)
     for row in range(rules.height):
         for bits in (state.north[row], state.west[row], state.endpoints[row]):
@@ -71,13 +71,13 @@ def resume(rules: Record, state: Record) -> None:
 
 
 @helper
-def standing(rules: Record, state: Record, seat: int) -> int:
+def standing(rules: Struct, state: Struct, seat: int) -> int:
     place: int = state.standings[seat]
     return place
 
 
 @helper
-def payoff(rules: Record, state: Record, seat: int) -> float:
+def payoff(rules: Struct, state: Struct, seat: int) -> float:
     place = state.standings[seat]
     if place == PLAYING:
         return 0.0
@@ -86,7 +86,7 @@ def payoff(rules: Record, state: Record, seat: int) -> float:
 
 
 @helper
-def next_on_ice(rules: Record, state: Record, after: int) -> int:
+def next_on_ice(rules: Struct, state: Struct, after: int) -> int:
     """The next seat that is on the ice, going round the table; -1 if there is none."""
     seat: int = after
     for _ in range(rules.players):
@@ -97,7 +97,7 @@ def next_on_ice(rules: Record, state: Record, after: int) -> int:
 
 
 @helper
-def _land(rules: Record, state: Record, square: int) -> None:
+def _land(rules: Struct, state: Struct, square: int) -> None:
     state.tokens[state.player] = square
     if square == rules.goal:
         place = 1
@@ -107,7 +107,7 @@ def _land(rules: Record, state: Record, square: int) -> None:
 
 
 @helper
-def _place_crack(rules: Record, state: Record, turns: int, dot: int) -> None:
+def _place_crack(rules: Struct, state: Struct, turns: int, dot: int) -> None:
     shape, state.shape = state.shape, 0
     state.sheet = scramble(state.sheet + (dot * 4 + turns) * 8 + shape)
     if lay_units(rules, state.north, state.west, shape, turns, dot):
@@ -120,7 +120,7 @@ def _place_crack(rules: Record, state: Record, turns: int, dot: int) -> None:
 
 
 @helper
-def _end_contest(rules: Record, state: Record, survived: bool) -> None:
+def _end_contest(rules: Struct, state: Struct, survived: bool) -> None:
     far_side, state.crossing_to, state.chances = state.crossing_to, NOWHERE, 0
     if not survived:
         state.standings[state.player] = OUT
@@ -134,7 +134,7 @@ def _end_contest(rules: Record, state: Record, survived: bool) -> None:
 
 
 @helper
-def _go_on(rules: Record, state: Record, moving: bool) -> None:
+def _go_on(rules: Struct, state: Struct, moving: bool) -> None:
     """Find what comes after a player's move or, if not `moving`, a crack or a cave-in."""
     mover = next_on_ice(rules, state, state.player)
     if mover < 0:
@@ -155,7 +155,7 @@ def _go_on(rules: Record, state: Record, moving: bool) -> None:
 
 
 @helper
-def _call_placer(rules: Record, state: Record) -> bool:
+def _call_placer(rules: Struct, state: Struct) -> bool:
     """Pass the job on. With no endpoint to use, the placer's turn is spent."""
     state.placer = next_on_ice(rules, state, state.placer)
     if not find_endpoints(rules, state, state.targets):
@@ -165,7 +165,7 @@ def _call_placer(rules: Record, state: Record) -> bool:
 
 
 @helper
-def _call_sunk_player(rules: Record, state: Record) -> bool:
+def _call_sunk_player(rules: Struct, state: Struct) -> bool:
     for seat in range(rules.players):
         if state.standings[seat] == PLAYING and has_square(state.water, state.tokens[seat]):
             state.phase, state.chances, state.player = ROLL_CREATURES, 6, seat

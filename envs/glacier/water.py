@@ -6,11 +6,11 @@ at a row's neighbours without minding the edge.
 
 from icegames.envs.core.bits import column_of, row_of
 from icegames.envs.core.compile import helper
-from icegames.envs.core.memory import Array, Record, scratch
+from icegames.envs.core.memory import Array, Struct, scratch
 
 
 @helper
-def whole_row(rules: Record) -> int:
+def whole_row(rules: Struct) -> int:
     row: int = (1 << rules.width) - 1
     return row
 
@@ -21,7 +21,7 @@ def widen(bits: int) -> int:
 
 
 @helper
-def lay_units(rules: Record, north: Array, west: Array, shape: int, turns: int, dot: int) -> bool:
+def lay_units(rules: Struct, north: Array, west: Array, shape: int, turns: int, dot: int) -> bool:
     """Add a crack's units to `north` and `west`. Returns whether it may have closed a loop."""
     may_close = False
     for i in range(rules.unit_counts[shape - 1]):
@@ -40,7 +40,7 @@ def lay_units(rules: Record, north: Array, west: Array, shape: int, turns: int, 
 
 
 @helper
-def _is_cracked(rules: Record, north: Array, west: Array, row: int, column: int) -> bool:
+def _is_cracked(rules: Struct, north: Array, west: Array, row: int, column: int) -> bool:
     """Whether a crack meets a point. Rim points do not count, since no loop passes through one."""
     if row == 0 or row == rules.height:
         return False
@@ -62,7 +62,7 @@ def _spread(seeds: int, passable: int) -> int:
 
 
 @helper
-def flood(rules: Record, north: Array, west: Array, water: Array) -> None:
+def flood(rules: Struct, north: Array, west: Array, water: Array) -> None:
     """Set `water` to the squares that cannot reach the outer ring without crossing a crack."""
     last, everything, dry = rules.height - 1, whole_row(rules), scratch()
     dry[0] = dry[last] = everything
@@ -81,7 +81,7 @@ def flood(rules: Record, north: Array, west: Array, water: Array) -> None:
 
 
 @helper
-def water_near(rules: Record, water: Array, square: int) -> int:
+def water_near(rules: Struct, water: Array, square: int) -> int:
     """Non-zero if `square` is water or touches some, corners included."""
     row = row_of(square)
     rows: int = water[max(row - 1, 0)] | water[row] | water[min(row + 1, rules.height - 1)]
@@ -89,7 +89,7 @@ def water_near(rules: Record, water: Array, square: int) -> int:
 
 
 @helper
-def add_shores(rules: Record, water: Array, square: int, reach: int, out: Array) -> None:
+def add_shores(rules: Struct, water: Array, square: int, reach: int, out: Array) -> None:
     """Add to `out` the ice that touches any lake within `reach` (0 or 1) of `square`."""
     last, lake, column = rules.height - 1, scratch(), 1 << column_of(square)
     top, bottom = max(row_of(square) - reach, 1), min(row_of(square) + reach, last - 1)

@@ -10,7 +10,7 @@ import numpy as np
 from icegames.envs.core.bits import count_bits
 from icegames.envs.core.compile import helper
 from icegames.envs.core.dice import scramble
-from icegames.envs.core.memory import Array, Record, scratch
+from icegames.envs.core.memory import Array, Struct, scratch
 from icegames.envs.ice_dice.board import Board
 
 FIRST_TEST_SEED = 2**29
@@ -27,7 +27,7 @@ def blank_board(size: int) -> Board:
 
 
 @helper
-def draw_board(rules: Record, state: Record, seed: int) -> None:
+def draw_board(rules: Struct, state: Struct, seed: int) -> None:
     """Fill in the black squares of `state`."""
     black, noise = state.black_ranks, scramble(seed + 1)
     while True:
@@ -43,7 +43,7 @@ def draw_board(rules: Record, state: Record, seed: int) -> None:
 
 
 @helper
-def checksum(rules: Record, black: Array) -> int:
+def checksum(rules: Struct, black: Array) -> int:
     """A number that is never 0 and tells boards apart."""
     total = 0
     for row in range(rules.height):
@@ -52,7 +52,7 @@ def checksum(rules: Record, black: Array) -> int:
 
 
 @helper
-def _scatter_walls(rules: Record, black: Array, noise: int) -> int:
+def _scatter_walls(rules: Struct, black: Array, noise: int) -> int:
     last = rules.height - 1
     for row in range(rules.height):
         black[row] = 0
@@ -69,7 +69,7 @@ def _scatter_walls(rules: Record, black: Array, noise: int) -> int:
 
 
 @helper
-def _fill_pockets(rules: Record, black: Array) -> None:
+def _fill_pockets(rules: Struct, black: Array) -> None:
     """Blacken all that straight steps cannot reach from the first gray square."""
     whole_row, reached = ~(-2 << (rules.width - 1)), scratch()
     reached[0] = 1 << rules.grays[0]
@@ -87,7 +87,7 @@ def _fill_pockets(rules: Record, black: Array) -> None:
 
 
 @helper
-def _is_worth_playing(rules: Record, black: Array) -> bool:
+def _is_worth_playing(rules: Struct, black: Array) -> bool:
     walls, grays_lost, lanes_blocked = 0, 0, 0
     for row in range(rules.height):
         walls += count_bits(black[row])

@@ -2,7 +2,7 @@
 
 from icegames.envs.core.bits import column_of, has_square, leading_zeros, row_of, trailing_zeros
 from icegames.envs.core.compile import helper
-from icegames.envs.core.memory import Array, Record
+from icegames.envs.core.memory import Array, Struct
 from icegames.envs.ice_dice.state import (
     CHOOSE,
     DOWN,
@@ -15,7 +15,7 @@ from icegames.envs.ice_dice.state import (
 
 
 @helper
-def is_occupied(rules: Record, state: Record, square: int) -> bool:
+def is_occupied(rules: Struct, state: Struct, square: int) -> bool:
     seat = 0
     while seat < rules.players and state.tokens[seat] != square:
         seat += 1
@@ -24,7 +24,7 @@ def is_occupied(rules: Record, state: Record, square: int) -> bool:
 
 
 @helper
-def can_step(rules: Record, state: Record, square: int, direction: int) -> bool:
+def can_step(rules: Struct, state: Struct, square: int, direction: int) -> bool:
     """Whether the next square in a direction is on the board, not black and free."""
     row, column = row_of(square) + DOWN[direction], column_of(square) + RIGHT[direction]
     if row < 0 or row >= rules.height or column < 0 or column >= rules.width:
@@ -34,7 +34,7 @@ def can_step(rules: Record, state: Record, square: int, direction: int) -> bool:
 
 
 @helper
-def open_runs(rules: Record, state: Record, square: int) -> tuple[int, int, int, int]:
+def open_runs(rules: Struct, state: Struct, square: int) -> tuple[int, int, int, int]:
     """How far it is to a black square or the edge: north, east, south and west."""
     row, column = row_of(square), column_of(square)
     rank, file = state.black_ranks[row], state.black_files[column]
@@ -47,7 +47,7 @@ def open_runs(rules: Record, state: Record, square: int) -> tuple[int, int, int,
 
 
 @helper
-def _shares_a_line(rules: Record, state: Record, token: int) -> bool:
+def _shares_a_line(rules: Struct, state: Struct, token: int) -> bool:
     """Whether another token is on the same rank or file."""
     for seat in range(rules.players):
         apart = state.tokens[seat] ^ token
@@ -57,7 +57,7 @@ def _shares_a_line(rules: Record, state: Record, token: int) -> bool:
 
 
 @helper
-def find_slides(rules: Record, state: Record) -> None:
+def find_slides(rules: Struct, state: Struct) -> None:
     """Note the mover's legal slides for the roll shown."""
     token = state.tokens[state.player]
     runs = open_runs(rules, state, token)
@@ -79,7 +79,7 @@ def find_slides(rules: Record, state: Record) -> None:
 
 
 @helper
-def pushed_seat(rules: Record, state: Record, action: int) -> int:
+def pushed_seat(rules: Struct, state: Struct, action: int) -> int:
     seat: int = state.player + 1 + ((action - FIRST_PUSH) >> 2)
     return seat if seat < rules.players else seat - rules.players
 
@@ -90,7 +90,7 @@ def push_direction(action: int) -> int:
 
 
 @helper
-def _can_move(rules: Record, state: Record, action: int) -> bool:
+def _can_move(rules: Struct, state: Struct, action: int) -> bool:
     """Whether a slide, diagonal step or push is legal."""
     if action < FIRST_STEP:
         slides: bool = state.slides[action] > 0
@@ -102,7 +102,7 @@ def _can_move(rules: Record, state: Record, action: int) -> bool:
 
 
 @helper
-def is_legal(rules: Record, state: Record, action: int) -> bool:
+def is_legal(rules: Struct, state: Struct, action: int) -> bool:
     if action >= rules.first_choice:
         gray = rules.grays[action - rules.first_choice]
         return state.phase == CHOOSE and not is_occupied(rules, state, gray)
@@ -117,7 +117,7 @@ def is_legal(rules: Record, state: Record, action: int) -> bool:
 
 
 @helper
-def legal_actions(rules: Record, state: Record, out: Array) -> int:
+def legal_actions(rules: Struct, state: Struct, out: Array) -> int:
     # Each action is written and then counted only if legal, which needs no branch.
     count = 0
     if state.phase == CHOOSE:
@@ -140,5 +140,5 @@ def legal_actions(rules: Record, state: Record, out: Array) -> int:
 
 
 @helper
-def idle_action(rules: Record, state: Record, seat: int) -> int:
+def idle_action(rules: Struct, state: Struct, seat: int) -> int:
     return PASS

@@ -3,13 +3,13 @@
 from icegames.envs.core.bits import NOWHERE, STRIDE, column_of, count_bits, nth_bit, row_of
 from icegames.envs.core.compile import helper
 from icegames.envs.core.game import Position
-from icegames.envs.core.memory import Record
+from icegames.envs.core.memory import Struct
 from icegames.envs.ice_dice.options import AREA_NAMES, Options
 from icegames.envs.ice_dice.state import FIRST_AREA, HILL, HOME, PLAIN
 
 
 @helper
-def stop_of(rules: Record, state: Record, seat: int) -> int:
+def stop_of(rules: Struct, state: Struct, seat: int) -> int:
     """A player's next stop: a mark, HOME or HILL. PLAIN if they have no home yet, or have won."""
     if state.homes[seat] == NOWHERE or state.progress[seat] == rules.goal:
         return PLAIN
@@ -20,7 +20,7 @@ def stop_of(rules: Record, state: Record, seat: int) -> int:
 
 
 @helper
-def is_on_stop(rules: Record, state: Record, seat: int, square: int) -> bool:
+def is_on_stop(rules: Struct, state: Struct, seat: int, square: int) -> bool:
     stop = stop_of(rules, state, seat)
     reached: bool = rules.marks[square] == stop
     if stop == HOME:
@@ -31,7 +31,7 @@ def is_on_stop(rules: Record, state: Record, seat: int, square: int) -> bool:
 
 
 @helper
-def _hill_sites(rules: Record, state: Record, row: int) -> int:
+def _hill_sites(rules: Struct, state: Struct, row: int) -> int:
     """The squares of a row that are not black, not gray, not occupied and not the hill."""
     sites: int = ~(-2 << (rules.width - 1)) & ~state.black_ranks[row] & ~rules.gray_ranks[row]
     for seat in range(rules.players + 1):
@@ -42,7 +42,7 @@ def _hill_sites(rules: Record, state: Record, row: int) -> int:
 
 
 @helper
-def count_hill_sites(rules: Record, state: Record) -> int:
+def count_hill_sites(rules: Struct, state: Struct) -> int:
     count = 0
     for row in range(rules.height):
         count += count_bits(_hill_sites(rules, state, row))
@@ -50,7 +50,7 @@ def count_hill_sites(rules: Record, state: Record) -> int:
 
 
 @helper
-def nth_hill_site(rules: Record, state: Record, n: int) -> int:
+def nth_hill_site(rules: Struct, state: Struct, n: int) -> int:
     for row in range(rules.height):
         sites = _hill_sites(rules, state, row)
         if n < count_bits(sites):

@@ -3,7 +3,7 @@
 from icegames.envs.core.bits import NOWHERE, STRIDE, column_of, repaint_row, row_of
 from icegames.envs.core.compile import helper
 from icegames.envs.core.game import NOT_OVER
-from icegames.envs.core.memory import Array, Record, record_type
+from icegames.envs.core.memory import Array, Struct, record_type
 from icegames.envs.ice_dice.objectives import stop_of
 from icegames.envs.ice_dice.options import Options
 from icegames.envs.ice_dice.state import CHOOSE, HILL, HOME, MARKS, MAX_PLAYERS, MOVE, PLAIN
@@ -37,7 +37,7 @@ def observation_shapes(options: Options) -> dict[str, tuple[int, ...]]:
 
 
 @helper
-def observe(rules: Record, state: Record, seat: int, out: Array, shown: Record) -> None:
+def observe(rules: Struct, state: Struct, seat: int, out: Array, shown: Struct) -> None:
     players, area = rules.players, rules.height * rules.width
     tokens = 2 * area
     stops = tokens + players * area
@@ -81,13 +81,13 @@ def observe(rules: Record, state: Record, seat: int, out: Array, shown: Record) 
 
 
 @helper
-def _cell(rules: Record, square: int) -> int:
+def _cell(rules: Struct, square: int) -> int:
     cell: int = row_of(square) * rules.width + column_of(square)
     return cell
 
 
 @helper
-def _draw_board(rules: Record, state: Record, out: Array, shown: Record) -> None:
+def _draw_board(rules: Struct, state: Struct, out: Array, shown: Struct) -> None:
     shown.board = state.board
     for row in range(rules.height):
         was, now = shown.black_ranks[row], state.black_ranks[row]
@@ -98,7 +98,7 @@ def _draw_board(rules: Record, state: Record, out: Array, shown: Record) -> None
 
 
 @helper
-def _stop_code(rules: Record, state: Record, seat: int) -> int:
+def _stop_code(rules: Struct, state: Struct, seat: int) -> int:
     stop = stop_of(rules, state, seat)
     if stop >= HOME:
         square: int = state.hill if stop == HILL else state.homes[seat]
@@ -107,7 +107,7 @@ def _stop_code(rules: Record, state: Record, seat: int) -> int:
 
 
 @helper
-def _paint_stop(rules: Record, out: Array, plane: int, code: int, ink: float) -> None:
+def _paint_stop(rules: Struct, out: Array, plane: int, code: int, ink: float) -> None:
     if code < PLAIN:
         out[plane + _cell(rules, -code - 1)] = ink
     else:

@@ -65,6 +65,8 @@ class Options(GameOptions):
     @field_validator("objective", mode="before")
     @classmethod
     def _check_objective(cls, objective: Any) -> Any:
+        if type(objective) is int or (isinstance(objective, str) and objective in _STOPS):
+            objective = [objective]
         if not isinstance(objective, list):
             return one_of("objective", objective, OBJECTIVES)
         require(1 <= len(objective) <= MAX_STOPS, f"An objective has 1 to {MAX_STOPS} stops.")

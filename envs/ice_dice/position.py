@@ -7,7 +7,7 @@ from pydantic import Field
 
 from icegames.envs.core.bits import NOWHERE, to_pair, to_pairs, to_square
 from icegames.envs.core.game import Position, outcome_of
-from icegames.envs.core.memory import Record
+from icegames.envs.core.memory import Struct
 from icegames.envs.core.validation import Pair, PositionModel, require_possible, validated
 from icegames.envs.ice_dice.board import AREAS, Board, load_board
 from icegames.envs.ice_dice.options import Options
@@ -26,7 +26,7 @@ class _Written(PositionModel):
     board: list[str] | None = None
 
 
-def to_position(options: Options, state: Record) -> Position:
+def to_position(options: Options, state: Struct) -> Position:
     outcome = outcome_of(state, "won", names_player=True)
     phase = "over" if outcome else "choose" if state["phase"] == CHOOSE else "move"
     position = {
@@ -48,7 +48,7 @@ def to_position(options: Options, state: Record) -> Position:
     return position
 
 
-def from_position(options: Options, position: Mapping[str, Any], state: Record) -> None:
+def from_position(options: Options, position: Mapping[str, Any], state: Struct) -> None:
     written = validated(_Written, position, "position key")
     written.check_seats(options.players, "tokens", "homes", "progress")
     board = _board(options, written)

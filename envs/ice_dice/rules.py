@@ -3,7 +3,7 @@
 from icegames.envs.core.bits import NOWHERE
 from icegames.envs.core.compile import helper
 from icegames.envs.core.game import OUT, PLAYING, TERMINATED, TRUNCATED
-from icegames.envs.core.memory import Record
+from icegames.envs.core.memory import Struct
 from icegames.envs.ice_dice.generate import checksum, draw_board
 from icegames.envs.ice_dice.moves import find_slides, is_occupied, push_direction, pushed_seat
 from icegames.envs.ice_dice.objectives import count_hill_sites, is_on_stop, nth_hill_site
@@ -26,7 +26,7 @@ from icegames.envs.ice_dice.state import (
 
 
 @helper
-def start(rules: Record, state: Record) -> None:
+def start(rules: Struct, state: Struct) -> None:
     state.hill = NOWHERE
     for seat in range(MAX_PLAYERS):
         state.tokens[seat] = state.homes[seat] = NOWHERE
@@ -41,7 +41,7 @@ def start(rules: Record, state: Record) -> None:
 
 
 @helper
-def roll(rules: Record, state: Record, outcome: int) -> None:
+def roll(rules: Struct, state: Struct, outcome: int) -> None:
     if state.phase == ROLL:
         state.phase, state.chances, state.roll = MOVE, 0, outcome + 1
         find_slides(rules, state)
@@ -59,7 +59,7 @@ def roll(rules: Record, state: Record, outcome: int) -> None:
 
 
 @helper
-def play(rules: Record, state: Record, action: int) -> None:
+def play(rules: Struct, state: Struct, action: int) -> None:
     if action >= rules.first_choice:
         _take_home(rules, state, rules.grays[action - rules.first_choice])
         return
@@ -81,7 +81,7 @@ def play(rules: Record, state: Record, action: int) -> None:
 
 
 @helper
-def landing(rules: Record, state: Record, action: int) -> tuple[int, int]:
+def landing(rules: Struct, state: Struct, action: int) -> tuple[int, int]:
     """Whose token a legal slide, step or push moves, and where it lands."""
     seat, direction, length = state.player, action, 1
     if action < FIRST_STEP:
@@ -92,28 +92,28 @@ def landing(rules: Record, state: Record, action: int) -> tuple[int, int]:
 
 
 @helper
-def resume(rules: Record, state: Record) -> None:
+def resume(rules: Struct, state: Struct) -> None:
     state.board = checksum(rules, state.black_ranks) if rules.seed_count else 1
     if state.phase == MOVE:
         find_slides(rules, state)
 
 
 @helper
-def standing(rules: Record, state: Record, seat: int) -> int:
+def standing(rules: Struct, state: Struct, seat: int) -> int:
     if state.ending != TERMINATED:
         return PLAYING
     return 1 if seat == state.player else OUT
 
 
 @helper
-def payoff(rules: Record, state: Record, seat: int) -> float:
+def payoff(rules: Struct, state: Struct, seat: int) -> float:
     if state.ending != TERMINATED:
         return 0.0
     return 1.0 if seat == state.player else -1.0 / (rules.players - 1)
 
 
 @helper
-def _seek_home(rules: Record, state: Record) -> None:
+def _seek_home(rules: Struct, state: Struct) -> None:
     """Ask for the next player's home, or go on to the roll-off once everyone has one."""
     if rules.start_rule == GIVEN:
         for seat in range(rules.players):
@@ -127,14 +127,14 @@ def _seek_home(rules: Record, state: Record) -> None:
 
 
 @helper
-def _take_home(rules: Record, state: Record, square: int) -> None:
+def _take_home(rules: Struct, state: Struct, square: int) -> None:
     state.tokens[state.player] = state.homes[state.player] = square
     state.player += 1
     _seek_home(rules, state)
 
 
 @helper
-def _nth_free_gray(rules: Record, state: Record, n: int) -> int:
+def _nth_free_gray(rules: Struct, state: Struct, n: int) -> int:
     for gray in range(rules.gray_count):
         square: int = rules.grays[gray]
         n -= not is_occupied(rules, state, square)
@@ -144,7 +144,7 @@ def _nth_free_gray(rules: Record, state: Record, n: int) -> int:
 
 
 @helper
-def _begin_turn(rules: Record, state: Record) -> None:
+def _begin_turn(rules: Struct, state: Struct) -> None:
     if rules.hill_turns and state.turn % rules.hill_turns == 0:
         state.phase, state.chances = DRAW_HILL, count_hill_sites(rules, state)
     else:

@@ -15,7 +15,7 @@ CHOOSE, MOVE, DRAW_BOARD, DRAW_START, ROLL_OFF, DRAW_HILL, ROLL = range(7)
 
 # A square's mark is its index here. A stop is a mark, or one of the two that follow.
 MARKS = ".NESW123456789"
-PLAIN, FIRST_AREA, LAST_AREA = 0, 1, 4
+PLAIN, FIRST_AREA = 0, 1
 HOME, HILL = len(MARKS), len(MARKS) + 1
 
 # Ways to get a start.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from icegames.envs.core.bits import set_pairs, to_square
-from icegames.envs.core.memory import Array, Record
+from icegames.envs.core.memory import Array, Struct
 from icegames.envs.ice_dice.board import AREAS, Board
 from icegames.envs.ice_dice.options import Options
 from icegames.envs.ice_dice.state import CHOSEN, FIRST_PUSH, GIVEN, HOME, MARKS, RANDOM, RULES
@@ -42,13 +42,13 @@ def build_rules(options: Options) -> Array:
     return packed
 
 
-def set_black_squares(record: Record, board: Board) -> None:
+def set_black_squares(record: Struct, board: Board) -> None:
     black = board.squares("#")
     set_pairs(record["black_ranks"], black)
     set_pairs(record["black_files"], [square[::-1] for square in black])
 
 
-def _set_marks(rules: Record, board: Board) -> None:
+def _set_marks(rules: Struct, board: Board) -> None:
     grays = board.gray_squares
     rules["gray_count"] = len(grays)
     rules["grays"][: len(grays)] = list(map(to_square, grays))

@@ -2,11 +2,13 @@
 
 import copy
 import random
+import sys
+import types
 
 import numpy as np
 import pytest
 
-from icegames.agents import evaluate, make_agent
+from icegames.agents import BatchAgent, evaluate, make_agent
 from icegames.envs import IceGamesError, glacier_collapse_v0, ice_dice_v0, make_setup
 from support.games import each_setup, is_over, mask_of, snapshot, started, turns
 
@@ -102,3 +104,20 @@ def test_an_agent_refuses_an_env_with_other_options():
     agent = make_agent("walker", ice_dice_v0.env())
     with pytest.raises(IceGamesError, match="players=2, not 3"):
         agent.act(started(ice_dice_v0, {"players": 3}))
+
+
+class Dreamer(BatchAgent):
+    def seed(self, seed):
+        self.draws = np.random.default_rng(seed)
+
+    def choose(self, positions):
+        mask = positions.action_mask()
+        return (mask * (1 + self.draws.random(mask.shape))).argmax(1)
+
+
+def test_a_users_batch_agent_is_built_from_an_env_and_seeded(monkeypatch):
+    monkeypatch.setitem(sys.modules, "dreams", types.SimpleNamespace(Dreamer=Dreamer))
+    env = started(ice_dice_v0, {})
+    for spec in ("dreams:Dreamer", Dreamer(env)):
+        actions = [make_agent(spec, env, seed=seed % 10).act(env) for seed in range(20)]
+        assert (actions[:10], len(set(actions)) > 2) == (actions[10:], True)

@@ -105,7 +105,7 @@ def test_replay_shows_a_game_and_saves_a_gif(tmp_path):
 
     done = icegames(*words, "--gif", "a.gif", "--json", cwd=tmp_path)
     final = parse_record(line()).final_table()
-    assert json.loads(done.stdout)[-1] == final.position()
+    assert json.loads(done.stdout)["positions"][-1] == final.position()
     with Image.open(tmp_path / "a.gif") as gif:
         assert gif.n_frames == 4
         gif.seek(3)

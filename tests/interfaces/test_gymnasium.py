@@ -170,4 +170,17 @@ def test_a_users_own_model_is_an_agent_that_plays_as_it_predicts(tmp_path):
     predicted = model.predict(env.reset(), action_masks=env.action_masks(), deterministic=True)[0]
     assert list(agent.act(env)) == list(predicted)
     assert evaluate(game, [agent, "random"], games=10).games == 10
-    assert exploit(agent, game, starts=[[0, 2], [6, 2]]).against_best_reply < 0.5
+    assert exploit(game, agent, starts=[[0, 2], [6, 2]]).against_best_reply < 0.5
+
+
+def test_after_an_opponent_fails_the_learner_cannot_move_in_its_place():
+    class Broken:
+        def act(self, env):
+            raise KeyError
+
+    env = gymnasium.make(GLACIER, seat=0, opponent=Broken())
+    env.reset(seed=0)
+    with pytest.raises(KeyError):
+        env.step(17)
+    with pytest.raises(IceGamesError, match="reset"):
+        env.step(17)

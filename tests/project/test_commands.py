@@ -10,6 +10,8 @@ import pytest
 
 from icegames.scripts.cli import COMMANDS
 from support.cli import icegames
+from support.entrants import write_users_module
+from support.runs import TINY_FLAGS, tiny_run
 
 SCRIPTS = Path(__file__).parents[2] / "scripts"
 
@@ -79,3 +81,16 @@ def test_each_limit_is_refused_within_a_gigabyte_of_memory(words, message, tmp_p
     done = icegames(*words.split(), cwd=tmp_path, code=2, preexec_fn=cap_memory)
     assert (done.stdout, message in done.stderr) == ("", True), done.stderr
     assert [path.name for path in tmp_path.iterdir()] == ["huge"]
+
+
+def test_what_an_agent_prints_stays_out_of_the_json(tmp_path):
+    write_users_module(tmp_path)
+    words = ["train", "ice_dice", "--steps=128", *TINY_FLAGS, "--set=reports.opponent=mine:Chatty"]
+    done = icegames(*words, "--json", cwd=tmp_path)
+    assert (json.loads(done.stdout)["format"], "hello" in done.stderr) == (
+        "icegames-training",
+        True,
+    )
+    tiny_run(tmp_path / "other", steps=128)
+    compared = icegames("compare", "runs/ice_dice-1", "other", cwd=tmp_path).stdout
+    assert "other (ice_dice against walker)" in compared

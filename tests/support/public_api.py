@@ -10,26 +10,36 @@ import typer
 from icegames.envs import make_setup
 from icegames.scripts.cli import build_app
 
-MODULES = ("envs", "envs.ice_dice_v0", "envs.glacier_collapse_v0", "agents", "agents.sb3")
+MODULES = (
+    "envs",
+    "envs.ice_dice_v0",
+    "envs.glacier_collapse_v0",
+    "agents",
+    "agents.gym",
+    "agents.sb3",
+)
 
 # Classes, with the members that are public beyond those of the library's interface that they
-# follow. `__init__` is there if users may build one, and `*` stands for all fields.
+# follow. `__init__` is there if users may build one, `*` stands for all fields, and a dot
+# marks an attribute that `__init__` sets.
 MEMBERS = {
-    "envs:GameEnv": "position table svg",
-    "envs:Batch": "reset step final_observation positions",
+    "envs:GameEnv": "position table svg .setup .observation_parts",
+    "envs:Batch": "reset step final_observation positions "
+    ".observation_space .action_space .observation_parts",
     "envs:BatchStep": "*",
     "envs:Table": "chances player is_over roll legal_actions play describe payoffs ranks position "
     "load copy",
     "envs:Positions": "player observation action_mask table subset",
-    "envs:Setup": "option_values with_options",
-    "envs.adapters.parallel:ParallelGameEnv": "position",
+    "envs:Setup": "option_values with_options .id .name .players",
+    "envs:ParallelGameEnv": "position .observation_parts",
     "agents:Agent": "act",
     "agents:BatchAgent": "__init__ choose seed weigh act action_probabilities",
     "agents:Record": "* frames final_table to_text",
     "agents.records:Frame": "*",
-    "agents.search.agent:SearchAgent": "__init__ analyse",
+    "agents.search.agent:SearchAgent": "analyse",
     "agents.search.agent:Analysis": "*",
-    "agents.exact.solution:Solution": "value action_values game_value first_mover start_values",
+    "agents.exact.solution:Solution": "value action_values game_value first_mover start_values "
+    ".endless",
     "agents.exact.exploit:Report": "*",
     "agents.exact.mistakes:Mistake": "*",
     "agents.exact.boards:BoardCheck": "* to_dict",
@@ -40,8 +50,8 @@ MEMBERS = {
     "agents.evaluation.intervals:Estimate": "*",
     "agents.evaluation.jobs:Failure": "*",
     "agents.evaluation.tournament:Tournament": "* ranking",
-    "agents.gym.env:OneSeatEnv": "__init__ action_masks position",
-    "agents.gym.vector:OneSeatVectorEnv": "__init__ action_masks",
+    "agents.gym:OneSeatEnv": "__init__ action_masks position .observation_parts",
+    "agents.gym:OneSeatVectorEnv": "__init__ action_masks .observation_parts",
     "agents.sb3:OneSeatVecEnv": "__init__ action_masks",
     "agents.sb3:SelfPlayVecEnv": "__init__ follow",
     "agents.sb3:MovePolicy": "__init__",
@@ -75,6 +85,9 @@ def python_lines():
         for member in members.split():
             if member == "*":
                 yield from (f"{name}.{field}" for field in fields(kind))
+            elif member.startswith("."):
+                if member[1:] in kind.__init__.__code__.co_names:
+                    yield f"{name}{member}"
             else:
                 yield f"{name}.{member}{signature(getattr(kind, member))}"
 
@@ -89,7 +102,9 @@ def command_lines(command, name):
 
 def lines():
     yield from python_lines()
-    yield from (f"gymnasium {name}" for name in gymnasium.registry if name.startswith("icegames/"))
+    for name, spec in gymnasium.registry.items():
+        if name.startswith("icegames/"):  # Minari stores these in its data sets
+            yield f"gymnasium {name} {spec.entry_point} {spec.vector_entry_point} {spec.kwargs}"
     for game in ("ice_dice-v0", "glacier_collapse-v0"):
         yield from (f"{game} {k} = {v}" for k, v in make_setup(game).option_values().items())
     yield from command_lines(typer.main.get_command(build_app()), "icegames")

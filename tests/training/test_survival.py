@@ -116,3 +116,31 @@ def test_resuming_refuses_settings_that_would_make_it_another_run(tmp_path):
     with pytest.raises(IceGamesError, match="plays ice_dice-v0"):
         train("glacier_collapse", out=tmp_path, resume=True)
     assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"steps": 100}, "256 steps already"),
+        ({"reports": {"opponent": "greedy"}}, "reports.opponent = 'walker'"),
+        ({"reports": {"exploit": True}}, "reports.exploit"),
+        (None, "no checkpoint"),
+    ],
+)
+def test_resuming_never_spoils_what_a_run_has(change, message, tmp_path):
+    tiny_run(tmp_path, steps=256)
+    if change is None:
+        (tmp_path / "checkpoint.safetensors").unlink()
+    before = contents(tmp_path)
+    with pytest.raises(IceGamesError, match=message):
+        train("ice_dice", out=tmp_path, resume=True, **change or {})
+    assert contents(tmp_path) == before
+
+
+def test_a_run_that_plays_another_run_resumes_from_any_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    game = make_setup("ice_dice", board="pond")
+    tiny_run("teacher", game, steps=128)
+    tiny_run("pupil", game, steps=128, self_play={"opponents": {"teacher:sample=true": 1}})
+    monkeypatch.chdir("pupil")
+    assert steps_logged(train("ice_dice", out=".", resume=True, steps=256)) == [128, 256]

@@ -180,3 +180,13 @@ def test_a_missing_extra_gives_the_install_command():
     code += "from icegames.scripts.cli import main; main('play')"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert (done.returncode, 'pip install ".[play]"' in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("objective", "rival"),
+    [(1, "optimal"), ([1, "opposite"], "optimal"), ([1, "home"] * 9, "search")],
+)
+def test_a_designed_board_gets_the_strongest_rival_for_its_race(api, objective, rival):
+    rows = api.get("menu").json()["boards"]["slalom"]
+    found = api.post("boards", json={"rows": rows, "objective": objective, "quick": True})
+    assert found.json()["rival"] == rival

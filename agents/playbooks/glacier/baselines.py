@@ -15,7 +15,7 @@ from icegames.agents.playbooks.glacier.outlook import (
 from icegames.envs.core.bits import column_of, has_square, row_of
 from icegames.envs.core.compile import helper
 from icegames.envs.core.game import PLAYING
-from icegames.envs.core.memory import Array, Record, scratch
+from icegames.envs.core.memory import Array, Struct, scratch
 from icegames.envs.glacier.moves import decode, needs_contest
 from icegames.envs.glacier.rules import next_on_ice
 from icegames.envs.glacier.state import CRACK, MOVE
@@ -25,7 +25,7 @@ _SHARPNESS = 1.5  # how surely a lead of one round wins
 
 @helper
 def rate_as_walker(
-    rules: Record, state: Record, legal: Array, count: int, ratings: Array, notes: Array
+    rules: Struct, state: Struct, legal: Array, count: int, ratings: Array, notes: Array
 ) -> None:
     """The fewer dry steps from the goal, the better. It never crosses, and cracks at random."""
     if state.phase == CRACK:
@@ -40,7 +40,7 @@ def rate_as_walker(
 
 @helper
 def rate_as_greedy(
-    rules: Record, state: Record, legal: Array, count: int, ratings: Array, notes: Array
+    rules: Struct, state: Struct, legal: Array, count: int, ratings: Array, notes: Array
 ) -> None:
     """The likelier to live and be the next across, the better."""
     if state.phase == CRACK:
@@ -50,7 +50,7 @@ def rate_as_greedy(
 
 
 @helper
-def chance_ahead(rules: Record, own_steps: int, steps: int, moves_first: bool) -> float:
+def chance_ahead(rules: Struct, own_steps: int, steps: int, moves_first: bool) -> float:
     """A guess at the chance to arrive before one rival."""
     lead = (steps + 1) // 2 - (own_steps + 1) // 2 + (0.5 if moves_first else -0.5)
     # The nearer the goal, the fewer cracks are left to upset the order.
@@ -59,7 +59,7 @@ def chance_ahead(rules: Record, own_steps: int, steps: int, moves_first: bool) -
 
 
 @helper
-def _rate_cracks(rules: Record, state: Record, legal: Array, count: int, ratings: Array) -> None:
+def _rate_cracks(rules: Struct, state: Struct, legal: Array, count: int, ratings: Array) -> None:
     water, unchanged = scratch(), _prospect(rules, state, state.water)
     for i in range(count):
         plane, dot = decode(rules, legal[i])
@@ -68,7 +68,7 @@ def _rate_cracks(rules: Record, state: Record, legal: Array, count: int, ratings
 
 
 @helper
-def _prospect(rules: Record, state: Record, water: Array) -> float:
+def _prospect(rules: Struct, state: Struct, water: Array) -> float:
     me = state.player
     own_steps, chance = steps_from(rules, water, state.tokens[me]), 1.0
     for seat in range(rules.players):
@@ -82,7 +82,7 @@ def _prospect(rules: Record, state: Record, water: Array) -> float:
 
 @helper
 def _rate_moves(
-    rules: Record, state: Record, legal: Array, count: int, ratings: Array, notes: Array
+    rules: Struct, state: Struct, legal: Array, count: int, ratings: Array, notes: Array
 ) -> None:
     me, moving, dies = state.player, state.phase == MOVE, 1 - survival(rules)
     placer = next_on_ice(rules, state, state.placer)

@@ -26,7 +26,7 @@ from icegames.envs.core.bits import (
 )
 from icegames.envs.core.compile import helper
 from icegames.envs.core.game import PLAYING
-from icegames.envs.core.memory import Array, Record, blank_like, copy_into, scratch
+from icegames.envs.core.memory import Array, Struct, blank_like, copy_into, scratch
 from icegames.envs.glacier.moves import decode, find_destinations, idle_action, needs_contest
 from icegames.envs.glacier.rules import next_on_ice
 from icegames.envs.glacier.state import CRACK, ESCAPE, MOVE
@@ -46,7 +46,7 @@ def code_table(setup: Setup) -> Array:
 
 
 @helper
-def nearness(rules: Record, state: Record, seat: int, notes: Array) -> float:
+def nearness(rules: Struct, state: Struct, seat: int, notes: Array) -> float:
     """How much of the way is done: 0 at the start and 1 on the goal."""
     longest: int = max(rules.height, rules.width) - 1
     return 1 - steps_from(rules, state.water, state.tokens[seat]) / longest
@@ -54,8 +54,8 @@ def nearness(rules: Record, state: Record, seat: int, notes: Array) -> float:
 
 @helper
 def describe_moves(
-    rules: Record,
-    state: Record,
+    rules: Struct,
+    state: Struct,
     seat: int,
     legal: Array,
     count: int,
@@ -91,7 +91,7 @@ def describe_moves(
 
 
 @helper
-def _walk_on(rules: Record, view: Record, seat: int, notes: Array) -> int:
+def _walk_on(rules: Struct, view: Struct, seat: int, notes: Array) -> int:
     """The square that a player in a hurry would walk to."""
     view.player = seat
     find_destinations(rules, view)
@@ -109,7 +109,7 @@ def _walk_on(rules: Record, view: Record, seat: int, notes: Array) -> int:
 
 
 @helper
-def _order_rivals(rules: Record, state: Record, me: int, steps: Array, rivals: Array) -> None:
+def _order_rivals(rules: Struct, state: Struct, me: int, steps: Array, rivals: Array) -> None:
     """List the rivals on the ice, soonest across first; -1 ends the list."""
     count = 0
     for seat in range(rules.players):
@@ -137,8 +137,8 @@ def _drop_worst(legal: Array, count: int, room: int, costs: Array) -> int:
 
 @helper
 def _describe_walks(
-    rules: Record,
-    view: Record,
+    rules: Struct,
+    view: Struct,
     legal: Array,
     count: int,
     steps: Array,
@@ -179,7 +179,7 @@ def _describe_walks(
 
 @helper
 def _describe_cracks(
-    rules: Record, state: Record, legal: Array, count: int, steps: Array, rivals: Array, out: Array
+    rules: Struct, state: Struct, legal: Array, count: int, steps: Array, rivals: Array, out: Array
 ) -> int:
     me, water, after, shape = state.player, scratch(), scratch(), state.shape
     spare, kept = count - len(out), 0
@@ -205,7 +205,7 @@ def _describe_cracks(
 
 @helper
 def _describe_crack(
-    rules: Record, state: Record, turns: int, dot: int, water: Array, rivals: Array, out: Array
+    rules: Struct, state: Struct, turns: int, dot: int, water: Array, rivals: Array, out: Array
 ) -> None:
     shape, sunk = state.shape - 1, 0
     for row in range(rules.height):
@@ -242,8 +242,8 @@ def _squash(value: float) -> float:
 
 @helper
 def _describe_race(
-    rules: Record,
-    state: Record,
+    rules: Struct,
+    state: Struct,
     own: int,
     water: Array,
     before: Array,

@@ -4,7 +4,7 @@ from icegames.envs import Setup
 from icegames.envs.core.bits import STRIDE, count_bits, has_square, row_of, trailing_zeros
 from icegames.envs.core.compile import helper
 from icegames.envs.core.game import PLAYING
-from icegames.envs.core.memory import Array, Record, scratch
+from icegames.envs.core.memory import Array, Struct, scratch
 from icegames.envs.glacier.moves import find_endpoints
 from icegames.envs.glacier.state import MAX_PLAYERS, TIES_REROLL, TIES_TO_PLAYER
 from icegames.envs.glacier.water import add_shores, flood, lay_units, whole_row, widen
@@ -22,7 +22,7 @@ def notes_shape(setup: Setup) -> tuple[int, int]:
 
 
 @helper
-def survival(rules: Record) -> float:
+def survival(rules: Struct) -> float:
     """The chance to live through a contest."""
     if rules.ties == TIES_REROLL:
         return 1 / 2
@@ -30,7 +30,7 @@ def survival(rules: Record) -> float:
 
 
 @helper
-def _grow(rules: Record, water: Array, reached: Array) -> None:
+def _grow(rules: Struct, water: Array, reached: Array) -> None:
     """Add the ice that is one step away."""
     above, everything = 0, whole_row(rules)
     for row in range(rules.height):
@@ -40,7 +40,7 @@ def _grow(rules: Record, water: Array, reached: Array) -> None:
 
 
 @helper
-def nearest_steps(rules: Record, water: Array, squares: Array) -> int:
+def nearest_steps(rules: Struct, water: Array, squares: Array) -> int:
     """Dry steps to the goal from the nearest of `squares`, which must include some ice."""
     reached, steps = scratch(), 0
     reached[rules.height - 1] = 1 << (rules.width - 1)
@@ -55,7 +55,7 @@ def nearest_steps(rules: Record, water: Array, squares: Array) -> int:
 
 
 @helper
-def steps_from(rules: Record, water: Array, square: int) -> int:
+def steps_from(rules: Struct, water: Array, square: int) -> int:
     """Dry steps to the goal from a square or, if that is water, from the best of its shore."""
     squares = scratch()
     if has_square(water, square):
@@ -66,7 +66,7 @@ def steps_from(rules: Record, water: Array, square: int) -> int:
 
 
 @helper
-def note_steps(rules: Record, state: Record, notes: Array) -> None:
+def note_steps(rules: Struct, state: Struct, notes: Array) -> None:
     """Fill the STEPS row for the mover's targets and for every token on dry ice."""
     wanted, reached, steps, missing = scratch(), scratch(), 0, 1
     for row in range(rules.height):
@@ -88,7 +88,7 @@ def note_steps(rules: Record, state: Record, notes: Array) -> None:
 
 
 @helper
-def try_crack(rules: Record, state: Record, shape: int, turns: int, dot: int, water: Array) -> bool:
+def try_crack(rules: Struct, state: Struct, shape: int, turns: int, dot: int, water: Array) -> bool:
     """Whether a crack would sink anything. If so, `water` is set to all the water after it."""
     north, west = scratch(), scratch()
     for row in range(rules.height):
@@ -104,7 +104,7 @@ def try_crack(rules: Record, state: Record, shape: int, turns: int, dot: int, wa
 
 @helper
 def note_threats(
-    rules: Record, state: Record, placer: int, squares: Array, count: int, notes: Array
+    rules: Struct, state: Struct, placer: int, squares: Array, count: int, notes: Array
 ) -> None:
     """Fill the rows after STEPS for `squares[:count]`, given who places the next crack."""
     endpoints, water = scratch(), scratch()
@@ -129,8 +129,8 @@ def note_threats(
 
 @helper
 def _note_cave_in(
-    rules: Record,
-    state: Record,
+    rules: Struct,
+    state: Struct,
     placer: int,
     water: Array,
     shape_bit: int,

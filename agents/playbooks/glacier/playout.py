@@ -8,7 +8,7 @@ from icegames.envs.core.bits import STRIDE, has_square, trailing_zeros
 from icegames.envs.core.compile import helper
 from icegames.envs.core.dice import below
 from icegames.envs.core.game import PLAYING
-from icegames.envs.core.memory import Array, Record
+from icegames.envs.core.memory import Array, Struct
 from icegames.envs.glacier.moves import crossings, decode, needs_contest
 from icegames.envs.glacier.rules import payoff
 from icegames.envs.glacier.state import CRACK, MOVE
@@ -16,7 +16,7 @@ from icegames.envs.glacier.state import CRACK, MOVE
 
 @helper
 def rate_for_search(
-    rules: Record, state: Record, legal: Array, count: int, ratings: Array, notes: Array
+    rules: Struct, state: Struct, legal: Array, count: int, ratings: Array, notes: Array
 ) -> None:
     """`greedy`'s ratings, without the retreats and the crossings that gain nothing."""
     rate_as_greedy(rules, state, legal, count, ratings, notes)
@@ -43,13 +43,13 @@ def rate_for_search(
 
 @helper
 def pick(
-    rules: Record,
-    state: Record,
+    rules: Struct,
+    state: Struct,
     legal: Array,
     count: int,
     ratings: Array,
     notes: Array,
-    dice: Record,
+    dice: Struct,
 ) -> int:
     if state.phase != CRACK:
         return _pick_square(rules, state, notes, dice)
@@ -73,7 +73,7 @@ def pick(
 
 
 @helper
-def _pick_square(rules: Record, state: Record, notes: Array, dice: Record) -> int:
+def _pick_square(rules: Struct, state: Struct, notes: Array, dice: Struct) -> int:
     """Hurry. Whoever is behind keeps clear of the leader, and gambles on a crossing that helps."""
     note_steps(rules, state, notes)
     me, leader, allowed = state.player, -1, math.inf
@@ -106,7 +106,7 @@ def _pick_square(rules: Record, state: Record, notes: Array, dice: Record) -> in
 
 
 @helper
-def appraise(rules: Record, state: Record, payoffs: Array, firsts: Array, notes: Array) -> bool:
+def appraise(rules: Struct, state: Struct, payoffs: Array, firsts: Array, notes: Array) -> bool:
     """The last player on the ice places every crack, so is as good as across if time allows."""
     if state.phase != MOVE or _count_on_ice(rules, state) > 1:
         return False
@@ -122,7 +122,7 @@ def appraise(rules: Record, state: Record, payoffs: Array, firsts: Array, notes:
 
 
 @helper
-def _count_on_ice(rules: Record, state: Record) -> int:
+def _count_on_ice(rules: Struct, state: Struct) -> int:
     count = 0
     for seat in range(rules.players):
         count += state.standings[seat] == PLAYING

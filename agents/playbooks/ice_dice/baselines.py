@@ -5,7 +5,7 @@ import math
 from icegames.agents.playbooks.ice_dice.maps import FAR, read_map, steps_map, turns_left
 from icegames.envs.core.bits import NOWHERE, column_of, row_of
 from icegames.envs.core.compile import helper
-from icegames.envs.core.memory import Array, Record, blank_like, copy_into
+from icegames.envs.core.memory import Array, Struct, blank_like, copy_into
 from icegames.envs.ice_dice.objectives import is_on_stop
 from icegames.envs.ice_dice.rules import landing, play
 from icegames.envs.ice_dice.state import CHOOSE, PASS
@@ -15,7 +15,7 @@ _LEAD_SCALE = 4.0  # turns; a rival this much further behind matters e times les
 
 @helper
 def rate_as_walker(
-    rules: Record, state: Record, legal: Array, count: int, ratings: Array, notes: Array
+    rules: Struct, state: Struct, legal: Array, count: int, ratings: Array, notes: Array
 ) -> None:
     """The fewer side steps from the next stop, the better."""
     me, trial = state.player, state
@@ -39,7 +39,7 @@ def rate_as_walker(
 
 @helper
 def rate_as_greedy(
-    rules: Record, state: Record, legal: Array, count: int, ratings: Array, notes: Array
+    rules: Struct, state: Struct, legal: Array, count: int, ratings: Array, notes: Array
 ) -> None:
     """The larger the lead in expected turns, each player's reckoned as if alone, the better."""
     me, trial = state.player, blank_like(state)
@@ -59,7 +59,7 @@ def rate_as_greedy(
 
 
 @helper
-def _cost(rules: Record, state: Record, trial: Record, seat: int, k: int, notes: Array) -> float:
+def _cost(rules: Struct, state: Struct, trial: Struct, seat: int, k: int, notes: Array) -> float:
     """Roughly the turns that `seat`, who sits `k` to the mover's left, needs after the move."""
     if trial.progress[seat] == rules.goal:
         return -FAR

@@ -11,7 +11,7 @@ from icegames.envs import Setup
 from icegames.envs.core.bits import NOWHERE, column_of, row_of
 from icegames.envs.core.compile import helper
 from icegames.envs.core.game import NOT_OVER
-from icegames.envs.core.memory import Array, Record, blank_like, copy_into
+from icegames.envs.core.memory import Array, Struct, blank_like, copy_into
 from icegames.envs.ice_dice.moves import can_step, find_slides
 from icegames.envs.ice_dice.objectives import is_on_stop
 from icegames.envs.ice_dice.options import Options
@@ -65,7 +65,7 @@ def code_table(setup: Setup) -> Array:
 
 
 @helper
-def nearness(rules: Record, state: Record, seat: int, notes: Array) -> float:
+def nearness(rules: Struct, state: Struct, seat: int, notes: Array) -> float:
     """How much of the task is done: about 0 at the start and 1 at the end."""
     if state.homes[seat] == NOWHERE or (rules.hill_turns and state.hill == NOWHERE):
         return 0.0
@@ -76,8 +76,8 @@ def nearness(rules: Record, state: Record, seat: int, notes: Array) -> float:
 
 @helper
 def describe_moves(
-    rules: Record,
-    state: Record,
+    rules: Struct,
+    state: Struct,
     seat: int,
     legal: Array,
     count: int,
@@ -111,7 +111,7 @@ def describe_moves(
 
 @helper
 def _describe_pair(
-    rules: Record, state: Record, after: Record, me: int, rival: int, out: Array
+    rules: Struct, state: Struct, after: Struct, me: int, rival: int, out: Array
 ) -> None:
     own, theirs = after.tokens[me], after.tokens[rival]
     out[0] = state.phase == CHOOSE
@@ -129,7 +129,7 @@ def _describe_pair(
 
 @helper
 def _describe_token(
-    rules: Record, state: Record, after: Record, seat: int, out: Array, codes: Array, notes: Array
+    rules: Struct, state: Struct, after: Struct, seat: int, out: Array, codes: Array, notes: Array
 ) -> int:
     """Fill `out[:_TOKEN]`, and return the token's code."""
     token, progress = after.tokens[seat], after.progress[seat]

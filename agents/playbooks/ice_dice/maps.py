@@ -9,7 +9,7 @@ import math
 from icegames.envs import Setup
 from icegames.envs.core.bits import NOWHERE, STRIDE, column_of, has_square, row_of
 from icegames.envs.core.compile import helper
-from icegames.envs.core.memory import Array, Record, blank_like, copy_into
+from icegames.envs.core.memory import Array, Struct, blank_like, copy_into
 from icegames.envs.ice_dice.moves import can_step, find_slides
 from icegames.envs.ice_dice.objectives import is_on_stop, stop_of
 from icegames.envs.ice_dice.state import FIRST_STEP, HILL, HOME, OFFSET, PASS
@@ -26,13 +26,13 @@ def notes_shape(setup: Setup) -> tuple[int, int]:
 
 
 @helper
-def cell_of(rules: Record, square: int) -> int:
+def cell_of(rules: Struct, square: int) -> int:
     cell: int = row_of(square) * rules.width + column_of(square)
     return cell
 
 
 @helper
-def stop_name(rules: Record, state: Record, seat: int) -> int:
+def stop_name(rules: Struct, state: Struct, seat: int) -> int:
     """A number for the squares of a player's next stop."""
     stop = stop_of(rules, state, seat)
     if stop < HOME:
@@ -41,7 +41,7 @@ def stop_name(rules: Record, state: Record, seat: int) -> int:
 
 
 @helper
-def _find_map(state: Record, name: int, notes: Array) -> tuple[int, bool]:
+def _find_map(state: Struct, name: int, notes: Array) -> tuple[int, bool]:
     """The row for a map of this board, and whether it must still be filled."""
     board = state.board & 0xFFFFFF  # as much as a float32 holds exactly
     row = (((state.board >> 24) & 0xFFFFFF) + name) % len(notes)
@@ -51,7 +51,7 @@ def _find_map(state: Record, name: int, notes: Array) -> tuple[int, bool]:
 
 
 @helper
-def steps_map(rules: Record, state: Record, seat: int, notes: Array) -> int:
+def steps_map(rules: Struct, state: Struct, seat: int, notes: Array) -> int:
     """The row of `notes` with the fewest side steps from each square to a player's next stop."""
     row, is_new = _find_map(state, stop_name(rules, state, seat), notes)
     if is_new:
@@ -60,13 +60,13 @@ def steps_map(rules: Record, state: Record, seat: int, notes: Array) -> int:
 
 
 @helper
-def read_map(rules: Record, notes: Array, row: int, square: int) -> float:
+def read_map(rules: Struct, notes: Array, row: int, square: int) -> float:
     value: float = notes[row, _NAME + cell_of(rules, square)]
     return value
 
 
 @helper
-def _count_steps(rules: Record, state: Record, seat: int, steps: Array) -> None:
+def _count_steps(rules: Struct, state: Struct, seat: int, steps: Array) -> None:
     height, width = rules.height, rules.width
     for row in range(height):
         for column in range(width):
@@ -89,7 +89,7 @@ def _count_steps(rules: Record, state: Record, seat: int, steps: Array) -> None:
 
 
 @helper
-def turns_left(rules: Record, state: Record, seat: int, notes: Array) -> float:
+def turns_left(rules: Struct, state: Struct, seat: int, notes: Array) -> float:
     """The turns that a player expects to need alone: to finish a race, or to land on the hill."""
     if rules.hill_turns:
         first = last = state.progress[seat]
@@ -109,7 +109,7 @@ def turns_left(rules: Record, state: Record, seat: int, notes: Array) -> float:
 
 
 @helper
-def _expect_turns(rules: Record, alone: Record, first: int, last: int, turns: Array) -> None:
+def _expect_turns(rules: Struct, alone: Struct, first: int, last: int, turns: Array) -> None:
     """Value iteration for each leg of the route, from the last back to `first`."""
     seat, cells = alone.player, rules.height * rules.width
     for cell in range(cells):
@@ -124,7 +124,7 @@ def _expect_turns(rules: Record, alone: Record, first: int, last: int, turns: Ar
 
 
 @helper
-def _sweep(rules: Record, alone: Record, turns: Array, on_stop: bool) -> float:
+def _sweep(rules: Struct, alone: Struct, turns: Array, on_stop: bool) -> float:
     """Update the squares that are (or are not) on the stop, and return the largest change."""
     seat, change = alone.player, 0.0
     for cell in range(rules.height * rules.width):

@@ -6,7 +6,7 @@ from icegames.agents.playbooks.ice_dice.baselines import rate_as_greedy
 from icegames.agents.playbooks.ice_dice.maps import turns_left
 from icegames.envs.core.bits import column_of, row_of
 from icegames.envs.core.compile import helper
-from icegames.envs.core.memory import Array, Record
+from icegames.envs.core.memory import Array, Struct
 from icegames.envs.ice_dice.state import DRAW_HILL, ROLL
 
 # A player's odds fall by this many powers of e as the square root of what they still need grows
@@ -17,7 +17,7 @@ _OFF_CENTRE = 0.3  # the points that it costs to wait for a new hill in a corner
 
 @helper
 def rate_for_search(
-    rules: Record, state: Record, legal: Array, count: int, ratings: Array, notes: Array
+    rules: Struct, state: Struct, legal: Array, count: int, ratings: Array, notes: Array
 ) -> None:
     """A turn of lead makes a move e times as likely to be the best."""
     rate_as_greedy(rules, state, legal, count, ratings, notes)
@@ -25,13 +25,13 @@ def rate_for_search(
 
 @helper
 def pick(
-    rules: Record,
-    state: Record,
+    rules: Struct,
+    state: Struct,
     legal: Array,
     count: int,
     ratings: Array,
     notes: Array,
-    dice: Record,
+    dice: Struct,
 ) -> int:
     best = 0
     if count > 1:
@@ -43,7 +43,7 @@ def pick(
 
 
 @helper
-def appraise(rules: Record, state: Record, payoffs: Array, firsts: Array, notes: Array) -> bool:
+def appraise(rules: Struct, state: Struct, payoffs: Array, firsts: Array, notes: Array) -> bool:
     """Judge a race before any roll, and King of the Hill when the hill is about to move."""
     if state.phase != (DRAW_HILL if rules.hill_turns else ROLL):
         return False
@@ -61,7 +61,7 @@ def appraise(rules: Record, state: Record, payoffs: Array, firsts: Array, notes:
 
 
 @helper
-def _still_needed(rules: Record, state: Record, seat: int, notes: Array) -> float:
+def _still_needed(rules: Struct, state: Struct, seat: int, notes: Array) -> float:
     if rules.hill_turns:
         off_row = abs(2 * row_of(state.tokens[seat]) + 1 - rules.height) / rules.height
         off_column = abs(2 * column_of(state.tokens[seat]) + 1 - rules.width) / rules.width

@@ -4,7 +4,7 @@ import { label } from "./board.js";
 import { html, percent, svg } from "./dom.js";
 
 const SOURCES = {
-  exact: "Exact, with perfect play from there on.",
+  exact: "Exact, with perfect play from there on and no time limit.",
   search: "Estimated by search, so small differences are noise.",
 };
 const DASHES = ["", "7 4", "2 4", "10 3 2 3"];

@@ -15,8 +15,7 @@ const rows = () => grid.map((row) => row.join(""));
 const cellAt = (row, column) => $("canvas").children[row * grid[0].length + column];
 
 function question(quick) {
-  const race = parseValue($("race").value);
-  return { rows: rows(), objective: typeof race === "number" ? [race] : race || null, quick };
+  return { rows: rows(), objective: parseValue($("race").value) || null, quick };
 }
 
 function colour(row, column) {
@@ -89,6 +88,7 @@ async function check(quick, isOutdated) {
   const valid = !(found instanceof Error);
   $("verdict").textContent = valid ? found.verdict : `Cannot be played yet. ${found.message.replace(/^board(, line \d+, column \d+)?: ./, (start) => start.at(-1).toUpperCase())}`;
   $("try-board").disabled = !valid;
+  $("try-board").textContent = found.rival === "search" ? "Play against search" : "Play the perfect player";
   $("findings").replaceChildren(...(valid ? findings(found, quick) : []));
   return valid;
 }
@@ -135,7 +135,7 @@ $("rows").onchange = $("columns").onchange = () => {
 $("race").onchange = changed;
 $("get-board").onclick = () => download("board.txt", `${rows().join("\n")}\n`);
 $("try-board").onclick = reporting(async () => {
-  const { rows: board, objective } = await api("boards", question(true));
-  await startGame({ game: "ice_dice", options: { board, objective }, seats: ["person", "optimal"] });
+  const { rows: board, objective, rival } = await api("boards", question(true));
+  await startGame({ game: "ice_dice", options: { board, objective }, seats: ["person", rival] });
 });
 $("boards").addEventListener("shown", drawCanvas);

@@ -48,11 +48,12 @@ export function showView(name) {
   $(name).dispatchEvent(new Event("shown"));
 }
 
-/** What a person typed for an option: JSON, a list with commas, or plain text. */
+/** What a person typed for an option: JSON, a size such as 9x12, a list with commas, or plain text. */
 export function parseValue(text) {
   try {
     return JSON.parse(text);
   } catch {
+    if (/^\d+x\d+$/.test(text.trim())) return text.split("x").map(Number);
     const items = text.split(",").map((item) => item.trim()).filter(Boolean);
     return text.includes(",") ? items.map(parseValue) : text.trim();
   }
