@@ -8,6 +8,7 @@ from PIL import Image
 
 from icegames.agents.records import Record
 from icegames.envs.core.validation import require
+from icegames.envs.render.palette import palette
 from icegames.envs.render.pixels import to_pixels
 from icegames.envs.render.scene import Scene
 
@@ -26,17 +27,24 @@ def scenes(record: Record) -> Iterator[Scene]:
         yield replace(table.scene(), caption=caption)
 
 
+def _shared_palette(record: Record, theme: str) -> Image.Image:
+    """The theme's colours and the blends at their edges. With a palette each, frames flicker."""
+    exact = b"".join(bytes.fromhex(colour[1:]) for colour in dict.fromkeys(palette(theme).values()))
+    last = Image.fromarray(to_pixels(record.final_table().scene(), theme))
+    colours = last.quantize(255 - len(exact) // 3, Image.Quantize.MAXCOVERAGE)
+    colours.putpalette(exact + bytes(colours.getpalette() or ()))
+    return colours
+
+
 def to_gif(record: Record, seconds: float = 0.6, theme: str = "light") -> bytes:
     """A looping GIF that shows each position for `seconds`."""
     require(
         len(record.actions) < MAX_GIF_FRAMES,
         f"A GIF holds under {MAX_GIF_FRAMES} moves, and this game has {len(record.actions)}.",
     )
-    # Median cut would spend its colours on the large pale areas, and shift the tokens' colours.
-    frames = [
-        Image.fromarray(to_pixels(scene, theme)).quantize(255, Image.Quantize.MAXCOVERAGE)
-        for scene in scenes(record)
-    ]
+    pictures = (Image.fromarray(to_pixels(scene, theme)) for scene in scenes(record))
+    colours = _shared_palette(record, theme)
+    frames = [picture.quantize(palette=colours, dither=Image.Dither.NONE) for picture in pictures]
     times = [seconds] * (len(frames) - 1) + [max(seconds, _LAST_FRAME_SECONDS)]
     durations = [max(20, round(1000 * time)) for time in times]  # browsers slow anything quicker
     file = io.BytesIO()
