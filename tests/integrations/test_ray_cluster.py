@@ -68,6 +68,10 @@ def test_a_cluster_gives_the_local_results_even_if_it_loses_a_worker_and_a_node(
         ratings = box.run(*tournament, "--ray", address, cwd=folder).stdout
         assert json.loads(ratings) == json.loads(local_ratings)
 
+        (box.home / ".ray" / "auth_token").unlink()  # a user who has not copied the cluster's token
+        refused = box.run(*tournament, "--ray", address, cwd=folder, code=2, timeout=120).stderr
+        assert ("token" in refused, "Traceback" in refused) == (True, False)
+
 
 SILENT_SERVER = (
     f"import socket, time; server = socket.create_server(('{LOOPBACK}', 7001)); "

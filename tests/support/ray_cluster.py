@@ -20,7 +20,20 @@ import time
 from pathlib import Path
 
 LOOPBACK = "127.0.0.1"
-ADDRESS = f"{LOOPBACK}:6379"  # ports are private to the namespace
+
+# `ray start` adds no second node while Ray is held to loopback, but Ray's own test cluster does.
+# It leaves its token in the private HOME.
+_CLUSTER = f"""
+import os, pathlib, signal
+from ray.cluster_utils import Cluster
+
+cluster = Cluster()
+for node in "01":
+    os.environ["NODE"] = node
+    cluster.add_node(node_ip_address="{LOOPBACK}", include_dashboard=False)
+(pathlib.Path.home() / "address").write_text(cluster.address)
+signal.pause()
+"""
 
 # The namespace's first process. It reaps orphans, and when its input closes all the others end.
 _KEEPER = (
@@ -84,28 +97,20 @@ class Confined:
         assert process.returncode == code, errors
         return subprocess.CompletedProcess(words, code, output, errors)
 
-    def start_cluster(self, nodes=2, cpus=1, hidden=None):
-        """Start a head and more nodes, and return the address.
+    def start_cluster(self, hidden=None):
+        """Start two nodes with a CPU each, and return the address.
 
         The folder `hidden` looks empty to the nodes. Workers find their node's number in `NODE`.
         """
-        for node in range(nodes):
-            words = [Path(sys.executable).with_name("ray"), "start", "--block"]
-            words += [f"--node-ip-address={LOOPBACK}", f"--num-cpus={cpus}", "--num-gpus=0"]
-            words += ["--object-store-memory=100000000", "--disable-usage-stats"]
-            words += [f"--min-worker-port={20000 + 500 * node}"]
-            words += [f"--max-worker-port={20499 + 500 * node}"]
-            head = ["--head", "--port=6379", "--include-dashboard=false"]
-            words += [f"--address={ADDRESS}"] if node else head
-            if hidden:
-                cover = 'mount -t tmpfs none "$0" && exec "$@"'
-                words = ["unshare", "--mount", "sh", "-c", cover, hidden, *words]
-            log = self.home / f"node{node}.log"
-            with log.open("w") as file:
-                env = {"NODE": str(node), "PYTHONUNBUFFERED": "1"}
-                process = self.start(*words, env=env, stdout=file, stderr=file)
-            wait_for(lambda log=log: "Ray runtime started" in log.read_text(), process, log)
-        return ADDRESS
+        words = [sys.executable, "-c", _CLUSTER]
+        if hidden:
+            cover = 'mount -t tmpfs none "$0" && exec "$@"'
+            words = ["unshare", "--mount", "sh", "-c", cover, hidden, *words]
+        log, address = self.home / "cluster.log", self.home / "address"
+        with log.open("w") as file:
+            process = self.start(*words, stdout=file, stderr=file)
+        wait_for(lambda: address.exists() and address.read_text(), process, log)
+        return address.read_text()
 
     def _reap(self):
         for process in self._started:
