@@ -36,8 +36,8 @@ test-lowest: .venv-lowest/ready
 	.venv-lowest/bin/pytest -n auto --dist loadfile
 
 stress: .venv/ready
-	.venv/bin/python tests/stress.py --games 950000
-	NUMBA_BOUNDSCHECK=1 .venv/bin/python tests/stress.py --games 50000 --seed 1
+	.venv/bin/python tests/stress.py --games 900000
+	NUMBA_BOUNDSCHECK=1 .venv/bin/python tests/stress.py --games 100000 --seed 1
 
 bench: .venv-bench/ready
 	.venv-bench/bin/icegames bench

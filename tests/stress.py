@@ -100,6 +100,8 @@ def play(setup, rng):
             final = batch.final_observation(rng.randrange(setup.players))
             assert 0 <= final.min() <= final.max() <= 1
         endings.update(terminated=int(out.terminated.sum()), truncated=int(out.truncated.sum()))
+        if endings.total() > 500:  # or set-ups with short games would crowd out the rest
+            break
     return endings
 
 

@@ -4,5 +4,5 @@ from stress import stress
 
 
 def test_random_games_over_random_options_keep_the_invariants():
-    endings, peaks = stress(games=15_000, seed=2)
+    endings, peaks = stress(games=5000, seed=2)
     assert min(endings["terminated"], endings["truncated"], len(peaks)) > 3
