@@ -48,9 +48,7 @@ class Setup:
     def in_words(self) -> str:
         """The game, and the options that are not the defaults."""
         defaults = Setup(self.module, {}).option_values()
-        changes = [
-            f"{k}={brief(v, 30)}" for k, v in self.option_values().items() if v != defaults[k]
-        ]
+        changes = [f"{k}={_short(v)}" for k, v in self.option_values().items() if v != defaults[k]]
         return f"{self.name} with {', '.join(changes)}" if changes else self.name
 
     def with_options(self, **changes: Any) -> "Setup":
@@ -103,3 +101,9 @@ class Setup:
 
     def __repr__(self) -> str:
         return f"Setup({self.id}, {self.option_values()})"
+
+
+def _short(value: object) -> str:
+    """A long value, such as a board's rows, gets a few digits that tell it from others."""
+    text = str(value)
+    return text if len(text) <= 30 else f"(own {hashlib.sha256(text.encode()).hexdigest()[:4]})"
