@@ -4,7 +4,8 @@ import io
 from collections.abc import Iterator
 from dataclasses import replace
 
-from PIL import Image
+import numpy as np
+from PIL import Image, ImageColor
 
 from icegames.agents.records import Record
 from icegames.envs.core.validation import require
@@ -14,6 +15,7 @@ from icegames.envs.render.scene import Scene
 
 MAX_GIF_FRAMES = 2000  # Pillow holds them all in memory
 _LAST_FRAME_SECONDS = 2.5
+_PILLOW_ROUGHNESS = 8  # of 255 levels
 
 
 def scenes(record: Record) -> Iterator[Scene]:
@@ -29,10 +31,13 @@ def scenes(record: Record) -> Iterator[Scene]:
 
 def _shared_palette(record: Record, theme: str) -> Image.Image:
     """The theme's colours and the blends at their edges. With a palette each, frames flicker."""
-    exact = b"".join(bytes.fromhex(colour[1:]) for colour in dict.fromkeys(palette(theme).values()))
+    exact = np.array([ImageColor.getrgb(name) for name in dict.fromkeys(palette(theme).values())])
     last = Image.fromarray(to_pixels(record.final_table().scene(), theme))
-    colours = last.quantize(255 - len(exact) // 3, Image.Quantize.MAXCOVERAGE)
-    colours.putpalette(exact + bytes(colours.getpalette() or ()))
+    colours = last.quantize(255 - len(exact), Image.Quantize.MAXCOVERAGE)
+    blends = np.reshape(colours.getpalette() or [], (-1, 3))
+    # Pillow matches colours roughly, so a blend close to a theme colour would take its place.
+    distinct = np.abs(blends[:, None] - exact).max(axis=2).min(axis=1) > _PILLOW_ROUGHNESS
+    colours.putpalette(np.vstack([exact, blends[distinct]]).astype(np.uint8).tobytes())
     return colours
 
 

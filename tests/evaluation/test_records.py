@@ -109,6 +109,8 @@ def test_replay_shows_a_game_and_saves_a_gif(tmp_path):
     with Image.open(tmp_path / "a.gif") as gif:
         assert gif.n_frames == 4
         gif.seek(3)
-        assert np.abs(np.asarray(gif.convert("RGB"), int) - to_pixels(final.scene())).mean() < 2
+        errors = np.abs(np.asarray(gif.convert("RGB"), int) - to_pixels(final.scene())).max(axis=2)
+    assert errors.mean() < 1
+    assert (errors == 0).mean() > 0.9  # only the edges of shapes are blends
     assert "exists already" in icegames(*words, "--gif", "games", cwd=tmp_path, code=2).stderr
     assert "games 1 to 2" in icegames("replay", "games", "--game", 3, cwd=tmp_path, code=2).stderr
