@@ -45,8 +45,8 @@ bench: .venv-bench/ready
 .venv/ready: WHAT = -e ".[dev]"
 .venv-train/ready: WHAT = -e .
 .venv-bench/ready: WHAT = -e ".[bench]"
-.venv-integrations/ready: WHAT = -e . pytest moviepy "minari[create,hdf5]" tianshou torchrl
-.venv-ray/ready: WHAT = -e ".[ray]" pytest "ray[rllib]"
+.venv-integrations/ready: WHAT = -e . pytest pytest-timeout moviepy "minari[create,hdf5]" tianshou torchrl
+.venv-ray/ready: WHAT = -e ".[ray]" pytest pytest-timeout "ray[rllib]"
 .venv-lowest/ready: WHAT = -e ".[dev]" $(shell $(PYTHON) tests/lowest_versions.py)
 
 %/ready: pyproject.toml constraints.txt

@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 
 
@@ -7,3 +9,9 @@ def private_solution_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ICEGAMES_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def ctrl_c_works():
+    """A shell's background jobs ignore SIGINT and pass that on, but some tests press Ctrl-C."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -9,17 +9,7 @@ import torch
 
 from icegames.agents import make_agent
 from icegames.envs import glacier_collapse_v0, ice_dice_v0
-
-
-def played(batch):
-    out = batch.reset()
-    for _ in range(6):
-        out = batch.step(out.action_mask.argmax(1))
-    return out.observation.tobytes()
-
-
-def play_and_send(batch, results):
-    results.put(played(batch))
+from support.workers import play_and_send, played
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
