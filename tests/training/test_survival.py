@@ -25,7 +25,11 @@ def endless(tmp_path):
     """A trainer that saves after every update, once it has done so for the first time."""
     words = ["train", "ice_dice", "--out", tmp_path, "--steps", "1280000", *TINY_FLAGS]
     process = subprocess.Popen(
-        [*COMMAND, *words, "--set=reports.count=10000"], stderr=subprocess.PIPE, text=True
+        [*COMMAND, *words, "--set=reports.count=10000"],
+        stderr=subprocess.PIPE,
+        text=True,
+        # A test stops this process, and a stopped member can get its whole group hung up.
+        start_new_session=True,
     )
     while not (tmp_path / "curve.png").exists():
         assert process.poll() is None, process.stderr.read()
