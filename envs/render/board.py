@@ -33,7 +33,7 @@ def board_shapes(scene: Scene, at: Layout) -> list[Shape]:
     dot = icons.endpoint(at.cell)
     endpoints = [Group("endpoint", dot, at.point(p), _where(p)) for p in scene.endpoints]
     return [
-        Box(at.left, at.top, width, height, "grid"),
+        Group("ice", list(_ice(scene, at))),
         Group("rulers", list(_rulers(scene, at))),
         Group("squares", list(_squares(scene, at))),
         Box(at.left, at.top, width, height, stroke="muted"),
@@ -59,12 +59,24 @@ def _rulers(scene: Scene, at: Layout) -> Iterator[Text]:
         yield Text(at.center((0, column))[0], at.top - 11, str(column), 10, "muted")
 
 
+def _ice(scene: Scene, at: Layout) -> Iterator[Box]:
+    """One ruled sheet, because a browser is slow to draw thousands of squares."""
+    width, height = scene.columns * at.cell, scene.rows * at.cell
+    yield Box(at.left, at.top, width, height, "ice")
+    for row in range(1, scene.rows):
+        yield Box(at.left, at.top + row * at.cell - 0.5, width, 1, "grid")
+    for column in range(1, scene.columns):
+        yield Box(at.left + column * at.cell - 0.5, at.top, 1, height, "grid")
+
+
 def _squares(scene: Scene, at: Layout) -> Iterator[Group]:
+    """The squares that are not plain ice."""
     drawings = {kind: icons.ground(kind, at.cell) for kind in set().union(*scene.ground)}
     for row, kinds in enumerate(scene.ground):
         for column, kind in enumerate(kinds):
-            data = {**_where((row, column)), "ground": kind}
-            yield Group("square", drawings[kind], at.center((row, column)), data)
+            if kind != "ice":
+                data = {**_where((row, column)), "ground": kind}
+                yield Group("square", drawings[kind], at.center((row, column)), data)
 
 
 def _paint(scene: Scene) -> list[Mark]:

@@ -2,16 +2,16 @@
 
 Parts are groups with a class and data attributes:
 
-    .ig-square     data-row, data-column, data-ground (ice, wall, start or water)
+    .ig-square     data-row, data-column, data-ground (wall, start or water; plain ice has none)
     .ig-token      data-seat, data-row, data-column, data-state; .ig-acting on the one to act
     .ig-mark       data-kind, data-row, data-column; data-seat on a home or stop
     .ig-crack      data-unit ("r0,c0,r1,c1")
     .ig-endpoint   data-row, data-column
 
 Squares, tokens, marks and endpoints are drawn around their own origin and put in place by a
-`transform`. Other layers cover the squares, so a page that wants clicks on squares sets
-`pointer-events: none` on those. The root's data-left, data-top and data-cell place the grid:
-point [r, c] is at x = left + c * cell, y = top + r * cell, as `layout(scene).point` says in Python.
+`transform`. The root's data-rows and data-columns size the grid, and its data-left, data-top and
+data-cell place it: point [r, c] is at x = left + c * cell, y = top + r * cell, as
+`layout(scene).point` says in Python.
 
 Colours are attributes, which any viewer shows. Each also has a class, `ig-fill-ROLE` or
 `ig-stroke-ROLE`, so the rules from `theme_css` can recolour a picture without drawing it again.
@@ -37,6 +37,7 @@ def to_svg(scene: Scene, theme: str = "light", *, panel: bool = True) -> str:
         f'aria-label="{escape(printable(summary))}" width="{at.width}" height="{at.height}" '
         f'viewBox="0 0 {at.width} {at.height}" font-family="{_FONTS}" '
         f'stroke-linecap="round" stroke-linejoin="round" '
+        f'data-rows="{scene.rows}" data-columns="{scene.columns}" '
         f'data-left="{at.left}" data-top="{at.top}" data-cell="{at.cell}">'
         f"{''.join(_element(shape, colors) for shape in shapes)}</svg>"
     )

@@ -81,14 +81,27 @@ def test_pixels_and_svg_put_each_square_where_the_layout_says(theme, panel):
     assert pixels.shape == (int(root.get("height")), int(root.get("width")), 3)
     assert (float(root.get("data-left")), float(root.get("data-top"))) == at.point((0, 0))
     squares = root.findall(".//*[@class='ig-square']")
-    assert len(squares) == 6
+    assert (root.get("data-rows"), root.get("data-columns")) == ("2", "3")
+    assert len(squares) == sum(kind != "ice" for kinds in scene.ground for kind in kinds) > 0
     for square in squares:
         row, column = int(square.get("data-row")), int(square.get("data-column"))
         x, y = at.center((row, column))
         color = palette(theme)[scene.ground[row][column]]
         assert square.get("transform") == f"translate({x:g} {y:g})"
         assert square[0].get("fill") == color
-        assert pixels[int(y + at.cell / 4), int(x)].tolist() == rgb(color)
+    assert root.find(".//*[@class='ig-ice']")[0].get("fill") == palette(theme)["ice"]
+    for row, kinds in enumerate(scene.ground):
+        for column, kind in enumerate(kinds):
+            x, y = at.center((row, column))
+            assert pixels[int(y + at.cell / 4), int(x)].tolist() == rgb(palette(theme)[kind])
+
+
+def test_plain_ice_adds_a_line_a_row_and_no_shape_a_square():
+    def shapes(side):
+        scene = replace(POND, ground=(("ice",) * side,) * side)
+        return len(list(ElementTree.fromstring(to_svg(scene)).iter()))
+
+    assert shapes(60) < 6 * shapes(10)
 
 
 def test_a_page_can_find_tokens_water_and_cracks():

@@ -105,6 +105,7 @@ def test_a_crack_is_previewed_and_whoever_it_sinks_climbs_out(page):
         page.keyboard.press("r")
     expect(page.locator("#preview")).to_contain_text("turned left: sinks 4 squares")
     expect(page.locator(".sinking")).to_have_count(4)
+    assert page.get_attribute(".preview .trace", "d").count("M") == 8
     click_move(page, page.locator("#place"))
     expect(page.locator('#picture [data-ground="water"]')).to_have_count(4)
     expect(page.locator("#log")).to_contain_text(re.compile("creatures rolled . and .* survives"))

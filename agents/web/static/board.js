@@ -12,9 +12,9 @@ export function drawBoard(view, animate, onMove) {
   const before = $("picture").firstElementChild;
   $("picture").replaceChildren(picture(view.svg));
   const now = $("picture").firstElementChild;
-  const { left, top, cell } = now.dataset;
+  const { rows, columns, left, top, cell } = now.dataset;
   const { width, height } = now.viewBox.baseVal;
-  grid = { left: +left, top: +top, cell: +cell, width, height };
+  grid = { rows: +rows, columns: +columns, left: +left, top: +top, cell: +cell, width, height };
   $("board").style.setProperty("--aspect", width / height);
   if (before && animate && !matchMedia("(prefers-reduced-motion: reduce)").matches) play(before, now);
 
@@ -88,7 +88,7 @@ function endpointButton(turns, onMove) {
 function preview(move) {
   const x = (column) => grid.left + column * grid.cell;
   const y = (row) => grid.top + row * grid.cell;
-  const inside = (row, column) => $("picture").querySelector(`.ig-square[data-row="${row}"][data-column="${column}"]`);
+  const inside = (row, column) => row >= 0 && row < grid.rows && column >= 0 && column < grid.columns;
   const side = { width: grid.cell, height: grid.cell };
   const sinks = move.sinks.map(([r, c]) =>
     svg("g", { class: "sinking" },
