@@ -19,7 +19,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
@@ -57,8 +57,26 @@ def entry(function: Kernel) -> Kernel:
     return cast(Kernel, compiled)
 
 
+class _CheckedFiles(IndexDataCacheFile):  # type: ignore[misc]
+    """Each file ends in a checksum, which unpickling ignores. Numba would run damaged code."""
+
+    def _dump(self, value: Any) -> bytes:
+        pickled: bytes = super()._dump(value)
+        return pickled + hashlib.sha256(pickled).digest()
+
+    def _load_data(self, name: str) -> Any:
+        content = Path(self._data_path(name)).read_bytes()
+        pickled, checksum = content[:-32], content[-32:]
+        return pickle.loads(pickled) if hashlib.sha256(pickled).digest() == checksum else None
+
+
 class _ForgivingCache(FunctionCache):  # type: ignore[misc]
     """Numba's own cache raises on a file that was cut short, and on a full disk."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        stamp = self._impl.locator.get_source_stamp()
+        self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, stamp)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:

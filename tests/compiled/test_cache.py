@@ -106,3 +106,13 @@ def test_a_damaged_cache_is_compiled_again(tmp_path):
             file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
         assert finish(start(DRAW, NUMBA_CACHE_DIR=tmp_path)) == (output, 1)
     assert finish(start(DRAW, NUMBA_CACHE_DIR=tmp_path)) == (output, 0)
+
+
+def test_a_cache_with_one_wrong_bit_is_compiled_again(tmp_path):
+    output = finish(start(DRAW, NUMBA_CACHE_DIR=tmp_path))[0]
+    for file in tmp_path.rglob("*.nbc"):
+        content = bytearray(file.read_bytes())
+        content[len(content) // 2] ^= 1  # inside compiled code, so that the file still unpickles
+        file.write_bytes(content)
+    assert finish(start(DRAW, NUMBA_CACHE_DIR=tmp_path)) == (output, 1)
+    assert finish(start(DRAW, NUMBA_CACHE_DIR=tmp_path)) == (output, 0)
