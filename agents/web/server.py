@@ -1,6 +1,8 @@
 """Starting the server, on loopback only."""
 
+import asyncio
 import errno
+import logging
 import socket
 import webbrowser
 from collections.abc import Sequence
@@ -31,8 +33,14 @@ def serve(first: Setup, runs: Sequence[Path], port: int, opens_browser: bool) ->
         print(f"Playing at {address} (Ctrl-C stops the server)", flush=True)
         if opens_browser:
             webbrowser.open(address)
+        logging.getLogger("uvicorn.error").addFilter(_is_a_fault)
         settings = {"ws": "none", "lifespan": "off", "timeout_graceful_shutdown": 1}
         uvicorn.Server(uvicorn.Config(app, log_level="error", **settings)).run([listener])
+
+
+def _is_a_fault(record: logging.LogRecord) -> bool:
+    """Ctrl-C cancels the requests under way, which Uvicorn would log with a traceback each."""
+    return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
 
 
 def _rehearse(setup: Setup) -> None:

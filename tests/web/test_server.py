@@ -190,3 +190,12 @@ def test_a_designed_board_gets_the_strongest_rival_for_its_race(api, objective, 
     rows = api.get("menu").json()["boards"]["slalom"]
     found = api.post("boards", json={"rows": rows, "objective": objective, "quick": True})
     assert found.json()["rival"] == rival
+
+
+def test_ctrl_c_while_an_agent_thinks_prints_no_traceback():
+    thinkers = {"game": "glacier_collapse", "options": {}, "seats": ["search"] * 2, "seconds": 5}
+    # Leaving `serving` presses Ctrl-C and checks what the server printed.
+    with serving() as address, httpx.Client(base_url=f"{address}api/", trust_env=False) as api:
+        key = api.post("games", json=thinkers, timeout=300).json()["key"]
+        with pytest.raises(httpx.ReadTimeout):
+            api.post(f"games/{key}/think", json={"version": 0}, timeout=0.5)
