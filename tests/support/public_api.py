@@ -3,6 +3,8 @@
 import dataclasses
 import importlib
 import inspect
+import re
+from pathlib import Path
 
 import gymnasium
 import typer
@@ -23,38 +25,37 @@ MODULES = (
 # follow. `__init__` is there if users may build one, `*` stands for all fields, and a dot
 # marks an attribute that `__init__` sets.
 MEMBERS = {
-    "envs:GameEnv": "position table svg .setup .observation_parts",
-    "envs:Batch": "reset step final_observation positions "
+    "GameEnv": "position table svg .setup .observation_parts",
+    "Batch": "reset step final_observation positions "
     ".observation_space .action_space .observation_parts",
-    "envs:BatchStep": "*",
-    "envs:Table": "chances player is_over roll legal_actions play describe payoffs ranks position "
+    "BatchStep": "*",
+    "Table": "chances player is_over roll legal_actions play describe payoffs ranks position "
     "load copy",
-    "envs:Positions": "player observation action_mask table subset",
-    "envs:Setup": "option_values with_options .id .name .players",
-    "envs:ParallelGameEnv": "position .observation_parts",
-    "agents:Agent": "act",
-    "agents:BatchAgent": "__init__ choose seed weigh act action_probabilities",
-    "agents:Record": "* frames final_table to_text",
-    "agents.records:Frame": "*",
-    "agents.search.agent:SearchAgent": "analyse",
-    "agents.search.agent:Analysis": "*",
-    "agents.exact.solution:Solution": "value action_values game_value first_mover start_values "
-    ".endless",
-    "agents.exact.exploit:Report": "*",
-    "agents.exact.mistakes:Mistake": "*",
-    "agents.exact.boards:BoardCheck": "* to_dict",
-    "agents.exact.boards:Start": "*",
-    "envs.ice_dice.board:Board": "* text",
-    "agents.evaluation.results:Evaluation": "* to_dict",
-    "agents.evaluation.results:AgentResult": "*",
-    "agents.evaluation.intervals:Estimate": "*",
-    "agents.evaluation.jobs:Failure": "*",
-    "agents.evaluation.tournament:Tournament": "* ranking",
-    "agents.gym:OneSeatEnv": "__init__ action_masks position .observation_parts",
-    "agents.gym:OneSeatVectorEnv": "__init__ action_masks .observation_parts",
-    "agents.sb3:OneSeatVecEnv": "__init__ action_masks",
-    "agents.sb3:SelfPlayVecEnv": "__init__ follow",
-    "agents.sb3:MovePolicy": "__init__",
+    "Positions": "player observation action_mask table subset",
+    "Setup": "option_values with_options .id .name .players",
+    "ParallelGameEnv": "position .observation_parts",
+    "Agent": "act",
+    "BatchAgent": "__init__ choose seed weigh act action_probabilities",
+    "Record": "* frames final_table to_text",
+    "Frame": "*",
+    "SearchAgent": "analyse",
+    "Analysis": "*",
+    "Solution": "value action_values game_value first_mover start_values .endless",
+    "Report": "*",
+    "Mistake": "*",
+    "BoardCheck": "* to_dict",
+    "Start": "*",
+    "Board": "* text",
+    "Evaluation": "* to_dict",
+    "AgentResult": "*",
+    "Estimate": "*",
+    "Failure": "*",
+    "Tournament": "* ranking",
+    "OneSeatEnv": "__init__ action_masks position .observation_parts",
+    "OneSeatVectorEnv": "__init__ action_masks .observation_parts",
+    "OneSeatVecEnv": "__init__ action_masks",
+    "SelfPlayVecEnv": "__init__ follow",
+    "MovePolicy": "__init__",
 }
 
 
@@ -74,19 +75,43 @@ def fields(kind):
     )
 
 
+def find_class(name, members):
+    """A class that functions return has no public import path, so look for it in the source."""
+    for module in (importlib.import_module(f"icegames.{module}") for module in MODULES):
+        if name in module.__all__:
+            return getattr(module, name)
+    found = []
+    for package in ("icegames.envs", "icegames.agents"):
+        root = Path(importlib.import_module(package).__file__).parent
+        for file in sorted(root.rglob("*.py")):
+            if re.search(rf"^class {name}\b", file.read_text(), re.MULTILINE):
+                module = ".".join([package, *file.relative_to(root).with_suffix("").parts])
+                kind = getattr(importlib.import_module(module.removesuffix(".__init__")), name)
+                found += [kind] if all(has(kind, member) for member in members) else []
+    assert len(found) == 1, f"Expected one class {name} with {members}; found {found}."
+    return found[0]
+
+
+def has(kind, member):
+    if member == "*":
+        return dataclasses.is_dataclass(kind) or hasattr(kind, "_fields")
+    name = member.lstrip(".")
+    inits = [base.__init__ for base in kind.__mro__ if inspect.isfunction(base.__init__)]
+    return hasattr(kind, name) or any(name in init.__code__.co_names for init in inits)
+
+
 def python_lines():
     for name in MODULES:
         module = importlib.import_module(f"icegames.{name}")
         for export in module.__all__:
             yield f"icegames.{name}.{export}{signature(getattr(module, export))}"
-    for place, members in MEMBERS.items():
-        module, name = place.split(":")
-        kind = getattr(importlib.import_module(f"icegames.{module}"), name)
+    for name, members in MEMBERS.items():
+        kind = find_class(name, members.split())
         for member in members.split():
             if member == "*":
                 yield from (f"{name}.{field}" for field in fields(kind))
             elif member.startswith("."):
-                if member[1:] in kind.__init__.__code__.co_names:
+                if has(kind, member):
                     yield f"{name}{member}"
             else:
                 yield f"{name}.{member}{signature(getattr(kind, member))}"
