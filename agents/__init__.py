@@ -2,13 +2,13 @@
 
 from icegames.agents.evaluation.evaluate import evaluate
 from icegames.agents.evaluation.tournament import tournament
-from icegames.agents.exact.boards import check_board, generate_board
-from icegames.agents.exact.exploit import exploit
-from icegames.agents.exact.solution import solve
-from icegames.agents.factory import make_agent
-from icegames.agents.protocol import Agent, BatchAgent
-from icegames.agents.records import Record, read_records
+from icegames.agents.ice_dice.solver.boards import check_board, generate_board
+from icegames.agents.ice_dice.solver.solution import solve
+from icegames.agents.measuring.exploit import exploit
+from icegames.agents.players.protocol import Agent, BatchAgent
+from icegames.agents.registry import make_agent
 from icegames.agents.training.start import train
+from icegames.envs.adapters.records import Record, read_records
 
 __all__ = [
     "Agent",

@@ -5,15 +5,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from icegames.agents.factory import AgentSpec, make_agent
+from icegames.agents.registry import AgentSpec, make_agent
 from icegames.envs import IceGamesError, Positions, Setup, Table
 from icegames.envs.adapters.batch import MAX_BYTES, bytes_a_game
 from icegames.envs.adapters.positions import Games
+from icegames.envs.common.arrays import Array
+from icegames.envs.common.errors import brief
+from icegames.envs.common.validation import positive, require, whole_number
 from icegames.envs.core.dice import Seeding, new_dice
-from icegames.envs.core.errors import brief
 from icegames.envs.core.game import NOT_OVER, PLAYING, TRUNCATED
-from icegames.envs.core.memory import Array
-from icegames.envs.core.validation import positive, require, whole_number
 
 # One agent, or several to draw from for each seat of each game: evenly, or by weight.
 Opponents = AgentSpec | Sequence[AgentSpec | tuple[AgentSpec, float]] | Mapping[Any, float]

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from icegames.agents.benchmark.suite import PARTS, Results, run_benchmarks
-from icegames.agents.benchmark.timing import FULL, QUICK
+from icegames.scripts.benchmark.suite import PARTS, Results, run_benchmarks
+from icegames.scripts.benchmark.timing import FULL, QUICK
 from icegames.scripts.cli import main
 from icegames.scripts.flags import Json
 from icegames.scripts.results import print_json, print_table, results_only

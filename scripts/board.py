@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from icegames.agents import check_board, generate_board
-from icegames.agents.exact.boards import BoardCheck
-from icegames.envs.core.files import write_atomically
+from icegames.agents.ice_dice.solver.boards import BoardCheck
+from icegames.envs.common.files import write_atomically
 from icegames.envs.render.sheet import picture_kind, save_sheet
 from icegames.scripts.cli import main
 from icegames.scripts.flags import Json, parse_value

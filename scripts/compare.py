@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
+from icegames.agents.networks.stored import run_setup
 from icegames.agents.training.curves import draw_curves, read_rows, task_in_words
 from icegames.agents.training.run_folder import stored_config
-from icegames.agents.training.stored import run_setup
-from icegames.envs.core.files import write_atomically
-from icegames.envs.core.validation import one_of
+from icegames.envs.common.files import write_atomically
+from icegames.envs.common.validation import one_of
 from icegames.scripts.cli import main
 from icegames.scripts.results import claim_file
 

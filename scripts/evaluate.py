@@ -8,8 +8,8 @@ import typer
 
 from icegames.agents import evaluate
 from icegames.agents.evaluation.lineup import setup_for
-from icegames.agents.records import records_text
-from icegames.envs.core.files import write_atomically
+from icegames.envs.adapters.records import records_text
+from icegames.envs.common.files import write_atomically
 from icegames.scripts.cli import main
 from icegames.scripts.flags import AgentNames, GameName, Json, Ray, Seed, Workers, with_game_options
 from icegames.scripts.results import (

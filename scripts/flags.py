@@ -12,7 +12,7 @@ import typer
 from pydantic.fields import FieldInfo
 
 from icegames.envs import make_setup
-from icegames.envs.registry import game_names
+from icegames.envs.core.registry import game_names
 
 Command = Callable[..., None]
 GameName = Annotated[str, typer.Argument(metavar="GAME", help=" or ".join(game_names()))]

@@ -5,12 +5,12 @@ from typing import Annotated, Any
 
 import typer
 
-from icegames.agents.training.stored import run_setup
-from icegames.agents.web.server import serve
+from icegames.agents.networks.stored import run_setup
 from icegames.envs import make_setup
-from icegames.envs.registry import game_names
+from icegames.envs.core.registry import game_names
 from icegames.scripts.cli import main
 from icegames.scripts.flags import with_game_options
+from icegames.scripts.web.server import serve
 
 
 @with_game_options

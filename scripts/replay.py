@@ -9,10 +9,10 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from icegames.agents.records import Record, read_record
-from icegames.agents.replays import scenes, to_gif
-from icegames.envs.core.files import write_atomically
-from icegames.envs.core.validation import require
+from icegames.envs.adapters.records import Record, read_record, scenes
+from icegames.envs.common.files import write_atomically
+from icegames.envs.common.validation import require
+from icegames.envs.render.gif import to_gif
 from icegames.envs.render.text import to_text
 from icegames.scripts.cli import main
 from icegames.scripts.results import claim_file, print_json
@@ -38,7 +38,7 @@ def command(
     record = read_record(file, game)
     if gif is not None:
         with claim_file(gif):
-            write_atomically(gif, to_gif(record, delay, theme))
+            write_atomically(gif, to_gif(scenes(record), delay, theme))
         print(f"Saved {gif}", file=sys.stderr)
     if as_json:
         print_json({"positions": [frame.table.position() for frame in record.frames()]}, "replay")

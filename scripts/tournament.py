@@ -10,7 +10,7 @@ import typer
 from icegames.agents import tournament
 from icegames.agents.evaluation.lineup import setup_for
 from icegames.agents.evaluation.tournament import Tournament
-from icegames.envs.core.validation import require
+from icegames.envs.common.validation import require
 from icegames.scripts.cli import main
 from icegames.scripts.flags import AgentNames, GameName, Json, Ray, Seed, Workers, with_game_options
 from icegames.scripts.results import (

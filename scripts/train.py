@@ -5,12 +5,12 @@ from typing import Annotated, Any
 
 import typer
 
-from icegames.agents.factory import BUILT_IN
+from icegames.agents.registry import BUILT_IN
 from icegames.agents.training.config import merged
 from icegames.agents.training.run_folder import stored_config
 from icegames.agents.training.start import train
-from icegames.envs.core.errors import brief
-from icegames.envs.core.validation import require
+from icegames.envs.common.errors import brief
+from icegames.envs.common.validation import require
 from icegames.scripts.cli import main
 from icegames.scripts.flags import GameName, Json, parse_value, with_game_options
 from icegames.scripts.results import print_evaluation, print_json, results_only

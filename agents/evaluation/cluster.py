@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 
 from icegames.agents.evaluation.jobs import Job, Played
 from icegames.agents.evaluation.parcels import Parcel, play_packed
-from icegames.envs.core.errors import IceGamesError, brief, import_extra
-from icegames.envs.core.validation import require
+from icegames.envs.common.errors import IceGamesError, brief, import_extra
+from icegames.envs.common.validation import require
 
 _ANSWER_SECONDS = 3
 _RETRIES = 5

@@ -9,9 +9,9 @@ from icegames.agents.evaluation.jobs import Match, rotated
 from icegames.agents.evaluation.lineup import Agents, named
 from icegames.agents.evaluation.results import Evaluation, summarise
 from icegames.agents.evaluation.workers import play_all
-from icegames.agents.protocol import setup_of
+from icegames.agents.players.protocol import setup_of
+from icegames.envs.common.validation import one_of, positive, require
 from icegames.envs.core.dice import checked_seed
-from icegames.envs.core.validation import one_of, positive, require
 
 MAX_GAMES = 10_000_000
 OnFailure = Literal["raise", "forfeit"]

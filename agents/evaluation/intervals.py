@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from icegames.envs.core.memory import Array
+from icegames.envs.common.arrays import Array
 
 _Z = 1.959964
 

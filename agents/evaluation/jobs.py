@@ -13,14 +13,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icegames.agents.factory import AgentSpec, make_agent
-from icegames.agents.protocol import BatchAgent, OneAtATime
-from icegames.agents.records import Record, recover_rolls
+from icegames.agents.players.protocol import BatchAgent, OneAtATime
+from icegames.agents.registry import AgentSpec, make_agent
 from icegames.envs import IllegalActionError, Positions, Setup
 from icegames.envs.adapters.positions import Games
+from icegames.envs.adapters.records import Record, recover_rolls
+from icegames.envs.common.arrays import Array
 from icegames.envs.core.dice import new_dice
 from icegames.envs.core.game import FORFEIT_REWARD, FORFEITED
-from icegames.envs.core.memory import Array
 
 JOB_GAMES = 100  # a change here changes every seeded result
 

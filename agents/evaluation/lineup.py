@@ -5,12 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from icegames.agents.factory import AgentSpec, is_run, split_settings
-from icegames.agents.protocol import OneAtATime
-from icegames.agents.training.stored import CARD, run_setup
+from icegames.agents.networks.stored import CARD, run_setup
+from icegames.agents.players.protocol import OneAtATime
+from icegames.agents.registry import AgentSpec, is_run, split_settings
 from icegames.envs import Setup, make_setup
-from icegames.envs.core.errors import brief
-from icegames.envs.core.validation import require
+from icegames.envs.common.errors import brief
+from icegames.envs.common.validation import require
 
 # Agents in order, or under names of the caller's choice.
 Agents = Sequence[AgentSpec] | Mapping[str, AgentSpec]

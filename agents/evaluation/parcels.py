@@ -15,9 +15,9 @@ import cloudpickle
 
 from icegames.agents.evaluation.jobs import Job, Match, Played, Referee
 from icegames.agents.evaluation.lineup import run_folders
-from icegames.agents.factory import BUILT_IN, AgentSpec, is_run, split_settings
-from icegames.agents.protocol import OneAtATime
-from icegames.agents.training.stored import CARD, WEIGHTS
+from icegames.agents.networks.stored import CARD, WEIGHTS
+from icegames.agents.players.protocol import OneAtATime
+from icegames.agents.registry import BUILT_IN, AgentSpec, is_run, split_settings
 from icegames.envs import IceGamesError
 
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from icegames.agents.evaluation.intervals import Estimate, share_of
-from icegames.envs.core.memory import Array
+from icegames.envs.common.arrays import Array
 
 _ELO = 400 / math.log(10)
 _RESAMPLES = 1000

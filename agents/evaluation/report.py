@@ -19,8 +19,8 @@ from matplotlib.ticker import PercentFormatter
 
 from icegames.agents.evaluation.intervals import Estimate
 from icegames.agents.evaluation.tournament import Tournament
-from icegames.agents.records import records_text
-from icegames.envs.core.files import write_atomically
+from icegames.envs.adapters.records import records_text
+from icegames.envs.common.files import write_atomically
 from icegames.envs.render.scene import printable
 
 REPORT, FAILURES = "report.html", "failures.jsonl"

@@ -7,9 +7,9 @@ import numpy as np
 
 from icegames.agents.evaluation.intervals import Estimate, mean_of, share_of
 from icegames.agents.evaluation.jobs import Failure, Match, Played
-from icegames.agents.records import Record
+from icegames.envs.adapters.records import Record
+from icegames.envs.common.arrays import Array
 from icegames.envs.core.game import OUT, PLAYING, TRUNCATED
-from icegames.envs.core.memory import Array
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,8 @@ from icegames.agents.evaluation.lineup import Agents
 from icegames.agents.evaluation.ratings import Meetings
 from icegames.agents.evaluation.results import AgentResult, Evaluation, summarise
 from icegames.agents.evaluation.workers import play_all
-from icegames.envs.core.memory import Array
-from icegames.envs.core.validation import positive, require
+from icegames.envs.common.arrays import Array
+from icegames.envs.common.validation import positive, require
 
 
 @dataclass(frozen=True)

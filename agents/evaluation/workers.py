@@ -17,9 +17,9 @@ from icegames.agents.evaluation.jobs import Job, Match, Played, Referee, joined,
 from icegames.agents.evaluation.parcels import Parcel, pack, play_packed
 from icegames.envs import IceGamesError
 from icegames.envs.adapters.batch import MAX_THREADS
-from icegames.envs.core.memory import Array
-from icegames.envs.core.threads import core_count
-from icegames.envs.core.validation import positive
+from icegames.envs.common.arrays import Array
+from icegames.envs.common.validation import positive
+from icegames.envs.jit.threads import core_count
 
 Collect = Callable[[Job, Played], None]
 

@@ -11,10 +11,10 @@ from icegames.agents.seats import Opponents, Seats, SeatStep
 from icegames.envs import IllegalActionError, Positions, make_setup
 from icegames.envs.adapters.aec import position_option, warn_of_forfeit
 from icegames.envs.adapters.screen import FRAMES_A_SECOND, RENDER_MODES, Screen
+from icegames.envs.common.arrays import Array
+from icegames.envs.common.validation import one_of, require, whole_number
 from icegames.envs.core.dice import checked_seed
 from icegames.envs.core.game import FORFEIT_REWARD, FORFEITED, Position
-from icegames.envs.core.memory import Array
-from icegames.envs.core.validation import one_of, require, whole_number
 
 
 class OneSeatEnv(gymnasium.Env[Any, Any]):

@@ -6,9 +6,9 @@ from typing import Any
 from gymnasium import spaces
 
 from icegames.agents.seats import Seats
-from icegames.envs.core.errors import brief
-from icegames.envs.core.memory import Array
-from icegames.envs.core.validation import require
+from icegames.envs.common.arrays import Array
+from icegames.envs.common.errors import brief
+from icegames.envs.common.validation import require
 
 
 class Sights:

@@ -11,10 +11,10 @@ from icegames.agents.gym.sights import Sights
 from icegames.agents.seats import Opponents, Seats, SeatStep
 from icegames.envs import Positions, make_setup
 from icegames.envs.adapters.screen import FRAMES_A_SECOND, Screen
+from icegames.envs.common.arrays import Array
+from icegames.envs.common.errors import brief
+from icegames.envs.common.validation import one_of, require
 from icegames.envs.core.dice import checked_seed
-from icegames.envs.core.errors import brief
-from icegames.envs.core.memory import Array
-from icegames.envs.core.validation import one_of, require
 
 _EVERY_GAME = slice(None)
 _MODES = {"NextStep": AutoresetMode.NEXT_STEP, "SameStep": AutoresetMode.SAME_STEP}

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from icegames.envs.core.validation import Checked
+from icegames.envs.common.validation import Checked
 
 
 class NetworkSpec(Checked):

@@ -7,12 +7,12 @@ from gymnasium import spaces
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from icegames.agents.networks.views import make_view, nearness
-from icegames.agents.protocol import setup_of
+from icegames.agents.players.protocol import setup_of
 from icegames.agents.seats import Opponents, Seats
 from icegames.envs import IllegalActionError, Positions
+from icegames.envs.adapters.views import make_view, nearness
+from icegames.envs.common.arrays import Array
 from icegames.envs.core.dice import checked_seed
-from icegames.envs.core.memory import Array
 
 
 class OneSeatVecEnv(VecEnv):

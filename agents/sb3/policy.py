@@ -7,13 +7,13 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
-from icegames.agents.networks.agent import NetworkAgent
 from icegames.agents.networks.layers import build_network
 from icegames.agents.networks.spec import NetworkSpec
-from icegames.agents.networks.views import View, make_view
-from icegames.agents.protocol import BatchAgent, setup_of
-from icegames.envs.core.errors import brief
-from icegames.envs.core.validation import require, validated
+from icegames.agents.players.network import NetworkAgent
+from icegames.agents.players.protocol import BatchAgent, setup_of
+from icegames.envs.adapters.views import View, make_view
+from icegames.envs.common.errors import brief
+from icegames.envs.common.validation import require, validated
 
 
 class _Halves(nn.Module):

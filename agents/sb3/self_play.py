@@ -7,12 +7,12 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 from torch import Tensor
 from torch.func import functional_call
 
-from icegames.agents.networks.agent import NetworkAgent
+from icegames.agents.players.network import NetworkAgent
 from icegames.agents.sb3.one_seat import OneSeatVecEnv
 from icegames.agents.sb3.policy import PolicyNetwork
 from icegames.agents.seats import Opponents, opponent_shares
 from icegames.envs import IceGamesError
-from icegames.envs.core.validation import positive
+from icegames.envs.common.validation import positive
 
 LATEST, PAST = "latest", "past"
 _STEPS_A_VERSION = 64  # one earlier version plays at a time, so that its moves go in one batch

@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
 
+from icegames.agents.networks.tensors import read_tensors, write_tensors
 from icegames.agents.sb3 import SelfPlayVecEnv
 from icegames.agents.training.curves import Row
-from icegames.agents.training.tensors import read_tensors, write_tensors
-from icegames.envs.core.memory import Array
-from icegames.envs.core.validation import require
+from icegames.envs.common.arrays import Array
+from icegames.envs.common.validation import require
 
 _FORMAT, _VERSION = "icegames-checkpoint", 1
 

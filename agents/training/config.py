@@ -8,12 +8,12 @@ from typing import Annotated, Any
 import tomli_w
 from pydantic import Field
 
-from icegames.agents.factory import is_run, split_settings
 from icegames.agents.networks.spec import NetworkSpec
-from icegames.agents.training.stored import CARD
+from icegames.agents.networks.stored import CARD
+from icegames.agents.registry import is_run, split_settings
 from icegames.envs import Setup, make_setup
-from icegames.envs.core.errors import brief
-from icegames.envs.core.files import (
+from icegames.envs.common.errors import brief
+from icegames.envs.common.files import (
     StrPath,
     check_format,
     locate,
@@ -21,7 +21,7 @@ from icegames.envs.core.files import (
     shipped_names,
     shipped_path,
 )
-from icegames.envs.core.validation import Checked, require, validated
+from icegames.envs.common.validation import Checked, require, validated
 
 FORMAT, VERSION = "icegames-config", 1
 

@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from icegames.envs import IceGamesError, Setup
-from icegames.envs.core.files import read_text, write_atomically
-from icegames.envs.core.validation import require
+from icegames.envs.common.files import read_text, write_atomically
+from icegames.envs.common.validation import require
 
 Row = dict[str, float]
 

@@ -13,8 +13,8 @@ from icegames.agents.sb3 import MovePolicy, SelfPlayVecEnv
 from icegames.agents.training.config import Config
 from icegames.agents.training.curves import Row
 from icegames.envs import IceGamesError
-from icegames.envs.core.errors import brief
-from icegames.envs.core.validation import require
+from icegames.envs.common.errors import brief
+from icegames.envs.common.validation import require
 
 _MAX_BUFFER_BYTES = 4 * 2**30
 _LOSSES = ("value_loss", "approx_kl", "clip_fraction", "explained_variance")

@@ -12,8 +12,8 @@ from filelock import FileLock, Timeout
 
 from icegames.agents.training.config import Config, read_config, resolved
 from icegames.envs import IceGamesError
-from icegames.envs.core.files import write_atomically
-from icegames.envs.core.validation import require
+from icegames.envs.common.files import write_atomically
+from icegames.envs.common.validation import require
 
 CONFIG, VERSIONS, CHECKPOINT, BEST = (
     "config.toml",

@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-from icegames.agents.protocol import setup_of
+from icegames.agents.players.protocol import setup_of
 from icegames.agents.training.config import Config, load_config, merged, read_config, resolved
 from icegames.agents.training.run_folder import default_folder, stored_config
 from icegames.envs import make_setup
-from icegames.envs.core.errors import brief
-from icegames.envs.core.files import StrPath
-from icegames.envs.core.validation import require
+from icegames.envs.common.errors import brief
+from icegames.envs.common.files import StrPath
+from icegames.envs.common.validation import require
 
 # When a run is resumed. What the reports measure must stay, or they could not be compared.
 _MAY_CHANGE = (

@@ -13,9 +13,8 @@ from tqdm import tqdm
 
 from icegames.agents.evaluation.evaluate import evaluate
 from icegames.agents.evaluation.results import Evaluation
-from icegames.agents.exact.exploit import exploit
-from icegames.agents.exact.solution import solve
-from icegames.agents.factory import AgentSpec, make_agent
+from icegames.agents.networks.stored import WEIGHTS, save_agent
+from icegames.agents.registry import AgentSpec, make_agent, solver_of
 from icegames.agents.sb3 import MovePolicy, SelfPlayVecEnv, agent_from_model
 from icegames.agents.training.checkpoint import arrays, load_checkpoint, save_checkpoint
 from icegames.agents.training.config import Config
@@ -28,8 +27,7 @@ from icegames.agents.training.run_folder import (
     stored_config,
     write_provenance,
 )
-from icegames.agents.training.stored import WEIGHTS, save_agent
-from icegames.envs.core.validation import require
+from icegames.envs.common.validation import require
 
 
 def run(config: Config, folder: Path, resume: bool, progress: bool) -> None:
@@ -40,7 +38,7 @@ def run(config: Config, folder: Path, resume: bool, progress: bool) -> None:
     if env.setup.players > 1:
         make_agent(config.reports.opponent, env.setup)
     if config.reports.exploit:
-        solve(env.setup)
+        solver_of(env.setup).solve(env.setup)
 
     with claimed(folder, resume), torch_threads(config.threads), _ctrl_c() as interrupted:
         rows: list[Row] = []
@@ -106,7 +104,9 @@ def _measure(config: Config, model: MaskablePPO, env: SelfPlayVecEnv) -> Row:
         row |= {column: value for column, value in ends.items() if value is not None}
     row |= {"length": result.length.mean} | {n: share.mean for n, share in result.fates.items()}
     if config.reports.exploit:
-        row["against_best_reply"] = exploit(env.setup, agent).against_best_reply
+        row["against_best_reply"] = (
+            solver_of(env.setup).exploit(env.setup, agent).against_best_reply
+        )
     return row
 
 

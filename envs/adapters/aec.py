@@ -12,15 +12,15 @@ from pettingzoo import AECEnv
 from icegames.envs.adapters.positions import Positions
 from icegames.envs.adapters.screen import FRAMES_A_SECOND, RENDER_MODES, Screen
 from icegames.envs.adapters.table import Table
-from icegames.envs.core.compile import without_dispatch
+from icegames.envs.common.arrays import Array
+from icegames.envs.common.errors import IceGamesError, IllegalActionError, brief, unknown
+from icegames.envs.common.validation import one_of, require, whole_number
 from icegames.envs.core.dice import Seeding, new_dice
-from icegames.envs.core.errors import IceGamesError, IllegalActionError, brief, unknown
 from icegames.envs.core.game import FORFEIT_REWARD, FORFEITED, TERMINATED, TRUNCATED, Position
 from icegames.envs.core.loops import ILLEGAL
-from icegames.envs.core.memory import Array
 from icegames.envs.core.setup import Setup
 from icegames.envs.core.steps import LOOK, RESTART
-from icegames.envs.core.validation import one_of, require, whole_number
+from icegames.envs.jit.compile import without_dispatch
 from icegames.envs.render.scene import Scene
 
 Observation = dict[str, Array]

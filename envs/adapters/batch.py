@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from icegames.envs.adapters.positions import Positions
+from icegames.envs.common.arrays import Array
+from icegames.envs.common.validation import positive, require
 from icegames.envs.core.dice import Seeding, new_dice
 from icegames.envs.core.loops import CANVAS_SPACING
-from icegames.envs.core.memory import Array
 from icegames.envs.core.setup import Setup
 from icegames.envs.core.steps import RESTART
-from icegames.envs.core.threads import Crew, core_count
-from icegames.envs.core.validation import positive, require
+from icegames.envs.jit.threads import Crew, core_count
 
 MAX_BYTES = 16 * 2**30
 MAX_THREADS = 256

@@ -9,10 +9,10 @@ from pettingzoo import ParallelEnv
 
 from icegames.envs.adapters.aec import GameEnv, Observation
 from icegames.envs.adapters.positions import Positions
-from icegames.envs.core.errors import IllegalActionError, brief
+from icegames.envs.common.arrays import Array
+from icegames.envs.common.errors import IllegalActionError, brief
+from icegames.envs.common.validation import require
 from icegames.envs.core.game import Position
-from icegames.envs.core.memory import Array
-from icegames.envs.core.validation import require
 
 Infos = dict[str, dict[str, int]]
 

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from icegames.envs.adapters.table import Table
-from icegames.envs.core.errors import IceGamesError, IllegalActionError, brief
+from icegames.envs.common.arrays import Array
+from icegames.envs.common.errors import IceGamesError, IllegalActionError, brief
 from icegames.envs.core.game import NOT_OVER
-from icegames.envs.core.memory import Array
 from icegames.envs.core.setup import Setup
 from icegames.envs.core.steps import RESTART
 

@@ -4,8 +4,8 @@ import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from icegames.envs.core.memory import Array
-from icegames.envs.core.validation import one_of
+from icegames.envs.common.arrays import Array
+from icegames.envs.common.validation import one_of
 from icegames.envs.render.scene import Scene
 
 RENDER_MODES = ("ansi", "rgb_array", "human")

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from icegames.envs.core.errors import IceGamesError, IllegalActionError, brief
+from icegames.envs.common.arrays import Array
+from icegames.envs.common.errors import IceGamesError, IllegalActionError, brief
+from icegames.envs.common.validation import require, whole_number
 from icegames.envs.core.game import NOT_OVER, Position
-from icegames.envs.core.memory import Array, copy_records
 from icegames.envs.core.setup import Setup
-from icegames.envs.core.validation import require, whole_number
+from icegames.envs.jit.memory import copy_records
 from icegames.envs.render.scene import Scene
 
 _ONLY_ROW = np.zeros(1, np.int64)

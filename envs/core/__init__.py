@@ -1,1 +1,1 @@
-"""What every game builds on."""
+"""The `Game` protocol, and the compiled loops that play any game."""

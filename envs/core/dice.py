@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from icegames.envs.core.compile import helper
-from icegames.envs.core.errors import IceGamesError, brief
-from icegames.envs.core.memory import Array, Struct, record_type
+from icegames.envs.common.arrays import Array
+from icegames.envs.common.errors import IceGamesError, brief
+from icegames.envs.jit.compile import helper
+from icegames.envs.jit.memory import Struct, record_type
 
 DICE = record_type(("counter", "u8"))
 

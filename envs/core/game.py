@@ -5,8 +5,9 @@ from typing import Any, ClassVar, Protocol, TypeAlias
 
 import numpy as np
 
-from icegames.envs.core.memory import Array, Struct
-from icegames.envs.core.validation import Checked
+from icegames.envs.common.arrays import Array
+from icegames.envs.common.validation import Checked
+from icegames.envs.jit.memory import Struct
 
 Position: TypeAlias = dict[str, Any]
 
@@ -46,6 +47,7 @@ class GameOptions(Checked):
 class Game(Hashable, Protocol):
     """`rules` and `state` are records; the kernels among these functions are `helper`s."""
 
+    __name__: str
     NAME: str
     VERSION: int
     STATE: np.dtype[np.void]  # starts with TURN_FIELDS

@@ -8,12 +8,13 @@ import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from icegames.envs.core.compile import entry
+from icegames.envs.common.arrays import Array
 from icegames.envs.core.dice import below
 from icegames.envs.core.game import NOT_OVER, TERMINATED, TRUNCATED, Game
-from icegames.envs.core.memory import Array, blank_like, copy_into, copy_row, prefetch, wipe
 from icegames.envs.core.steps import LOOK, RESTART, steps_for
-from icegames.envs.core.threads import take_chunk, wait_for_all
+from icegames.envs.jit.compile import entry
+from icegames.envs.jit.memory import blank_like, copy_into, copy_row, prefetch, wipe
+from icegames.envs.jit.threads import take_chunk, wait_for_all
 
 # What `take_turn` returns in place of the next player.
 ILLEGAL, EVENTFUL = -1, -2

@@ -1,20 +1,21 @@
 """A game together with one choice of its options."""
 
+import functools
 import hashlib
 import importlib
 import math
+import threading
 from collections.abc import Mapping
-from types import ModuleType
 from typing import Any, cast
 
 import numpy as np
 from gymnasium import spaces
 
-from icegames.envs.core.errors import IceGamesError, brief
+from icegames.envs.common.arrays import Array
+from icegames.envs.common.errors import IceGamesError, brief
+from icegames.envs.common.validation import validated
 from icegames.envs.core.game import Game
 from icegames.envs.core.loops import Loops, loops_for
-from icegames.envs.core.memory import Array
-from icegames.envs.core.validation import validated
 
 
 class Setup:
@@ -39,7 +40,7 @@ class Setup:
 
     @property
     def module(self) -> str:
-        return cast(ModuleType, self.game).__name__
+        return self.game.__name__
 
     def option_values(self) -> dict[str, Any]:
         """Every option, JSON-ready, with the contents of any file in place of its path."""
@@ -83,6 +84,11 @@ class Setup:
         """Room for `legal_actions`, with a spare slot so that it may write before it counts."""
         return np.zeros(self.action_count + 1, np.int64)
 
+    def workspace(self) -> Array:
+        """This thread's float32 scratch array for the game's geometry. It only saves work."""
+        shape = getattr(self.game, "workspace_shape", lambda _: (0, 0))(self)
+        return _workspace(shape, self.fingerprint, threading.get_ident())
+
     def vector_space(self) -> spaces.Box:
         return spaces.Box(0.0, 1.0, (self.observation_size,), np.float32)
 
@@ -101,6 +107,11 @@ class Setup:
 
     def __repr__(self) -> str:
         return f"Setup({self.id}, {self.option_values()})"
+
+
+@functools.lru_cache(maxsize=16)
+def _workspace(shape: tuple[int, int], fingerprint: bytes, thread: int) -> Array:
+    return np.zeros(shape, np.float32)
 
 
 def _short(value: object) -> str:

@@ -7,10 +7,11 @@ from typing import Any, cast
 
 import numpy as np
 
-from icegames.envs.core.compile import helper
+from icegames.envs.common.arrays import Array
 from icegames.envs.core.dice import below
 from icegames.envs.core.game import FORFEITED, NOT_OVER, OUT, PLAYING, Game
-from icegames.envs.core.memory import Array, Struct, blank_like, copy_into
+from icegames.envs.jit.compile import helper
+from icegames.envs.jit.memory import Struct, blank_like, copy_into
 
 # Orders in place of an action. Being negative, they are no game's action.
 RESTART, LOOK = -1, -2

@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from icegames.envs.core.cells import Cell
-from icegames.envs.core.errors import IceGamesError, brief
+from icegames.envs.common.cells import Cell
+from icegames.envs.common.errors import IceGamesError, brief
 
 SHAPES = 6
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from icegames.envs.core.cells import TEXT_LIMIT, Cell, lines_of, listed_lines
-from icegames.envs.core.errors import IceGamesError, brief
-from icegames.envs.core.files import StrPath, describe, locate, read_text
+from icegames.envs.common.cells import TEXT_LIMIT, Cell, lines_of, listed_lines
+from icegames.envs.common.errors import IceGamesError, brief
+from icegames.envs.common.files import StrPath, describe, locate, read_text
 from icegames.envs.glacier.crack_text import SHAPES, read_shapes
 
 MAX_STROKES = 8

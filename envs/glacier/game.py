@@ -1,5 +1,7 @@
 """Glacier Collapse, gathered as the `Game` protocol asks."""
 
+from icegames.envs.glacier import move_features
+from icegames.envs.glacier.geometry import workspace_shape
 from icegames.envs.glacier.moves import idle_action, is_legal, legal_actions
 from icegames.envs.glacier.observation import SHOWN, observation_shapes, observe
 from icegames.envs.glacier.options import Options, action_count, build_rules

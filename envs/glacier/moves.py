@@ -1,10 +1,11 @@
 """Which moves are legal in Glacier Collapse. Each `find_` kernel fills `state.targets`."""
 
-from icegames.envs.core.bits import STRIDE, column_of, has_square, row_of, trailing_zeros
-from icegames.envs.core.compile import helper
-from icegames.envs.core.memory import Array, Struct
+from icegames.envs.common.arrays import Array
 from icegames.envs.glacier.state import CRACK, MOVE
 from icegames.envs.glacier.water import add_shores, water_near, whole_row, widen
+from icegames.envs.jit.bits import STRIDE, column_of, has_square, row_of, trailing_zeros
+from icegames.envs.jit.compile import helper
+from icegames.envs.jit.memory import Struct
 
 
 @helper

@@ -1,14 +1,15 @@
 """What a player of Glacier Collapse sees. Parts with a row a player start with the observer's."""
 
-from icegames.envs.core.bits import repaint_row
-from icegames.envs.core.compile import helper
+from icegames.envs.common.arrays import Array
 from icegames.envs.core.game import NOT_OVER, OUT, PLAYING
-from icegames.envs.core.memory import Array, Struct, record_type
 from icegames.envs.glacier.moves import crossings, idle_action
 from icegames.envs.glacier.options import Options
 from icegames.envs.glacier.rules import next_on_ice
 from icegames.envs.glacier.state import MAX_PLAYERS, MAX_SIDE, MOVE
 from icegames.envs.glacier.water import water_near
+from icegames.envs.jit.bits import repaint_row
+from icegames.envs.jit.compile import helper
+from icegames.envs.jit.memory import Struct, record_type
 
 _CONTESTS, _PLANES = 4, 5  # the planes before those are the sheet's
 

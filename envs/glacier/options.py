@@ -7,14 +7,14 @@ from typing import Annotated, Any, ClassVar, Self
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
-from icegames.envs.core.bits import to_square
-from icegames.envs.core.errors import brief
-from icegames.envs.core.files import shipped_names
+from icegames.envs.common.arrays import Array
+from icegames.envs.common.errors import brief
+from icegames.envs.common.files import shipped_names
+from icegames.envs.common.validation import is_pair, one_of, require
 from icegames.envs.core.game import MAX_CYCLES, GameOptions
-from icegames.envs.core.memory import Array
-from icegames.envs.core.validation import is_pair, one_of, require
 from icegames.envs.glacier.cracks import CrackSet, load_cracks, stroke_points
 from icegames.envs.glacier.state import MAX_PLAYERS, MAX_SIDE, MIN_SIDE, RULES, TIE_RULES
+from icegames.envs.jit.bits import to_square
 
 Reward = Annotated[float, Field(ge=-1_000_000, le=1_000_000)]
 

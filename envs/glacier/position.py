@@ -5,14 +5,15 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from icegames.envs.core.bits import NOWHERE, set_pairs, to_pair, to_pairs, to_square
-from icegames.envs.core.compile import entry
+from icegames.envs.common.arrays import Array
+from icegames.envs.common.validation import Pair, PositionModel, require_possible, validated
 from icegames.envs.core.game import OUT, PLAYING, Position, outcome_of
-from icegames.envs.core.memory import Array, Struct
-from icegames.envs.core.validation import Pair, PositionModel, require_possible, validated
 from icegames.envs.glacier.moves import find_endpoints
 from icegames.envs.glacier.options import Options, build_rules
 from icegames.envs.glacier.water import flood
+from icegames.envs.jit.bits import NOWHERE, set_pairs, to_pair, to_pairs, to_square
+from icegames.envs.jit.compile import entry
+from icegames.envs.jit.memory import Struct
 
 _PHASES = ("move", "crack", "escape")
 _STATUS = {PLAYING: "ice", OUT: "eaten"}

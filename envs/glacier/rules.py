@@ -1,10 +1,7 @@
 """The course of a game of Glacier Collapse: moves, cracks, cave-ins, contests and places."""
 
-from icegames.envs.core.bits import NOWHERE, column_of, has_square, row_of
-from icegames.envs.core.compile import helper
 from icegames.envs.core.dice import scramble
 from icegames.envs.core.game import OUT, PLAYING, TERMINATED, TRUNCATED
-from icegames.envs.core.memory import Struct
 from icegames.envs.glacier.moves import decode, find_destinations, find_endpoints, needs_contest
 from icegames.envs.glacier.state import (
     CRACK,
@@ -17,6 +14,9 @@ from icegames.envs.glacier.state import (
     TIES_TO_PLAYER,
 )
 from icegames.envs.glacier.water import flood, lay_units
+from icegames.envs.jit.bits import NOWHERE, column_of, has_square, row_of
+from icegames.envs.jit.compile import helper
+from icegames.envs.jit.memory import Struct
 
 
 @helper

@@ -1,8 +1,8 @@
 """What the Glacier Collapse kernels work on. Squares and points are numbered as in `core.bits`."""
 
 from icegames.envs.core.game import TURN_FIELDS
-from icegames.envs.core.memory import record_type
 from icegames.envs.glacier.cracks import MAX_STROKES, MAX_UNITS
+from icegames.envs.jit.memory import record_type
 
 MAX_PLAYERS = 4
 MIN_SIDE, MAX_SIDE = 7, 60

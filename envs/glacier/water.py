@@ -4,9 +4,10 @@ Sets of squares are arrays of bit rows. The outer ring is never water, which let
 at a row's neighbours without minding the edge.
 """
 
-from icegames.envs.core.bits import column_of, row_of
-from icegames.envs.core.compile import helper
-from icegames.envs.core.memory import Array, Struct, scratch
+from icegames.envs.common.arrays import Array
+from icegames.envs.jit.bits import column_of, row_of
+from icegames.envs.jit.compile import helper
+from icegames.envs.jit.memory import Struct, scratch
 
 
 @helper

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 
-from icegames.envs.core.cells import TEXT_LIMIT, Cell, lines_of, listed_lines
-from icegames.envs.core.errors import IceGamesError, brief
-from icegames.envs.core.files import StrPath, describe, locate, read_text
+from icegames.envs.common.cells import TEXT_LIMIT, Cell, lines_of, listed_lines
+from icegames.envs.common.errors import IceGamesError, brief
+from icegames.envs.common.files import StrPath, describe, locate, read_text
 from icegames.envs.ice_dice.board_text import SYMBOLS, check_rectangle, read_grid, split_rows
 
 MAX_SIDE = 64

@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 
-from icegames.envs.core.cells import Cell
-from icegames.envs.core.errors import brief
+from icegames.envs.common.cells import Cell
+from icegames.envs.common.errors import brief
 
 SYMBOLS = frozenset("#.NESW123456789")
 

@@ -7,11 +7,12 @@ square lies between every start and the one facing it.
 
 import numpy as np
 
-from icegames.envs.core.bits import count_bits
-from icegames.envs.core.compile import helper
+from icegames.envs.common.arrays import Array
 from icegames.envs.core.dice import scramble
-from icegames.envs.core.memory import Array, Struct, scratch
 from icegames.envs.ice_dice.board import Board
+from icegames.envs.jit.bits import count_bits
+from icegames.envs.jit.compile import helper
+from icegames.envs.jit.memory import Struct, scratch
 
 FIRST_TEST_SEED = 2**29
 SEED_COUNT = 2**30

@@ -1,8 +1,6 @@
 """Which moves are legal in Ice Dice."""
 
-from icegames.envs.core.bits import column_of, has_square, leading_zeros, row_of, trailing_zeros
-from icegames.envs.core.compile import helper
-from icegames.envs.core.memory import Array, Struct
+from icegames.envs.common.arrays import Array
 from icegames.envs.ice_dice.state import (
     CHOOSE,
     DOWN,
@@ -12,6 +10,9 @@ from icegames.envs.ice_dice.state import (
     PASS,
     RIGHT,
 )
+from icegames.envs.jit.bits import column_of, has_square, leading_zeros, row_of, trailing_zeros
+from icegames.envs.jit.compile import helper
+from icegames.envs.jit.memory import Struct
 
 
 @helper

@@ -1,11 +1,11 @@
 """Where each player must land next: the stops of a race, or the hill."""
 
-from icegames.envs.core.bits import NOWHERE, STRIDE, column_of, count_bits, nth_bit, row_of
-from icegames.envs.core.compile import helper
 from icegames.envs.core.game import Position
-from icegames.envs.core.memory import Struct
 from icegames.envs.ice_dice.options import AREA_NAMES, Options
 from icegames.envs.ice_dice.state import FIRST_AREA, HILL, HOME, PLAIN
+from icegames.envs.jit.bits import NOWHERE, STRIDE, column_of, count_bits, nth_bit, row_of
+from icegames.envs.jit.compile import helper
+from icegames.envs.jit.memory import Struct
 
 
 @helper

@@ -1,12 +1,13 @@
 """What a player of Ice Dice sees. Parts with a row a player start with the observer's own."""
 
-from icegames.envs.core.bits import NOWHERE, STRIDE, column_of, repaint_row, row_of
-from icegames.envs.core.compile import helper
+from icegames.envs.common.arrays import Array
 from icegames.envs.core.game import NOT_OVER
-from icegames.envs.core.memory import Array, Struct, record_type
 from icegames.envs.ice_dice.objectives import stop_of
 from icegames.envs.ice_dice.options import Options
 from icegames.envs.ice_dice.state import CHOOSE, HILL, HOME, MARKS, MAX_PLAYERS, MOVE, PLAIN
+from icegames.envs.jit.bits import NOWHERE, STRIDE, column_of, repaint_row, row_of
+from icegames.envs.jit.compile import helper
+from icegames.envs.jit.memory import Struct, record_type
 
 _LAST_MARK = len(MARKS) - 1
 

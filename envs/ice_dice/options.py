@@ -5,10 +5,10 @@ from typing import Any, ClassVar, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from icegames.envs.core.errors import brief
-from icegames.envs.core.files import shipped_names
+from icegames.envs.common.errors import brief
+from icegames.envs.common.files import shipped_names
+from icegames.envs.common.validation import is_pair, one_of, require
 from icegames.envs.core.game import MAX_CYCLES, GameOptions, Position
-from icegames.envs.core.validation import is_pair, one_of, require
 from icegames.envs.ice_dice.board import AREAS, MAX_SIDE, Board, load_board
 from icegames.envs.ice_dice.generate import SEED_COUNT, SEED_RANGES, blank_board
 from icegames.envs.ice_dice.state import MAX_PLAYERS, MAX_STOPS

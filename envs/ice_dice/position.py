@@ -5,14 +5,14 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from icegames.envs.core.bits import NOWHERE, to_pair, to_pairs, to_square
+from icegames.envs.common.validation import Pair, PositionModel, require_possible, validated
 from icegames.envs.core.game import Position, outcome_of
-from icegames.envs.core.memory import Struct
-from icegames.envs.core.validation import Pair, PositionModel, require_possible, validated
 from icegames.envs.ice_dice.board import AREAS, Board, load_board
 from icegames.envs.ice_dice.options import Options
+from icegames.envs.ice_dice.packing import set_black_squares
 from icegames.envs.ice_dice.state import CHOOSE, MOVE
-from icegames.envs.ice_dice.tables import set_black_squares
+from icegames.envs.jit.bits import NOWHERE, to_pair, to_pairs, to_square
+from icegames.envs.jit.memory import Struct
 
 
 class _Written(PositionModel):

@@ -1,9 +1,6 @@
 """The course of a game of Ice Dice: setting up, rolling, moving and winning."""
 
-from icegames.envs.core.bits import NOWHERE
-from icegames.envs.core.compile import helper
 from icegames.envs.core.game import OUT, PLAYING, TERMINATED, TRUNCATED
-from icegames.envs.core.memory import Struct
 from icegames.envs.ice_dice.generate import checksum, draw_board
 from icegames.envs.ice_dice.moves import find_slides, is_occupied, push_direction, pushed_seat
 from icegames.envs.ice_dice.objectives import count_hill_sites, is_on_stop, nth_hill_site
@@ -23,6 +20,9 @@ from icegames.envs.ice_dice.state import (
     ROLL,
     ROLL_OFF,
 )
+from icegames.envs.jit.bits import NOWHERE
+from icegames.envs.jit.compile import helper
+from icegames.envs.jit.memory import Struct
 
 
 @helper

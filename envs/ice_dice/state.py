@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from icegames.envs.core.bits import STRIDE
 from icegames.envs.core.game import TURN_FIELDS
-from icegames.envs.core.memory import record_type
+from icegames.envs.jit.bits import STRIDE
+from icegames.envs.jit.memory import record_type
 
 MAX_PLAYERS = 16
 MAX_STOPS = 32

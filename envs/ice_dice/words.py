@@ -2,8 +2,8 @@
 
 from icegames.envs.core.game import Position
 from icegames.envs.ice_dice.options import Options
+from icegames.envs.ice_dice.packing import first_choice
 from icegames.envs.ice_dice.state import FIRST_PUSH, FIRST_STEP, PASS
-from icegames.envs.ice_dice.tables import first_choice
 
 _DIRECTIONS = (
     "north",

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from icegames.envs.core.errors import unknown
+from icegames.envs.common.errors import unknown
 
 Palette = Mapping[str, str]
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
-from icegames.envs.core.errors import IceGamesError, brief
+from icegames.envs.common.errors import IceGamesError, brief
 from icegames.envs.render.palette import Palette, palette
 from icegames.envs.render.picture import picture
 from icegames.envs.render.scene import Scene

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
-from icegames.envs.core.errors import IceGamesError, brief
+from icegames.envs.common.errors import IceGamesError, brief
 
 Square = tuple[int, int]
 """`(row, column)`. The grid point of the same name is the square's top left corner."""

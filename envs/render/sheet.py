@@ -6,8 +6,8 @@ from pathlib import Path
 
 from PIL import Image
 
-from icegames.envs.core.files import write_atomically
-from icegames.envs.core.validation import one_of
+from icegames.envs.common.files import write_atomically
+from icegames.envs.common.validation import one_of
 from icegames.envs.render.layout import layout
 from icegames.envs.render.pixels import to_pixels
 from icegames.envs.render.scene import Scene

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from icegames.envs.core.errors import IceGamesError, import_extra
+from icegames.envs.common.errors import IceGamesError, import_extra
 
 _NO_SCREEN = (
     'render_mode="human" needs a screen, and {}. Use render_mode="rgb_array" or "ansi", '

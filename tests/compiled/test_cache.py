@@ -23,7 +23,7 @@ for game in sys.argv[1:]:
 """
 # The least that compiles a game: a table and its dice.
 DRAW = """
-from icegames.agents.records import recover_rolls
+from icegames.envs.adapters.records import recover_rolls
 from icegames.envs import make_setup
 from icegames.envs.core.dice import new_dice
 print(recover_rolls(make_setup("ice_dice", starts="random"), [], new_dice(0, 1)))

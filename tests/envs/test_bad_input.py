@@ -6,7 +6,7 @@ import random
 import pytest
 
 from icegames.envs import glacier_collapse_v0, ice_dice_v0
-from icegames.envs.core.errors import IceGamesError
+from icegames.envs.common.errors import IceGamesError
 from support.games import SETUPS, each_setup, is_over, snapshot, started, turns, views
 
 JUNK = [

@@ -7,7 +7,7 @@ import random
 import numpy as np
 import pytest
 
-from icegames.envs.core.errors import IceGamesError
+from icegames.envs.common.errors import IceGamesError
 from support.games import SETUPS, each_setup, is_over, pick, started
 
 FIELDS = ("observation", "action_mask", "player", "rewards", "terminated", "truncated", "ranks")

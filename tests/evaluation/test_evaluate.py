@@ -7,8 +7,8 @@ import pytest
 
 from icegames.agents import evaluate, make_agent
 from icegames.agents.evaluation.lineup import setup_for
-from icegames.agents.records import parse_records
 from icegames.envs import IceGamesError, IllegalActionError, ice_dice_v0, make_setup
+from icegames.envs.adapters.records import parse_records
 from icegames.envs.core.game import OUT
 from support.cli import icegames
 from support.entrants import write_run, write_users_module

@@ -5,8 +5,8 @@ import pytest
 from PIL import Image
 
 from icegames.agents import evaluate
-from icegames.agents.records import Record, parse_record, parse_records, records_text
 from icegames.envs import IceGamesError, make_setup
+from icegames.envs.adapters.records import Record, parse_record, parse_records, records_text
 from icegames.envs.render.pixels import to_pixels
 from support.cli import icegames
 

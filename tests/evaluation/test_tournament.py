@@ -9,8 +9,8 @@ import pytest
 
 from icegames.agents import tournament
 from icegames.agents.evaluation.report import write_report
-from icegames.agents.records import parse_records
 from icegames.envs import IceGamesError, make_setup
+from icegames.envs.adapters.records import parse_records
 from support.cli import icegames
 from support.entrants import write_users_module
 

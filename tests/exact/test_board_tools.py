@@ -7,7 +7,7 @@ import pytest
 
 from icegames.agents import check_board, generate_board
 from icegames.envs import IceGamesError, ice_dice_v0
-from icegames.envs.core.files import shipped_names
+from icegames.envs.common.files import shipped_names
 from support.cli import icegames
 
 LOPSIDED = ["N....N", ".####.", ".#....", ".#.##.", "S#...S"]

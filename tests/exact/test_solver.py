@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from icegames.agents import evaluate, make_agent, solve
-from icegames.agents.exact import solution as solving
+from icegames.agents.ice_dice.solver import solution as solving
 from icegames.envs import IceGamesError, ice_dice_v0, make_setup
 from support.brute_force import BruteForce
 

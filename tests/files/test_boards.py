@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from icegames.envs.core.errors import IceGamesError
-from icegames.envs.core.files import shipped_names, shipped_path
+from icegames.envs.common.errors import IceGamesError
+from icegames.envs.common.files import shipped_names, shipped_path
 from icegames.envs.ice_dice.board import Board, load_board, parse_board
 from support.saved_forms import ENCODINGS, LAYOUTS, joined, with_empty_cells
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from icegames.envs.core.errors import IceGamesError
+from icegames.envs.common.errors import IceGamesError
 from icegames.envs.glacier.cracks import (
     MAX_STROKES,
     MAX_UNITS,

@@ -8,8 +8,8 @@ import tomli_w
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from icegames.envs.core.errors import IceGamesError
-from icegames.envs.core.files import (
+from icegames.envs.common.errors import IceGamesError
+from icegames.envs.common.files import (
     check_format,
     parse_json,
     read_json,

@@ -5,8 +5,8 @@ import random
 
 import pytest
 
-from icegames.envs.core.errors import IceGamesError
-from icegames.envs.core.files import read_json, read_toml
+from icegames.envs.common.errors import IceGamesError
+from icegames.envs.common.files import read_json, read_toml
 from icegames.envs.glacier.cracks import load_cracks
 from icegames.envs.ice_dice.board import load_board
 from support.saved_forms import ENCODINGS, LAYOUTS

@@ -5,8 +5,10 @@ import pytest
 from pettingzoo.test import api_test
 
 from icegames.agents import evaluate, make_agent, train
-from icegames.envs import IceGamesError, make_setup, registry
-from icegames.envs.makers import Makers
+from icegames.envs import IceGamesError, make_setup
+from icegames.envs.adapters.makers import Makers
+from icegames.envs.core import registry
+from support import pig as pig_rules
 from support.contract import PROMISES
 
 pig = Makers("pig-v0")
@@ -14,7 +16,7 @@ pig = Makers("pig-v0")
 
 @pytest.fixture(autouse=True)
 def registered(monkeypatch):
-    monkeypatch.setitem(registry.GAMES, "pig-v0", "support.pig")  # the one registry line
+    monkeypatch.setitem(registry.GAMES, "pig-v0", pig_rules)
 
 
 @pytest.mark.parametrize("promise", PROMISES, ids=lambda check: check.__name__)

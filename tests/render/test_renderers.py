@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from icegames.envs.core.errors import IceGamesError
+from icegames.envs.common.errors import IceGamesError
 from icegames.envs.render.layout import layout
 from icegames.envs.render.palette import SEAT_COLORS, palette
 from icegames.envs.render.pixels import to_pixels

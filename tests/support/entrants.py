@@ -41,8 +41,8 @@ def write_run(folder, setup, seed=0):
     """A run with random weights."""
     from icegames.agents.networks.layers import build_network
     from icegames.agents.networks.spec import NetworkSpec
-    from icegames.agents.networks.views import make_view
-    from icegames.agents.training.stored import save_agent
+    from icegames.agents.networks.stored import save_agent
+    from icegames.envs.adapters.views import make_view
 
     spec, draws = NetworkSpec(view="plain", width=8, depth=1), np.random.default_rng(seed)
     view = make_view(spec.view, setup)

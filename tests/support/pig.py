@@ -6,7 +6,7 @@ Roll and add to the pot, or hold and bank it. A one loses the pot. The first to 
 import numpy as np
 from pydantic import Field
 
-from icegames.envs.core.compile import helper
+from icegames.envs.common.validation import PositionModel, require_possible, validated
 from icegames.envs.core.game import (
     OUT,
     PLAYING,
@@ -16,8 +16,8 @@ from icegames.envs.core.game import (
     GameOptions,
     outcome_of,
 )
-from icegames.envs.core.memory import record_type
-from icegames.envs.core.validation import PositionModel, require_possible, validated
+from icegames.envs.jit.compile import helper
+from icegames.envs.jit.memory import record_type
 from icegames.envs.render.scene import Player, Scene
 
 NAME, VERSION, FATE_NAMES = "pig", 0, ()

@@ -16,7 +16,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from icegames.agents import evaluate, make_agent, train
 from icegames.agents.training.config import load_config
 from icegames.envs import IceGamesError, ice_dice_v0, make_setup
-from icegames.envs.core.files import shipped_names, shipped_path
+from icegames.envs.common.files import shipped_names, shipped_path
 from support.cli import icegames
 from support.games import SETUPS, SMALL_BOARD
 from support.runs import TINY, TINY_FLAGS, contents, tiny_run

@@ -6,9 +6,9 @@ import torch
 from sb3_contrib import MaskablePPO
 
 from icegames.agents import make_agent
-from icegames.agents.networks.views import nearness
 from icegames.agents.sb3 import MovePolicy, OneSeatVecEnv, SelfPlayVecEnv
 from icegames.envs import IceGamesError, make_setup
+from icegames.envs.adapters.views import nearness
 from support.games import LOOPS, SETUPS, SMALL_BOARD
 
 

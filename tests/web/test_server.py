@@ -11,8 +11,8 @@ import httpx
 import pytest
 
 from icegames.agents import evaluate
-from icegames.agents.web import limits
 from icegames.envs import make_setup
+from icegames.scripts.web import limits
 from support.browser import serving
 from support.cli import icegames
 

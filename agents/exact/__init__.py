@@ -1,1 +1,0 @@
-"""Two-player Ice Dice races, solved exactly, and what is measured with the solution."""

@@ -1,0 +1,6 @@
+"""What agents know about Glacier Collapse."""
+
+from icegames.agents.glacier import commentary, heuristics, playouts
+from icegames.agents.players.knowledge import Knowledge
+
+KNOWLEDGE = Knowledge(heuristics, playouts, commentary)

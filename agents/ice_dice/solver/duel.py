@@ -1,0 +1,149 @@
+"""An agent's exact chance from one seating, against a perfect player or the best reply."""
+
+from collections.abc import Iterator
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from icegames.agents.ice_dice.solver.cache import key_of
+from icegames.agents.ice_dice.solver.kernels import FIRST_SLOT, MOVER, RIVAL, spread
+from icegames.agents.ice_dice.solver.layers import BEST_MOVES, MAX_ROUNDS, Side, solve_layer
+from icegames.agents.ice_dice.solver.moves import ROLL_OF_SLOT
+from icegames.agents.ice_dice.solver.questions import Questions, Seating
+from icegames.agents.ice_dice.solver.solution import TIE, Solution
+from icegames.envs.common.arrays import Array
+
+Progress = tuple[int, int]  # the agent's, then its rival's
+_REMEMBERED_POSITIONS = 8_000_000
+_NEGLIGIBLE = 1e-9
+
+
+class Solved(NamedTuple):
+    key: str  # stands for everything that the tables follow from
+    tables: tuple[Array, Array]  # the agent's and its rival's
+
+
+class Visits(NamedTuple):
+    """A layer of the games against a perfect player."""
+
+    progress: Progress
+    times: Array  # `[pair]`: how often in a game the agent is about to roll there
+    chances: Array  # `[pair, slot]`: what it does
+    losses: Array  # `[pair, slot]`: how much chance to win that gives away
+
+
+class Duels:
+    def __init__(self, solution: Solution, questions: Questions) -> None:
+        self.solution, self.questions, self.plan = solution, questions, solution.plan
+        self.goal, count = self.plan.options.goal, solution.moves.count
+        never, always = np.zeros((count, count)), np.ones((count, count))
+        self._won, self._lost = Solved("won", (always, never)), Solved("lost", (never, always))
+        # An agent often plays alike from other seats and homes, and then the work is the same.
+        self._known: dict[str, Solved] = {}
+        self._room = _REMEMBERED_POSITIONS // count**2
+
+    def layers(self) -> list[Progress]:
+        """Each comes after those that it leads to."""
+        return [(own, rival) for own, rival in product(range(self.goal), repeat=2)][::-1]
+
+    def play(
+        self, seating: Seating, perfect: bool, kept: dict[Progress, Array] | None
+    ) -> tuple[float, float]:
+        """The chance against a perfect player (NaN unless asked for) and against the best reply.
+
+        The agent's answers go into `kept`, if that is given.
+        """
+        solved: dict[bool, dict[Progress, Solved]] = {flag: {} for flag in {False, perfect}}
+        for progress in self.layers():
+            chances = self.questions.moves(seating, progress)
+            if kept is not None:
+                kept[progress] = chances.astype(np.float32)
+            errands, (own, rival) = self._errands(seating, progress), progress
+            key = key_of(chances, np.array(errands))
+            for flag, done in solved.items():
+                later = (
+                    done.get((own + 1, rival), self._won),
+                    done.get((own, rival + 1), self._lost),
+                )
+                done[progress] = self._solve(f"{key} {flag}", errands, chances, flag, later)
+        home, rival_home = self.plan.squares.grays[list(seating[1:])]
+        values = {True: np.nan}
+        for flag, done in solved.items():
+            ours, theirs = done[0, 0].tables
+            values[flag] = float(ours[home, rival_home] + 1 - theirs[rival_home, home]) / 2
+        return values[True], values[False]
+
+    def visits(self, seating: Seating, kept: dict[Progress, Array]) -> Iterator[Visits]:
+        """Follow the games against a perfect player forwards, from the roll-off."""
+        count = self.solution.moves.count
+        home, rival_home = self.plan.squares.grays[list(seating[1:])]
+        # By who is about to roll (the agent first), their square and the other's.
+        arrivals = {(0, 0): np.zeros((2, count, count))}
+        arrivals[0, 0][0, home, rival_home] = arrivals[0, 0][1, rival_home, home] = 0.5
+        for progress in reversed(self.layers()):
+            errands, (own, rival) = self._errands(seating, progress), progress
+            links, losses = self._losses(*errands)
+            chances = kept[progress].astype(np.float64)
+            turns = [(links, chances), self._perfect(*errands[::-1])]
+            waiting = arrivals.pop(progress)
+            times, after = np.zeros((count, count)), np.zeros((2, 3, count, count))
+            for _ in range(MAX_ROUNDS):
+                times += waiting[0]
+                for who, turn in enumerate(turns):
+                    spread(*turn, waiting[who].ravel(), after[who].ravel())
+                    waiting[who] = 0
+                    waiting[1 - who] += after[who, 0].T
+                    after[who, 0] = 0
+                if waiting.sum() < _NEGLIGIBLE:
+                    break
+            for later, ours, theirs in (
+                ((own + 1, rival), MOVER, RIVAL),
+                ((own, rival + 1), RIVAL, MOVER),
+            ):
+                arriving = np.stack([after[1, theirs].T, after[0, ours].T])
+                arrivals[later] = np.ascontiguousarray(arriving + arrivals.get(later, 0))
+            yield Visits(progress, times.ravel(), chances, losses)
+
+    def _errands(self, seating: Seating, progress: Progress) -> tuple[int, int]:
+        own, rival = self.plan.errand[self.plan.squares.grays[list(seating[1:])], list(progress)]
+        return int(own), int(rival)
+
+    def _solve(
+        self,
+        key: str,
+        errands: tuple[int, int],
+        chances: Array,
+        perfect: bool,
+        later: tuple[Solved, Solved],
+    ) -> Solved:
+        ahead, behind = later
+        key = key_of(np.array([key, ahead.key, behind.key]).view(np.uint8))
+        if key not in self._known:
+            moves, (stop, rival_stop) = self.solution.moves, self.plan.stop[list(errands)]
+            links, replies = (
+                self._perfect(*errands[::-1])
+                if perfect
+                else (moves.links(rival_stop, stop), BEST_MOVES)
+            )
+            ours = Side(moves.links(stop, rival_stop), ahead.tables[0], behind.tables[0], chances)
+            theirs = Side(links, behind.tables[1], ahead.tables[1], replies)
+            if len(self._known) >= self._room:
+                del self._known[next(iter(self._known))]
+            self._known[key] = Solved(key, solve_layer((ours, theirs), self.goal).tables)
+        return self._known[key]
+
+    def _losses(self, own: int, rival: int) -> tuple[Array, Array]:
+        """The links of a layer, and how far each move falls short of the best for its roll."""
+        side = self.solution.side(own, rival)
+        after = np.stack([self.solution.table(own, rival), side.own_reached, side.rival_reached])
+        values = after.ravel()[side.links]
+        best = np.maximum.reduceat(values, FIRST_SLOT[:-1], axis=1)
+        return side.links, best[:, ROLL_OF_SLOT] - values
+
+    def _perfect(self, own: int, rival: int) -> tuple[Array, Array]:
+        """The links of a layer, and the chances of the `optimal` agent."""
+        links, losses = self._losses(own, rival)
+        best = (losses <= TIE) & (self.solution.moves.actions >= 0)
+        counts = np.add.reduceat(best, FIRST_SLOT[:-1], axis=1, dtype=np.int8)
+        return links, np.ascontiguousarray(best / np.maximum(counts, 1)[:, ROLL_OF_SLOT])

@@ -1,0 +1,61 @@
+"""Solving one layer: all positions in which both players have the same stops left.
+
+A *table* `[own square, rival's square]` holds the chance of a player who has just moved, before
+the rival rolls. Nobody loses a stop, so a layer needs only the tables of the layers after it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from icegames.agents.ice_dice.solver.kernels import SLOTS, sweep
+from icegames.envs.common.arrays import Array
+
+ERROR = 1e-6
+MAX_ROUNDS = 20_000
+BEST_MOVES = np.zeros((0, SLOTS))
+_STILL = 1e-13
+
+
+class Side(NamedTuple):
+    """One player in a layer."""
+
+    links: Array
+    own_reached: Array  # their table once they have reached their stop
+    rival_reached: Array  # and once the rival has
+    chances: Array = BEST_MOVES  # how they play: `[pair, slot]`, summing to 1 for each roll
+
+
+class Layer(NamedTuple):
+    tables: tuple[Array, Array]
+    endless: bool  # whether play can go on for ever from somewhere in it
+
+
+def solve_layer(sides: tuple[Side, Side], goal: int) -> Layer:
+    """Close in on the values from below and above, so that the gap bounds the error.
+
+    Where the bounds stop short of each other, play can go on for ever. The values are then those
+    of a game with a longer and longer time limit, at which each player gets a half.
+    """
+    # A game passes through fewer than 2 * goal layers, and their errors at worst add up.
+    tolerance = ERROR / (4 * goal)
+    tables, met = _iterate(sides, (0.0, 1.0), tolerance)
+    return Layer(tables, False) if met else Layer(_iterate(sides, (0.5, 0.5), -1.0)[0], True)
+
+
+def _iterate(
+    sides: tuple[Side, Side], bounds: tuple[float, float], tolerance: float
+) -> tuple[tuple[Array, Array], bool]:
+    count = len(sides[0].own_reached)
+    values = np.empty((2, 3, count, count, 2))
+    for own, side in zip(values, sides, strict=True):
+        own[0], own[1], own[2] = bounds, side.own_reached[..., None], side.rival_reached[..., None]
+    first, second = values.reshape(2, -1, 2)
+    for _ in range(MAX_ROUNDS):
+        one = sweep(sides[0].links, sides[0].chances, count, first, second)
+        two = sweep(sides[1].links, sides[1].chances, count, second, first)
+        gap, change = max(one[0], two[0]), max(one[1], two[1])
+        if gap <= tolerance or change <= _STILL:
+            break
+    tables = values[:, 0].mean(axis=-1).clip(0, 1)
+    return (tables[0], tables[1]), gap <= tolerance

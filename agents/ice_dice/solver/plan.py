@@ -1,0 +1,169 @@
+"""Which tables a solution needs, and whether that is too many.
+
+An *errand* is the stops that a player has left, each as a set of squares. Values depend on homes
+and progress only through the two errands, and a symmetry of the black squares that takes one
+couple of errands to another lets both share a table.
+"""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from icegames.agents.ice_dice.solver.moves import Squares, race_options
+from icegames.agents.players.protocol import setup_of
+from icegames.envs import IceGamesError, Setup
+from icegames.envs.common.arrays import Array
+from icegames.envs.jit.bits import to_square
+
+MAX_SQUARES = 1000
+MAX_POSITIONS = 30_000_000
+MAX_TABLES = 20_000
+DONE = 0  # the errand of a player who has won
+LOST, WON = 0, 1  # two tables that every solution starts with
+
+_INSTEAD = "Use the 'search' agent, and measure agents with `icegames evaluate`."
+
+
+class UnsolvableError(IceGamesError):
+    """The game is too large for the solver, or is not a two-player race on one board."""
+
+    def __init__(self, message: str, positions: int = 0) -> None:
+        super().__init__(message)
+        self.positions = positions
+
+
+@dataclass(frozen=True)
+class Size:
+    """What a solve would take. Positions are counted before the roll."""
+
+    positions: int
+    refusal: str | None = None  # the message that `solve` would raise
+
+
+def solve_size(env: Any) -> Size:
+    """Learn in milliseconds how large `solve(env)` is, or why it would be refused."""
+    setup = setup_of(env)
+    try:
+        return Size(Plan(setup).positions)
+    except IceGamesError as error:
+        return Size(error.positions if isinstance(error, UnsolvableError) else 0, str(error))
+
+
+class Plan:
+    def __init__(self, setup: Setup) -> None:
+        self.setup, self.options = setup, race_options(setup)
+        self.squares = squares = Squares(setup)
+        self._refuse_other_games()
+        starts = self.options.starts
+        given = [to_square(start) for start in starts] if isinstance(starts, list) else []
+        self.homes: Array = np.sort(squares.number[given]) if given else squares.grays
+        owners = self._list_errands()
+        self._share_tables(owners)
+
+    @property
+    def positions(self) -> int:
+        return (self.table_count - 2) * self.squares.count**2
+
+    def _refuse_other_games(self) -> None:
+        options, count = self.options, self.squares.count
+        players, goal = options.players, options.goal
+        size = math.perm(count, players) * goal**players
+        if options.is_hill:
+            size *= (count - len(self.squares.grays)) * options.hill_turns
+        if options.is_generated:
+            raise UnsolvableError(
+                "board='generated' draws a new board for every game, and a solution is for one "
+                "board. Save one with `icegames board generate` and solve that, or use 'search'."
+            )
+        if options.is_hill or players > 2:
+            what = "King of the Hill" if options.is_hill else "A race"
+            raise UnsolvableError(
+                f"{what} with {players} players has about {_amount(size)} positions on this "
+                f"board, and the solver takes only races of two players. {_INSTEAD}",
+                size,
+            )
+        if count > MAX_SQUARES:
+            raise UnsolvableError(
+                f"This board has {count:,} open squares ({_amount(size)} positions for each pair "
+                f"of starts), and the solver's limit is {MAX_SQUARES:,} squares. {_INSTEAD}",
+                size,
+            )
+
+    def _list_errands(self) -> list[set[int]]:
+        """Number the errands, and return the homes from which each is met."""
+        squares, goal = self.squares, self.options.goal
+        self.errand = np.full((squares.count, goal + 1), -1)  # by home and progress
+        self.errand[self.homes, goal] = DONE
+        self._known: dict[tuple[bytes, int], int] = {}  # by first stop and the rest
+        stops, rests, lengths = [np.zeros(squares.count, bool)], [DONE], [0]
+        owners: list[set[int]] = [set()]
+        for home, route in zip(self.homes.tolist(), squares.stops(self.homes), strict=True):
+            for progress in reversed(range(goal)):
+                rest = int(self.errand[home, progress + 1])
+                errand = self._known.setdefault((route[progress].tobytes(), rest), len(stops))
+                if errand == len(stops):
+                    stops.append(route[progress])
+                    rests.append(rest)
+                    lengths.append(goal - progress)
+                    owners.append(set())
+                self.errand[home, progress] = errand
+                owners[errand].add(home)
+        self.stop, self.rest, self._lengths = np.array(stops), np.array(rests), lengths
+        return owners
+
+    def _share_tables(self, owners: list[set[int]]) -> None:
+        """`table[own, rival]` is read through the symmetry `views[view[own, rival]]`."""
+        count, symmetries = len(owners), self.squares.symmetries()
+        # At best, every symmetry saves all that it can. This keeps a refusal quick.
+        self._refuse_too_many((count - 1) * (count - 1 - self.options.goal) // len(symmetries))
+        self.views = np.array([np.argsort(symmetry) for symmetry in symmetries])
+        images = [self._images(view) for view in self.views]
+        self.table = np.full((count, count), -1)
+        self.view = np.zeros((count, count), np.int64)
+        self.table[:, DONE], self.table[DONE] = LOST, WON
+        self.table_count = 2
+        stages: dict[int, list[tuple[int, int]]] = defaultdict(list)
+        for one in range(1, count):
+            for two in range(one, count):
+                if self.table[one, two] >= 0 or len(owners[one] | owners[two]) < 2:
+                    continue
+                stages[self._lengths[one] + self._lengths[two]].append((one, two))
+                self._add_table(one, two, images)
+                if self.table[two, one] < 0:
+                    self._add_table(two, one, images)
+        self._refuse_too_many(self.table_count - 2)
+        # The layers of a stage need only earlier stages.
+        self.stages = [stages[length] for length in sorted(stages)]
+
+    def _add_table(self, own: int, rival: int, images: list[list[int]]) -> None:
+        for view, image in enumerate(images):
+            couple = image[own], image[rival]
+            if min(couple) >= 0 and self.table[couple] < 0:
+                self.table[couple], self.view[couple] = self.table_count, view
+        self.table_count += 1
+
+    def _images(self, view: Array) -> list[int]:
+        """The errand that a symmetry makes of each errand; -1 if no player can have it."""
+        images = [DONE]
+        for stop, rest in zip(self.stop[1:], self.rest[1:], strict=True):
+            images.append(self._known.get((stop[view].tobytes(), images[rest]), -1))
+        return images
+
+    def _refuse_too_many(self, tables: int) -> None:
+        positions = tables * self.squares.count**2
+        if positions > MAX_POSITIONS or tables > MAX_TABLES:
+            raise UnsolvableError(
+                f"This race has at least {_amount(positions)} positions in {tables:,} tables, and "
+                f"the solver's limits are {_amount(MAX_POSITIONS)} and {MAX_TABLES:,}. Give "
+                "`starts` two squares, shorten the race, or use the 'search' agent.",
+                positions,
+            )
+
+
+def _amount(count: int) -> str:
+    if count < 10**6:
+        return f"{count:,}"
+    return f"{count / 10**6:,.1f} million" if count < 10**10 else f"{float(count):.1e}"

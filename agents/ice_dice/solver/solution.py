@@ -1,0 +1,199 @@
+"""`solve`, and the values that it gives."""
+
+import functools
+import weakref
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from icegames.agents.ice_dice.solver import cache
+from icegames.agents.ice_dice.solver.kernels import MOVER, RIVAL
+from icegames.agents.ice_dice.solver.layers import Layer, Side, solve_layer
+from icegames.agents.ice_dice.solver.moves import SLOTS_OF_ROLL, Moves
+from icegames.agents.ice_dice.solver.plan import WON, Plan
+from icegames.agents.players.protocol import setup_of
+from icegames.envs import Positions, Table
+from icegames.envs.common.arrays import Array
+from icegames.envs.common.validation import require
+from icegames.envs.core.game import NOT_OVER
+from icegames.envs.ice_dice.state import CHOOSE
+from icegames.envs.jit.threads import core_count, run_together
+
+TIE = 1e-9  # actions this close in value are equally good
+_WORTH_CACHING = 10_000  # positions
+_SQUARES_FOR_THREADS = range(40, 500)  # fewer gain nothing, and more take too much memory
+_IN_USE: "weakref.WeakValueDictionary[str, Solution]" = weakref.WeakValueDictionary()
+
+
+def solve(env: Any, *, progress: bool = True) -> "Solution":
+    """Solve a two-player Ice Dice race, or load its solution from the cache.
+
+    What is too large raises at once; `solve_size` asks first. A long solve shows its progress
+    on a terminal.
+    """
+    return Solution(Plan(setup_of(env)), progress)
+
+
+def best_of(values: Array) -> Array:
+    """Equal chances for the highest values along the last axis. NaN is never chosen."""
+    best = values >= np.fmax.reduce(values, axis=-1, keepdims=True) - TIE
+    chances: Array = best / np.maximum(best.sum(axis=-1, keepdims=True), 1)
+    return chances
+
+
+class Solution:
+    """Chances to win under perfect play with no time limit, each within 1e-6.
+
+    A game that never ends counts as half a win for each player. `endless` says whether there
+    is any position from which that can happen.
+    """
+
+    def __init__(self, plan: Plan, progress: bool) -> None:
+        self.setup, self.plan, self.moves = plan.setup, plan, Moves(plan.squares)
+        moves = self.moves
+        # The moves stand for the rules, so a change to those can never meet a stale entry.
+        key = cache.key_of(moves.targets, moves.landers, plan.stop, plan.rest, plan.table)
+        twin = _IN_USE.get(key)
+        found = (twin._tables, twin.endless) if twin else cache.load(key)
+        self._tables: Array
+        self.endless: bool
+        if found:
+            self._tables, self.endless = found
+        else:
+            self._solve(progress)
+            if plan.positions >= _WORTH_CACHING:
+                cache.save(key, self._tables, self.endless)
+        _IN_USE.setdefault(key, self)
+
+    def value(self, position: Mapping[str, Any]) -> float:
+        """player_0's chance to win from a position, given the roll shown."""
+        best = max(self.action_values(position).values())
+        return best if position["player"] == 0 else 1 - best
+
+    def action_values(self, position: Mapping[str, Any]) -> dict[int, float]:
+        """For each legal action, the chance that the player who takes it goes on to win."""
+        table = Table(self.setup)
+        table.load(position)
+        values = self.rate(Positions(self.setup, table.states))[0]
+        return {action: float(values[action]) for action in table.legal_actions()}
+
+    @property
+    def game_value(self) -> float:
+        """player_0's chance before anything is chosen or rolled."""
+        values = self.start_values
+        if self.plan.options.starts == "random":
+            return float(np.nanmean(values))
+        if self.plan.options.starts == "choose":
+            return float(np.nanmin(values, axis=1).max())
+        return float(values[self.given_starts()])
+
+    @functools.cached_property
+    def first_mover(self) -> Array:
+        """`[gray, gray]`: the chance of who moves first from the one against the other.
+
+        Gray squares are in reading order, and pairs that cannot occur are NaN.
+        """
+        grays, errand = self.plan.squares.grays, self.plan.errand[:, 0]
+        first, second = np.meshgrid(grays, grays, indexing="ij")
+        occurs = (first != second) & (errand[first] >= 0) & (errand[second] >= 0)
+        first, second = first[occurs], second[occurs]
+        chances = np.full(occurs.shape, np.nan)
+        chances[occurs] = 1 - self._look_up(errand[second], errand[first], second, first)
+        return chances
+
+    @functools.cached_property
+    def start_values(self) -> Array:
+        """Like `first_mover`, but before the roll-off."""
+        values: Array = (self.first_mover + 1 - self.first_mover.T) / 2
+        return values
+
+    def given_starts(self) -> tuple[int, int]:
+        """The gray squares that the `starts` option lists, by number."""
+        grays: list[Any] = [list(gray) for gray in self.plan.squares.board.gray_squares]
+        first, second = map(grays.index, self.plan.options.starts)
+        return first, second
+
+    def rate(self, positions: Positions) -> Array:
+        """`action_values` for many games, as `[games, actions]`; NaN where it is not legal."""
+        require((positions.ending == NOT_OVER).all(), "The game is over, so nobody is to act.")
+        require(not positions.states["chances"][positions.rows].any(), "A roll is pending.")
+        # Spare slots hold action -1, and so write to a spare last column.
+        values = np.full((len(positions), self.setup.action_count + 1), np.nan)
+        choosing = positions.states["phase"][positions.rows] == CHOOSE
+        homes = self.plan.squares.number[positions.states["homes"][positions.rows, :2]]
+        if (self.plan.errand[homes[~choosing], 0] < 0).any():
+            return self._for_all_starts.rate(positions)
+        if choosing.any():
+            grays = np.searchsorted(self.plan.squares.grays, homes[choosing, 0])
+            is_second = positions.player[choosing, None] == 1
+            values[choosing, -1 - len(self.start_values) : -1] = np.where(
+                is_second,
+                1 - self.start_values[np.where(is_second[:, 0], grays, 0)],
+                np.nanmin(self.start_values, axis=1),
+            )
+        actions, chances = self._rate_moves(positions.subset(~choosing))
+        values[np.flatnonzero(~choosing)[:, None], actions] = chances
+        return values[:, :-1]
+
+    def table(self, own: int, rival: int) -> Array:
+        """The table of a player with one errand against a player with another."""
+        view = self.plan.views[self.plan.view[own, rival]]
+        table: Array = self._tables[self.plan.table[own, rival]][np.ix_(view, view)]
+        return table
+
+    def side(self, own: int, rival: int) -> Side:
+        """A perfect player in the layer of these errands."""
+        stop, rest = self.plan.stop, self.plan.rest
+        links = self.moves.links(stop[own], stop[rival])
+        return Side(links, self.table(rest[own], rival), self.table(own, rest[rival]))
+
+    @functools.cached_property
+    def _for_all_starts(self) -> "Solution":
+        """A loaded position may have other homes than those that the options give."""
+        return solve(self.setup.with_options(starts="choose"))
+
+    def _rate_moves(self, positions: Positions) -> tuple[Array, Array]:
+        plan, moves, states, rows = self.plan, self.moves, positions.states, positions.rows
+        seats, number = np.stack([positions.player, 1 - positions.player]), plan.squares.number
+        mover, rival = number[states["tokens"][rows, seats]]
+        errands = plan.errand[number[states["homes"][rows, seats]], states["progress"][rows, seats]]
+        slots = (mover * moves.count + rival)[:, None], SLOTS_OF_ROLL[states["roll"][rows] - 1]
+        squares = np.divmod(moves.targets[slots], moves.count)
+        own, other = (
+            np.where((moves.landers[slots] == who) & plan.stop[left, square], plan.rest[left], left)
+            for who, left, square in zip((MOVER, RIVAL), errands[..., None], squares, strict=True)
+        )
+        return moves.actions[slots], self._look_up(own, other, *squares)
+
+    def _look_up(self, own: Array, rival: Array, square: Array, rival_square: Array) -> Array:
+        table, view, views = (
+            self.plan.table[own, rival],
+            self.plan.view[own, rival],
+            self.plan.views,
+        )
+        values: Array = self._tables[table, views[view, square], views[view, rival_square]]
+        return values
+
+    def _solve(self, progress: bool) -> None:
+        plan, count = self.plan, self.moves.count
+        self._tables, self.endless = np.zeros((plan.table_count, count, count)), False
+        self._tables[WON] = 1
+        threads = min(core_count(), 4) if count in _SQUARES_FOR_THREADS else 1
+        total = sum(map(len, plan.stages))
+        hidden = None if progress else True
+        with tqdm(desc="Solving", total=total, delay=1, leave=False, disable=hidden) as bar:
+            for stage in plan.stages:
+                for first in range(0, len(stage), threads):
+                    layers = run_together(self._solve_layer, stage[first : first + threads])
+                    self.endless |= any(layer.endless for layer in layers)
+                    bar.update(len(layers))
+
+    def _solve_layer(self, one: int, two: int) -> Layer:
+        plan = self.plan
+        layer = solve_layer((self.side(one, two), self.side(two, one)), plan.options.goal)
+        for couple, table in zip(((one, two), (two, one)), layer.tables, strict=True):
+            view = plan.views[plan.view[couple]]
+            self._tables[plan.table[couple]][np.ix_(view, view)] = table
+        return layer

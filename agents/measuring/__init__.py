@@ -1,0 +1,1 @@
+"""Measures that stand above both evaluation and training."""

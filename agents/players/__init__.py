@@ -1,0 +1,1 @@
+"""Agents that play any game. What they know of one game, they are handed."""

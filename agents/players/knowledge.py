@@ -1,0 +1,112 @@
+"""What agents may know about one game beyond its rules. All of it is optional."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple, Protocol
+
+from icegames.envs import Setup, Table
+from icegames.envs.common.arrays import Array
+from icegames.envs.jit.memory import Struct
+
+
+class Heuristics(Hashable, Protocol):
+    """A module. Its `rate_` kernels give each of `legal[:count]` a rating; the highest is best."""
+
+    def rate_as_walker(
+        self,
+        rules: Struct,
+        state: Struct,
+        legal: Array,
+        count: int,
+        ratings: Array,
+        workspace: Array,
+    ) -> None: ...
+
+    def rate_as_greedy(
+        self,
+        rules: Struct,
+        state: Struct,
+        legal: Array,
+        count: int,
+        ratings: Array,
+        workspace: Array,
+    ) -> None: ...
+
+
+class Playouts(Hashable, Protocol):
+    """A module of kernels with what search knows of a game."""
+
+    __name__: str
+
+    def rate_for_search(
+        self,
+        rules: Struct,
+        state: Struct,
+        legal: Array,
+        count: int,
+        ratings: Array,
+        workspace: Array,
+    ) -> None:
+        """The log-odds that each action is the best; minus infinity prunes it. One must stay."""
+
+    def pick(
+        self,
+        rules: Struct,
+        state: Struct,
+        legal: Array,
+        count: int,
+        ratings: Array,
+        workspace: Array,
+        dice: Struct,
+    ) -> int:
+        """A cheap, sensible action for a playout. `ratings` is scratch space."""
+
+    def appraise(
+        self, rules: Struct, state: Struct, payoffs: Array, firsts: Array, workspace: Array
+    ) -> bool:
+        """Whether a playout may stop here. If so, gives each seat's payoff and chance of first."""
+
+
+class Sketch(NamedTuple):
+    """Where a move goes on the board: to a `square`, on a grid `point`, or nowhere."""
+
+    square: list[int] | None = None
+    pushed_from: list[int] | None = None  # if it moves another player's token
+    survival: float | None = None  # the chance to live through it, if that is in doubt
+    point: list[int] | None = None
+    turns: int = 0
+    units: Sequence[list[int]] = ()
+    sinks: Sequence[list[int]] = ()
+
+
+class Commentary(Protocol):
+    """A module that tells a game to people. `after` is just after, and may await a roll."""
+
+    TITLE: str
+
+    @property
+    def RULES_IN_BRIEF(self) -> Sequence[str]: ...
+
+    def sketch(self, before: Table, action: int, after: Table) -> Sketch: ...
+
+    def tell_move(self, before: Table, action: int, after: Table) -> list[str]: ...
+
+    def tell_roll(self, before: Table, outcome: int, after: Table) -> list[str]: ...
+
+
+class Solver(Protocol):
+    """A module that solves a game. It raises for the set-ups that it cannot solve."""
+
+    def solve(self, env: Any, *, progress: bool = True) -> Any: ...
+
+    def solve_size(self, env: Any) -> Any: ...
+
+    def exploit(self, *setup_and_agent: Any, **settings: Any) -> Any: ...
+
+    def optimal_agent(self, setup: Setup, seed: int | None) -> Any: ...
+
+
+class Knowledge(NamedTuple):
+    heuristics: Heuristics | None = None  # gives `walker` and `greedy`
+    playouts: Playouts | None = None  # without it, `search` plays out at random
+    commentary: Commentary | None = None  # puts the game on the page
+    solver: Solver | None = None  # gives `optimal` and the exact `exploit`

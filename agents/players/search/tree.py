@@ -1,0 +1,137 @@
+"""The search tree: its nodes, and how they are added, chosen and updated."""
+
+import math
+
+from icegames.envs.common.arrays import Array
+from icegames.envs.core.dice import scramble
+from icegames.envs.jit.compile import helper
+from icegames.envs.jit.memory import Struct, record_type
+
+ROOT, NO_NODE, CHANCE = 0, -1, -1
+
+# A node is an action or a chance outcome. Its totals are those of the seat that chose it, which is
+# all that any number of players need. A node's children lie side by side.
+NODE = record_type(
+    ("action", "i4"),
+    ("seat", "i4"),  # or CHANCE
+    ("first_child", "i4"),
+    ("children", "i4"),
+    ("visits", "i4"),
+    ("prior", "f4"),
+    ("payoff", "f8"),
+    ("first", "f8"),
+)
+
+TREE = record_type(
+    ("size", "i8"),  # nodes in use
+    ("simulations", "i8"),
+    ("key", "i8"),  # all of one search's luck comes from it
+    ("waiting", "i8"),  # the node to expand next, or NO_NODE
+    ("patience", "i8"),  # a decision is expanded after this many visits
+    ("guided", "i8"),
+    ("prunes_root", "i8"),
+    ("exploration", "f8"),
+    ("lowest", "f8"),  # of the payoffs seen, which set the scale of everything else
+    ("highest", "f8"),
+)
+
+MAX_BRANCHES = 64  # actions kept at a node
+MAX_OUTCOMES = 256  # a wider chance step is sampled and never enters the tree
+_STRIDE = 1_000_003  # a prime, so stepping by it meets every outcome in turn
+_EVEN_SHARE = 0.2  # of the priors; lets search overrule the heuristics
+_GUIDE_SHARE = 0.5
+_FAINT = 0.01  # a guide revives a pruned action by giving it this chance
+
+
+@helper
+def add_node(tree: Struct, nodes: Array, action: int, seat: int, prior: float) -> None:
+    node = nodes[tree.size]
+    node.action, node.seat, node.prior = action, seat, prior
+    node.first_child = node.children = node.visits = 0
+    node.payoff = node.first = 0
+    tree.size += 1
+
+
+@helper
+def add_outcomes(tree: Struct, nodes: Array, parent: Struct, chances: int) -> None:
+    parent.first_child, parent.children = tree.size, chances
+    for outcome in range(chances):
+        add_node(tree, nodes, outcome, CHANCE, 0.0)
+
+
+@helper
+def to_priors(legal: Array, count: int, ratings: Array, advice: Array) -> None:
+    """Turn log-odds into priors, mixed with a guide's `advice` if any. Pruned actions get 0."""
+    best, total, kept = -math.inf, 0.0, 0
+    for i in range(count):
+        best = max(best, ratings[i])
+    for i in range(count):
+        total += math.exp(ratings[i] - best)
+        kept += ratings[i] > -math.inf
+    for i in range(count):
+        prior = 0.0
+        if ratings[i] > -math.inf:
+            prior = (1 - _EVEN_SHARE) * math.exp(ratings[i] - best) / total + _EVEN_SHARE / kept
+        if len(advice) and (prior > 0 or advice[legal[i]] >= _FAINT):
+            prior += _GUIDE_SHARE * (advice[legal[i]] - prior)
+        ratings[i] = prior
+
+
+@helper
+def add_actions(
+    tree: Struct, nodes: Array, seat: int, legal: Array, count: int, priors: Array
+) -> None:
+    """Give the waiting node its children, the likeliest first."""
+    parent, keeps_all = nodes[tree.waiting], tree.waiting == ROOT and not tree.prunes_root
+    parent.first_child = tree.size
+    for _ in range(count if keeps_all else min(count, MAX_BRANCHES)):
+        best = 0
+        for i in range(count):
+            best = i if priors[i] > priors[best] else best
+        if priors[best] <= 0 and not keeps_all:
+            break
+        add_node(tree, nodes, legal[best], seat, priors[best])
+        priors[best] = -1
+    parent.children = tree.size - parent.first_child
+    tree.waiting = NO_NODE
+
+
+@helper
+def next_outcome(parent: Struct, key: int) -> int:
+    """Outcomes take turns, which measures their average better than rolling would."""
+    start = scramble(key) & 0xFFFFFF
+    child: int = parent.first_child + (start + parent.visits * _STRIDE) % parent.children
+    return child
+
+
+@helper
+def next_action(tree: Struct, nodes: Array, parent: Struct) -> int:
+    """The child with the best mean payoff plus a bonus for a high prior and few visits (PUCT)."""
+    first, total, visits = parent.first_child, 0.0, 0
+    for i in range(first, first + parent.children):
+        total += nodes[i].payoff
+        visits += nodes[i].visits
+    best, highest = first, -math.inf
+    if visits:
+        usual = total / visits  # counts as one visit to each child, so that none is lost to luck
+        bonus = tree.exploration * max(tree.highest - tree.lowest, 1e-9) * math.sqrt(visits)
+        for i in range(first, first + parent.children):
+            score = (nodes[i].payoff + usual + bonus * nodes[i].prior) / (nodes[i].visits + 1)
+            if score > highest:
+                best, highest = i, score
+    return best  # type: ignore[no-any-return]
+
+
+@helper
+def back_up(
+    tree: Struct, nodes: Array, path: Array, depth: int, payoffs: Array, firsts: Array
+) -> None:
+    for i in range(depth):
+        node = nodes[path[i]]
+        node.visits += 1
+        if node.seat != CHANCE:
+            node.payoff += payoffs[node.seat]
+            node.first += firsts[node.seat]
+    for payoff in payoffs:
+        tree.lowest, tree.highest = min(tree.lowest, payoff), max(tree.highest, payoff)
+    tree.simulations += 1

@@ -1,0 +1,155 @@
+"""From the name of an agent to the agent, and what agents know of each game."""
+
+import functools
+import inspect
+import os
+import pkgutil
+import re
+import sys
+import tomllib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from icegames.agents import glacier, ice_dice
+from icegames.agents.players.baselines import Baseline
+from icegames.agents.players.knowledge import Knowledge, Solver
+from icegames.agents.players.protocol import Agent, BatchAgent, OneAtATime, setup_of
+from icegames.agents.players.search import blind
+from icegames.agents.players.search.agent import SearchAgent
+from icegames.agents.players.stored import pretrained_agent, run_agent
+from icegames.envs import GameEnv, Setup
+from icegames.envs.common.errors import IceGamesError, brief, unknown
+from icegames.envs.common.validation import require
+from icegames.envs.core.dice import checked_seed
+
+AgentSpec = str | os.PathLike[str] | Agent
+Made = TypeVar("Made")
+
+_KNOWLEDGE = {"ice_dice-v0": ice_dice.KNOWLEDGE, "glacier_collapse-v0": glacier.KNOWLEDGE}
+_FACTORY = re.compile(r"\w+(\.\w+)*:\w+(\.\w+)*")
+
+
+def knowledge_of(setup: Setup) -> Knowledge:
+    return _KNOWLEDGE.get(setup.id, Knowledge())
+
+
+def solver_of(setup: Setup) -> Solver:
+    if (solver := knowledge_of(setup).solver) is None:
+        raise IceGamesError(
+            f"{setup.id} cannot be solved: it has far too many positions, or no solver. "
+            "Use the 'search' agent, and measure agents with `icegames evaluate`."
+        )
+    return solver
+
+
+def _heuristic(name: str, setup: Setup, seed: int | None) -> BatchAgent:
+    heuristics = knowledge_of(setup).heuristics
+    require(heuristics, f"{setup.id} has no {name!r}. Use 'random' or 'search'.")
+    return Baseline(name, heuristics, setup, seed)
+
+
+def _search(
+    setup: Setup,
+    seed: int | None,
+    simulations: int | None = None,
+    seconds: float | None = None,
+    guide: AgentSpec | None = None,
+) -> BatchAgent:
+    adviser = None if guide is None else make_agent(guide, setup, seed)
+    playouts = knowledge_of(setup).playouts or blind
+    return SearchAgent(playouts, setup, seed, simulations, seconds, adviser)
+
+
+# Each is called as (setup, seed, **settings).
+BUILT_IN: dict[str, Callable[..., BatchAgent]] = {
+    "random": functools.partial(Baseline, "random", None),
+    "walker": functools.partial(_heuristic, "walker"),
+    "greedy": functools.partial(_heuristic, "greedy"),
+    "search": _search,
+    "optimal": lambda setup, seed: solver_of(setup).optimal_agent(setup, seed),
+    "pretrained": pretrained_agent,
+}
+
+
+def make_agent(agent: AgentSpec, env: Any, seed: int | None = 0, **settings: Any) -> BatchAgent:
+    """An agent for `env`: a built-in name, a run folder, `module:factory`, or your own object.
+
+    Settings may also follow a name or a folder: `"search:simulations=600"`.
+    """
+    setup, seed = setup_of(env), checked_seed(seed)
+    if not isinstance(agent, str | os.PathLike):
+        require(not settings, "Settings apply to agents given by name.")
+        return _adopt(agent, setup, seed)
+    name, written = split_settings(os.fspath(agent))
+    settings = written | settings
+    if name in BUILT_IN:
+        return _call(name, BUILT_IN[name], setup, seed, **settings)
+    if is_run(name):
+        return _call(name, run_agent, Path(name), setup, seed, **settings)
+    if _FACTORY.fullmatch(name):
+        factory = _import_users(name)
+        if "seed" in inspect.signature(factory).parameters:
+            settings["seed"] = seed
+        env = GameEnv(setup)
+        env.reset(seed=0)
+        return _adopt(_call(name, factory, env, **settings), setup, seed)
+    if os.sep in name or "/" in name:
+        raise IceGamesError(f"There is no run folder at {brief(name, 200)}.")
+    raise IceGamesError(f"{unknown('agent', name, BUILT_IN)} Or give a run or module:factory.")
+
+
+def is_run(name: str) -> bool:
+    return bool(name) and name not in BUILT_IN and os.path.exists(name)  # noqa: PTH110
+
+
+def split_settings(spec: str) -> tuple[str, dict[str, Any]]:
+    """`"search:simulations=600,guide=runs/a"` as its name and its settings."""
+    found = re.fullmatch(r"(.+?):(\w+=.*)", spec)
+    if not found or is_run(spec):
+        return spec, {}
+    settings = {}
+    for setting in re.split(r",(?=\w+=)", found[2]):
+        key, _, text = setting.partition("=")
+        try:
+            settings[key] = tomllib.loads(f"value = {text}")["value"]
+        except tomllib.TOMLDecodeError:
+            settings[key] = text
+    return found[1], settings
+
+
+def _call(name: str, maker: Callable[..., Made], /, *args: Any, **settings: Any) -> Made:
+    signature = inspect.signature(maker)
+    try:
+        signature.bind(*args, **settings)
+    except TypeError as error:
+        known = list(signature.parameters)[len(args) :]
+        if known and (extra := settings.keys() - set(known)):
+            raise unknown(f"setting of {brief(name)}:", min(extra), known) from None
+        raise IceGamesError(f"Cannot make the agent {brief(name)}: {error}.") from None
+    return maker(*args, **settings)
+
+
+def _adopt(agent: object, setup: Setup, seed: int | None) -> BatchAgent:
+    if isinstance(agent, BatchAgent):
+        differences = agent.setup.differences(setup)
+        require(not differences, f"That agent was made for {differences}.")
+    elif isinstance(agent, Agent) and not isinstance(agent, type):
+        agent = OneAtATime(setup, agent)
+    else:
+        raise IceGamesError(f"An agent is an object with an act(env) method; got {brief(agent)}.")
+    agent.seed(seed)
+    return agent
+
+
+def _import_users(target: str) -> Callable[..., Any]:
+    # Installed commands do not search the current folder, where a user's agent usually is.
+    if (here := str(Path.cwd())) not in sys.path:
+        sys.path.append(here)
+    try:
+        factory: Callable[..., Any] = pkgutil.resolve_name(target)
+    except Exception as error:
+        problem = f"{type(error).__name__}: {error}"
+        raise IceGamesError(f"Cannot load the agent {brief(target)}. {problem}") from error
+    require(callable(factory), f"{brief(target)} must be a function or class that takes the env.")
+    return factory

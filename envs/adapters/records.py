@@ -1,0 +1,203 @@
+"""Game records: JSON Lines, a game a line, that replay without any random generator."""
+
+import functools
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from pydantic import Field
+
+from icegames.envs.adapters.table import Table
+from icegames.envs.common.arrays import Array
+from icegames.envs.common.errors import IceGamesError
+from icegames.envs.common.files import (
+    StrPath,
+    check_format,
+    clean_newlines,
+    describe,
+    parse_json,
+    read_text,
+)
+from icegames.envs.common.validation import Checked, require, validated
+from icegames.envs.core.dice import below
+from icegames.envs.core.game import Position
+from icegames.envs.core.registry import setup_without_files
+from icegames.envs.core.setup import Setup
+from icegames.envs.jit.compile import entry
+from icegames.envs.render.scene import Scene
+
+FORMAT, VERSION = "icegames-record", 1
+MAX_FILE_BYTES = 2**30
+
+
+class Frame(NamedTuple):
+    """A moment when somebody is to act or the game is over."""
+
+    table: Table
+    action: int | None  # what was played from here; None at the record's end
+
+
+@dataclass(frozen=True)
+class Record:
+    """One game, finished or not. `rolls` are the outcomes given to `Table.roll`, in order."""
+
+    setup: Setup
+    actions: Sequence[int]
+    rolls: Sequence[int]
+    start: Position | None = None  # None for a new game
+    agents: Sequence[str] = ()  # a name for each seat, if known
+    note: str = ""
+
+    def frames(self) -> Iterator[Frame]:
+        """The table before each action and after the last. Each is a copy of its own."""
+        table, rolls = Table(self.setup), iter(self.rolls)
+        if self.start is not None:
+            table.load(self.start)
+        for number, action in enumerate([*self.actions, None], 1):
+            try:
+                while table.chances:
+                    roll = next(rolls, None)
+                    if roll is None:
+                        raise IceGamesError("The rolls run out.")
+                    table.roll(roll)
+                before = table.copy()
+                if action is None:
+                    require(next(rolls, None) is None, "Some rolls are left over.")
+                else:
+                    table.play(action)
+            except IceGamesError as error:
+                place = "its end" if action is None else f"move {number}"
+                raise IceGamesError(f"The record does not replay at {place}. {error}") from None
+            yield Frame(before, action)
+
+    def final_table(self) -> Table:
+        for frame in self.frames():
+            table = frame.table
+        return table
+
+    def to_text(self) -> str:
+        """One line, with its line end."""
+        fields = {
+            "format": FORMAT,
+            "version": VERSION,
+            "game": self.setup.id,
+            "options": self.setup.option_values(),
+            "agents": list(self.agents),
+            "note": self.note.encode(errors="replace").decode(),
+            "start": self.start,
+            "actions": [int(action) for action in self.actions],
+            "rolls": [int(roll) for roll in self.rolls],
+        }
+        return json.dumps(fields, separators=(",", ":")) + "\n"
+
+
+def scenes(record: Record) -> Iterator[Scene]:
+    """Each position, with the move that was made from it as its caption."""
+    for number, (table, action) in enumerate(record.frames(), 1):
+        if action is None:
+            caption = record.note
+        else:
+            who = record.agents[table.player] if record.agents else f"player_{table.player}"
+            caption = f"{number}. {who}: {table.describe(action)}"
+        yield replace(table.scene(), caption=caption)
+
+
+def records_text(records: Iterable[Record]) -> str:
+    return "".join(record.to_text() for record in records)
+
+
+def parse_records(text: str, source: str = "The record") -> list[Record]:
+    """Every game in `text`, checked by replaying it."""
+    return [_parse(line, f"{source}, line {number}") for number, line in _lines(text, source)]
+
+
+def count_records(text: str) -> int:
+    return len(_lines(text, "The record"))
+
+
+def parse_record(
+    text: str, number: int = 1, source: str = "The record", max_moves: int = MAX_FILE_BYTES
+) -> Record:
+    """One game of `text`, counted from 1 and checked by replaying it.
+
+    The other lines may be damaged. The text cannot make this open a file.
+    """
+    lines = _lines(text, source)
+    require(1 <= number <= len(lines), f"{source} holds games 1 to {len(lines)}, not {number}.")
+    line_number, line = lines[number - 1]
+    return _parse(line, f"{source}, line {line_number}", max_moves)
+
+
+def read_record(path: StrPath, number: int = 1) -> Record:
+    """One game of a file of records, counted from 1."""
+    text = read_text(path, "record file", MAX_FILE_BYTES)
+    return parse_record(text, number, describe("The record file", path))
+
+
+def read_records(path: StrPath) -> list[Record]:
+    """Every game in a file of records."""
+    text = read_text(path, "record file", MAX_FILE_BYTES)
+    return parse_records(text, describe("The record file", path))
+
+
+def recover_rolls(setup: Setup, actions: Sequence[int], dice: Array) -> list[int]:
+    """The rolls of a new game, from its actions and its one stream as that was at the start."""
+    table, dice, rolls = Table(setup), dice.copy(), []
+    for action in [*actions, None]:
+        while chances := table.chances:
+            rolls.append(_draw(dice, chances))
+            table.roll(rolls[-1])
+        if action is not None:
+            table.play(action)
+    return rolls
+
+
+@entry
+def _draw(dice: Array, chances: int) -> int:
+    return below(dice[0], chances)
+
+
+class _Line(Checked):
+    format: str
+    version: int
+    game: str
+    options: dict[str, Any]
+    agents: list[str] = Field(default_factory=list)
+    note: str = ""
+    start: dict[str, Any] | None = None
+    actions: list[int]
+    rolls: list[int]
+
+
+def _lines(text: str, source: str) -> list[tuple[int, str]]:
+    numbered = enumerate(clean_newlines(text).split("\n"), 1)
+    lines = [(number, line) for number, line in numbered if line.strip()]
+    require(lines, f"{source} is empty.")
+    return lines
+
+
+def _parse(text: str, source: str, max_moves: int = MAX_FILE_BYTES) -> Record:
+    try:
+        data = parse_json(text, source)
+    except IceGamesError as error:  # its own line count starts again at this line
+        raise IceGamesError(str(error).replace(f"{source}, line 1,", f"{source},", 1)) from None
+    check_format(data, FORMAT, VERSION, source)
+    try:
+        line = validated(_Line, data, "record key")
+        require(len(line.actions) <= max_moves, f"It has more moves than the limit, {max_moves:,}.")
+        setup = _setup(line.game, json.dumps(line.options))
+        require(
+            len(line.agents) in (0, setup.players),
+            f"It names {len(line.agents)} agents for {setup.players} players.",
+        )
+        record = Record(setup, line.actions, line.rolls, line.start, line.agents, line.note)
+        record.final_table()
+    except IceGamesError as error:
+        raise IceGamesError(f"{source}: {error}") from None
+    return record
+
+
+@functools.lru_cache(maxsize=8)
+def _setup(game: str, options_json: str) -> Setup:
+    return setup_without_files(game, json.loads(options_json))

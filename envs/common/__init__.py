@@ -1,0 +1,1 @@
+"""Errors, validation and files: what knows nothing of games."""

@@ -1,0 +1,89 @@
+"""Lines and cells of typed text, each remembering where it stood so that errors can point at it."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from icegames.envs.common.errors import IceGamesError, brief
+from icegames.envs.common.files import check_format, clean_newlines, error_at
+
+TEXT_LIMIT = 128 * 1024
+LINE_LIMIT = 2000
+MAX_LINES = 2000
+
+# A file with no stamp is version 1. Any later version of these formats must carry one.
+TEXT_VERSION = 1
+_STAMP = re.compile(r'[\s"]*// *(icegames-board|icegames-cracks) +version +([0-9]{1,9})')
+
+# Invisible characters that come along when text is pasted from a page.
+_INVISIBLE = str.maketrans("", "", "\u200b\u2060\ufeff")
+
+
+class Cell(NamedTuple):
+    """A piece of text, with the line and column of its first character, counted from 1."""
+
+    text: str
+    line: int
+    column: int
+
+    def part(self, start: int, stop: int | None = None) -> "Cell":
+        return Cell(self.text[start:stop], self.line, self.column + start)
+
+    def find_all(self, pattern: str) -> list["Cell"]:
+        return [self.part(*match.span()) for match in re.finditer(pattern, self.text)]
+
+    def stripped(self) -> "Cell":
+        start = len(self.text) - len(self.text.lstrip())
+        return self.part(start, start + len(self.text.strip()))
+
+    def split(self, separator: str) -> list["Cell"]:
+        """The cells between commas, semicolons or tabs, without padding or quotes."""
+        cells, start = [], 0
+        piece = re.compile(rf' *"(?:[^"]|"")*+" *(?={separator}|$)|[^{separator}]*')
+        while start <= len(self.text) and (match := piece.match(self.text, start)):
+            cells.append(self.part(*match.span()).unquoted())
+            start = match.end() + 1
+        return cells
+
+    def unquoted(self) -> "Cell":
+        cell = self.stripped()
+        if len(cell.text) > 1 and cell.text[0] == cell.text[-1] == '"':
+            return cell.part(1, -1).stripped()
+        return cell
+
+    def error(self, source: str, cause: str) -> IceGamesError:
+        return error_at(source, self.line, self.column, cause)
+
+
+def lines_of(text: str, source: str) -> list[Cell]:
+    """The lines of a board or a crack set, blank ones too."""
+    if not isinstance(text, str):
+        raise IceGamesError(f"{source}: expected text, not {brief(text)}.")
+    if len(text) > TEXT_LIMIT:
+        raise IceGamesError(f"{source}: longer than the limit, {TEXT_LIMIT:,} characters.")
+    texts = clean_newlines(text).translate(_INVISIBLE).split("\n")
+    if len(texts) > MAX_LINES + (not texts[-1]):
+        raise IceGamesError(f"{source}: longer than the limit, {MAX_LINES:,} lines.")
+    lines = [Cell(line, number, 1) for number, line in enumerate(texts, 1)]
+    for line in lines:
+        if stamp := _STAMP.match(line.text):
+            check_format(
+                {"format": stamp[1], "version": int(stamp[2])}, stamp[1], TEXT_VERSION, source
+            )
+        if len(line.text) > LINE_LIMIT:
+            cause = f"the line is longer than the limit, {LINE_LIMIT:,} characters."
+            raise line.part(LINE_LIMIT).error(source, cause)
+    return lines
+
+
+def listed_lines(items: object, source: str, item: str) -> list[Cell]:
+    """A list of strings as lines, numbered by their place in the list."""
+    if not isinstance(items, Sequence) or isinstance(items, str | bytes | bytearray):
+        raise IceGamesError(
+            f"{source}: expected a shipped name, a file path or a list of {item}s, "
+            f"not {brief(items)}."
+        )
+    for number, text in enumerate(items, 1):
+        if not isinstance(text, str):
+            raise IceGamesError(f"{source}: {item} {number} must be a string, not {brief(text)}.")
+    return [Cell(text, number, 1) for number, text in enumerate(items, 1)]

@@ -1,0 +1,54 @@
+"""The games that have registered, and set-ups made from their names."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from icegames.envs.common.errors import IceGamesError, brief, unknown
+from icegames.envs.common.validation import require
+from icegames.envs.core.game import Game
+from icegames.envs.core.setup import Setup
+
+GAMES: dict[str, Game] = {}  # by versioned name, the oldest version first
+
+
+def game_names() -> list[str]:
+    return list(_oldest())
+
+
+def find_game(name: str) -> Game:
+    """A name without a version means the oldest, so that a new version changes no program."""
+    games = GAMES | _oldest()
+    if not isinstance(name, str) or name not in games:
+        if isinstance(name, str) and name.rpartition("-v")[0] in games:
+            raise IceGamesError(f"This release has no {brief(name)}. Upgrade icegames.")
+        raise unknown("game", name, game_names())
+    return games[name]
+
+
+def make_setup(game: str, /, **options: Any) -> Setup:
+    """A game with checked options.
+
+    Args:
+        game: A name such as "ice_dice", or a versioned one such as "ice_dice-v0".
+        **options: The game's options.
+    """
+    return Setup(find_game(game).__name__, options)
+
+
+def setup_without_files(game: str, options: Mapping[str, Any]) -> Setup:
+    """`make_setup` for options that somebody else wrote, which must not make us open a file."""
+    model = find_game(game).Options
+    for name in model.file_options:
+        value = options.get(name, [])
+        require(
+            isinstance(value, list) or value in model.choices()[name],
+            f"Here {name} is a shipped name or a list of lines, never a file; got {brief(value)}.",
+        )
+    return make_setup(game, **options)
+
+
+def _oldest() -> dict[str, Game]:
+    games: dict[str, Game] = {}
+    for game in GAMES.values():
+        games.setdefault(game.NAME, game)
+    return games

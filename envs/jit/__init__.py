@@ -1,0 +1,1 @@
+"""The toolkit for kernels: compiling and caching, structs, bit tricks and threads."""

@@ -1,0 +1,89 @@
+"""Our trainer against the usual way: one AEC environment, wrapped for MaskablePPO."""
+
+import cProfile
+import pstats
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import gymnasium
+import numpy as np
+from stable_baselines3.common.vec_env import DummyVecEnv
+
+from icegames.agents.training.config import Config, load_config
+from icegames.agents.training.learner import build_env, build_model, torch_threads, update
+from icegames.envs import GameEnv, Positions, Setup
+from icegames.envs.adapters.positions import Games
+from icegames.envs.adapters.views import MoveView, make_view
+from icegames.envs.common.arrays import Array
+from icegames.scripts.benchmark.timing import Effort, Figure, Ratio, compare, timed
+
+
+class _WrappedAec(gymnasium.Env[Array, int]):
+    """All seats as one trajectory. That learns the wrong thing, but it is quick."""
+
+    def __init__(self, config: Config) -> None:
+        self._env = GameEnv(config.setup())
+        self._view = make_view(config.network.view, self._env.setup)
+        self.observation_space = self._view.space
+        self.action_space = gymnasium.spaces.Discrete(self._view.slots)  # type: ignore[assignment]
+
+    def reset(
+        self, *, seed: int | None = None, options: Any = None
+    ) -> tuple[Array, dict[str, Any]]:
+        self._env.reset(seed)
+        return self._look(), {}
+
+    def step(self, action: int) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        env, mover = self._env, self._env.agent_selection
+        env.step(self._sight.actions_for(np.array([action]))[0])
+        return self._look(), env.rewards[mover], env.terminations[mover], env.truncations[mover], {}
+
+    def action_masks(self) -> Array:
+        mask: Array = self._sight.mask[0]
+        return mask
+
+    def _look(self) -> Array:
+        games = self._env.positions()
+        self._sight = self._view.look(games, games.player % games.setup.players)
+        observation: Array = self._sight.observation[0]
+        return observation
+
+
+def training(setup: Setup, effort: Effort) -> Iterator[Ratio | Figure]:
+    """Both sides have the quick preset's network, minibatches and epochs."""
+    config = load_config(setup.id, None, {"learning": {"games": min(512, effort.games // 8)}})
+    env = build_env(config)
+    model = build_model(config, env)
+    env.follow(model)
+    steps, single_steps = model.n_steps * env.num_envs, effort.games // 2
+    alone = load_config(setup.id, None, {"learning": {"games": 1, "rollout": single_steps}})
+    usual = build_model(alone, DummyVecEnv([lambda: _WrappedAec(alone)]))
+
+    def ours() -> tuple[int, float]:
+        return steps, timed(lambda: update(config, model, env))[1]
+
+    def theirs() -> tuple[int, float]:
+        return single_steps, timed(lambda: usual.learn(single_steps, reset_num_timesteps=False))[1]
+
+    with torch_threads(config.threads):
+        ratio = compare(setup.name, "training", ours, "one wrapped AEC env", theirs, effort)
+        with cProfile.Profile() as profile:
+            for _ in range(effort.rounds):
+                ours()
+    yield ratio
+    share = _shares(profile)
+    game = share(Games.play, Games.restart, Positions.scores)
+    yield Figure(setup.name, "training time in the game", game, "%")
+    yield Figure(setup.name, "training time describing moves", share(MoveView.look), "%")
+    yield Figure(setup.name, "training time in the whole VecEnv", share(type(env).step_wait), "%")
+
+
+def _shares(profile: cProfile.Profile) -> Callable[..., float]:
+    stats: Any = pstats.Stats(profile)
+
+    def share(*functions: Callable[..., Any]) -> float:
+        codes = (function.__code__ for function in functions)
+        rows = (stats.stats.get((c.co_filename, c.co_firstlineno, c.co_name)) for c in codes)
+        return float(100 * sum(row[3] for row in rows if row) / stats.total_tt)
+
+    return share

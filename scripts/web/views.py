@@ -1,0 +1,104 @@
+"""What the page is told: the menu, and a game at one moment."""
+
+from dataclasses import asdict
+from typing import Any
+
+from icegames.envs import Setup, Table, make_setup
+from icegames.envs.common.files import shipped_names
+from icegames.envs.glacier.cracks import load_cracks
+from icegames.envs.ice_dice.board import load_board
+from icegames.envs.render import icons
+from icegames.envs.render.picture import KEY_WORDS
+from icegames.envs.render.svg import icon_svg, to_svg
+from icegames.scripts.web import limits
+from icegames.scripts.web.commentary import commentary_for, shown_games
+from icegames.scripts.web.players import Players
+from icegames.scripts.web.sitting import Sitting
+
+Json = dict[str, Any]
+_LOG_MOMENTS = 200
+
+
+def menu(players: Players, first: Setup) -> Json:
+    return {
+        "games": {name: _game(make_setup(name)) for name in shown_games()},
+        "players": players.names,
+        "runs": {name: _named(setup) for name, setup in players.runs.items()},
+        "first": _named(first),
+        "boards": {name: load_board(name).rows for name in shipped_names("boards")},
+        "cracks": load_cracks("standard").shapes,
+        "limits": {"seconds": limits.THINKING_SECONDS, "bytes": limits.REQUEST_BYTES},
+    }
+
+
+def view(key: str, sitting: Sitting, at: int | None = None) -> Json:
+    # The version first: if the game moves on in between, the view is stale and not wrong.
+    version, moments = sitting.version, sitting.moments
+    last = len(moments) - 1
+    at = last if at is None else max(0, min(at, last))
+    table, recent = moments[at].table, range(max(at - _LOG_MOMENTS, 0), at + 1)
+    scene, is_persons = table.scene(), sitting.is_persons_turn(table)
+    return {
+        **_named(sitting.setup),
+        "key": key,
+        "version": version,
+        "at": at,
+        "last": last,
+        "seats": sitting.seats,
+        "note": sitting.note,
+        "finished": moments[-1].table.is_over,
+        "over": table.is_over,
+        "agents_turn": at == last and not table.is_over and not is_persons,
+        "can_undo": sitting.undo_point() is not None,
+        "moves": moves(table) if at == last and is_persons else [],
+        "log": [{"at": i, "text": line} for i in recent for line in moments[i].log],
+        "svg": to_svg(scene, panel=False),
+        "title": scene.title,
+        "headline": scene.headline,
+        "clock": scene.clock,
+        "die": scene.roll and icon_svg(icons.die(scene.roll, 56), 60, f"Roll: {scene.roll}"),
+        "shape": scene.shape and icon_svg(icons.rolled_shape(scene.shape, 56), 68, "The crack"),
+        "players": [
+            asdict(player)
+            | {"name": name, "acting": player.seat == scene.acting}
+            | {"badge": icon_svg(icons.token(player, 13), 36)}
+            for player, name in zip(scene.players, sitting.names, strict=True)
+        ],
+        "legend": [
+            {"icon": icon_svg(icons.sample(name, 20), 24), "text": KEY_WORDS.get(name, name)}
+            for name in scene.key
+        ],
+    }
+
+
+def moves(table: Table) -> list[Json]:
+    """Each legal action in words, and where it goes on the board."""
+    setup, position, found = table.setup, table.position(), []
+    for action in table.legal_actions():
+        after = table.copy()
+        after.play(action)
+        words = setup.game.describe(setup.options, position, action)
+        sketch = commentary_for(setup).sketch(table, action, after)
+        found.append({"action": action, "words": words, **sketch._asdict()})
+    return found
+
+
+def _named(setup: Setup) -> Json:
+    return {"game": setup.name, "options": setup.option_values()}
+
+
+def _game(setup: Setup) -> Json:
+    commentary, model = commentary_for(setup), type(setup.options)
+    limits_of = model.model_json_schema()["properties"]
+    options = [
+        {
+            "name": name,
+            "help": limits_of[name].get("description", "").replace("a file or ", "or "),
+            "default": default,
+            "choices": model.choices().get(name, ()),
+            "least": limits_of[name].get("minimum"),
+            "most": limits_of[name].get("maximum"),
+        }
+        for name, default in setup.option_values().items()
+    ]
+    return {"title": commentary.TITLE, "rules": commentary.RULES_IN_BRIEF, "options": options}
