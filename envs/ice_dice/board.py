@@ -5,6 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 
+import numpy as np
+
+from icegames.envs.common.arrays import Array
 from icegames.envs.common.cells import TEXT_LIMIT, Cell, lines_of, listed_lines
 from icegames.envs.common.errors import IceGamesError, brief
 from icegames.envs.common.files import StrPath, describe, locate, read_text
@@ -51,6 +54,16 @@ class Board:
             for column, symbol in enumerate(line)
             if symbol in symbols
         ]
+
+    def symmetries(self) -> list[Array]:
+        """Each turn or flip that keeps the black squares, as flat cells: int `[height * width]`.
+
+        The identity is first. Cached solutions and move codes depend on the order.
+        """
+        black = np.array([[symbol == "#" for symbol in row] for row in self.rows])
+        cells = np.arange(black.size).reshape(black.shape)
+        images = [np.rot90(grid, turns) for grid in (cells, cells.T) for turns in range(4)]
+        return [image.ravel() for image in images if np.array_equal(black.ravel()[image], black)]
 
     def text(self) -> str:
         """The board as a clean file."""

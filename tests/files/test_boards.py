@@ -249,3 +249,19 @@ def test_one_slip_in_an_outer_row_never_loses_the_row(board, separator, data):
     lines[row] = lines[row][:start] + slip + lines[row][stop:]
     with contextlib.suppress(IceGamesError):
         assert parse_board("\n".join(lines)).height == board.height
+
+
+@pytest.mark.parametrize(
+    ("rows", "count"),
+    [
+        (["N..", ".#.", "..S"], 8),
+        (["N..", "..S"], 4),
+        (["#N.", "...", "..S"], 2),
+        (["#N.", "..S"], 1),
+    ],
+)
+def test_symmetries_keep_the_black_squares_and_start_with_the_identity(rows, count):
+    images, black = load_board(rows).symmetries(), [symbol == "#" for symbol in "".join(rows)]
+    assert len({tuple(image) for image in images}) == len(images) == count
+    assert images[0].tolist() == list(range(len(black)))
+    assert all([black[cell] for cell in image] == black for image in images)

@@ -62,11 +62,9 @@ class Squares:
         return actions, landers, self.number.astype(np.uint32)[landings]
 
     def symmetries(self) -> list[Array]:
-        """Where each turn or flip that keeps the black squares takes each square."""
-        grid = np.full((self.board.height, self.board.width), -1)
-        grid[tuple(np.transpose(self.places))] = np.arange(self.count)
-        images = [np.rot90(side, turns) for side in (grid, grid.T) for turns in range(4)]
-        return [image[grid >= 0] for image in images if np.array_equal(image < 0, grid < 0)]
+        """The board's symmetries, as the square to which each takes each square."""
+        cells = [row * self.board.width + column for row, column in self.places]
+        return [np.searchsorted(cells, image[cells]) for image in self.board.symmetries()]
 
 
 class Moves:
