@@ -9,6 +9,7 @@ from icegames.agents.registry import BUILT_IN
 from icegames.agents.training.config import merged
 from icegames.agents.training.run_folder import stored_config
 from icegames.agents.training.start import train
+from icegames.agents.training.trainer import against_opponent
 from icegames.envs.common.errors import brief
 from icegames.envs.common.validation import require
 from icegames.scripts.cli import main
@@ -23,7 +24,11 @@ def command(
     config: Annotated[
         str | None, typer.Option(metavar="FILE", help="A TOML file, or a preset's name.")
     ] = None,
+    algorithm: Annotated[str | None, typer.Option(help="ppo, the default.")] = None,
     steps: Annotated[int | None, typer.Option(help="Moves for the learner to make in all.")] = None,
+    minutes: Annotated[
+        float | None, typer.Option(help="Train for this long in all, in place of --steps.")
+    ] = None,
     seed: Annotated[int | None, typer.Option(help="The same seed repeats the run.")] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The run folder (default runs/GAME-N).")
@@ -38,7 +43,7 @@ def command(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Train an agent by self-play with MaskablePPO, then evaluate it.
+    """Train an agent by self-play, then evaluate it.
 
     Example: icegames train ice_dice --players 3 --steps 500000 --out runs/three
     """
@@ -49,14 +54,19 @@ def command(
         section, _, name = key.partition(".")
         value = {"true": True, "false": False}.get(text, parse_value(text))
         settings = merged(settings, {section: {name: value} if name else value})
-    flags = {"steps": steps, "seed": seed, "device": device, "options": options}
+    flags = {
+        "algorithm": algorithm,
+        "steps": steps,
+        "minutes": minutes,
+        "seed": seed,
+        "device": device,
+        "options": options,
+    }
     settings = merged(settings, {name: flag for name, flag in flags.items() if flag is not None})
     reserved = settings.keys() & {"game", "config", "out", "resume", "progress"}
     require(not reserved, f"{min(reserved, default='')!r} is not a setting that --set can change.")
     with results_only():
         folder = train(game, config, out=out, resume=resume, progress=True, **settings)
-
-    from icegames.agents.training.trainer import against_opponent
 
     used = stored_config(folder)
     games = used.reports.final_games

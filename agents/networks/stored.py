@@ -33,17 +33,20 @@ CARD, WEIGHTS = "agent.json", "agent.safetensors"
 _CARD_FORMAT, _WEIGHTS_FORMAT, _VERSION = "icegames-agent", "icegames-weights", 1
 _EITHER_WAY = ("max_cycles", "starts")  # a pretrained agent plays whatever these are
 
+# The kinds of network that a card can describe. `players/stored.py` makes an agent of each.
+Architecture = NetworkSpec
+
 
 class _Card(Checked):
     format: str
     version: int
     game: str
     options: dict[str, Any]
-    network: NetworkSpec
+    network: Architecture
 
 
 def save_agent(
-    folder: Path, setup: Setup, network: NetworkSpec, weights: Mapping[str, Array], steps: int
+    folder: Path, setup: Setup, network: Architecture, weights: Mapping[str, Array], steps: int
 ) -> None:
     """The card never changes within a run, so the two files always belong together."""
     notes = {"format": _WEIGHTS_FORMAT, "version": _VERSION, "steps": steps}
@@ -77,7 +80,7 @@ def pretrained_folder(setup: Setup) -> Path:
     )
 
 
-def read_card(folder: Path) -> tuple[Setup, NetworkSpec]:
+def read_card(folder: Path) -> tuple[Setup, Architecture]:
     require(folder.is_dir(), f"There is no run folder at {folder}.")
     require((folder / CARD).exists(), f"{folder} is not a run folder: it has no {CARD}.")
     data = read_json(folder / CARD, "agent")
@@ -89,19 +92,27 @@ def read_card(folder: Path) -> tuple[Setup, NetworkSpec]:
         raise IceGamesError(f"{folder / CARD}: {error}") from None
 
 
+def shapes(weights: Mapping[str, Any]) -> dict[str, tuple[int, ...]]:
+    return {name: tuple(value.shape) for name, value in weights.items()}
+
+
+def read_weights(folder: Path, like: Mapping[str, Any]) -> dict[str, Array]:
+    """A run's weights, which must have the names and shapes of the arrays or tensors in `like`."""
+    weights, _ = read_tensors(folder / WEIGHTS, _WEIGHTS_FORMAT, _VERSION)
+    require(
+        shapes(weights) == shapes(like) and all(np.isfinite(w).all() for w in weights.values()),
+        f"The weights in {folder / WEIGHTS} do not fit the network that {CARD} describes.",
+    )
+    return weights
+
+
 def load_network(folder: Path, spec: NetworkSpec, view: View) -> "nn.Module":
     import torch
 
     from icegames.agents.networks.layers import build_network
 
-    weights, _ = read_tensors(folder / WEIGHTS, _WEIGHTS_FORMAT, _VERSION)
     with torch.random.fork_rng(devices=[]):  # making layers draws from the global generator
         network = build_network(spec, view.space, view.slots)
-    require(
-        {name: value.shape for name, value in weights.items()}
-        == {name: value.shape for name, value in network.state_dict().items()}
-        and all(np.isfinite(value).all() for value in weights.values()),
-        f"The weights in {folder / WEIGHTS} do not fit the network that {CARD} describes.",
-    )
+    weights = read_weights(folder, network.state_dict())
     network.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
     return network

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import tomli_w
 from pydantic import Field
@@ -23,7 +23,13 @@ from icegames.envs.common.files import (
 )
 from icegames.envs.common.validation import Checked, require, validated
 
-FORMAT, VERSION = "icegames-config", 1
+FORMAT, VERSION = "icegames-config", 2
+
+# Each algorithm, and the sections that only it reads.
+_OWN_SECTIONS = {"ppo": ("network", "learning", "self_play")}
+# What the configs of version 1 lack. Their runs take it from defaults.toml.
+_SINCE_VERSION_2 = ("algorithm",)
+_LENGTHS = ("steps", "minutes")  # a run has one or the other
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Schedule = Annotated[list[Share], Field(min_length=2, max_length=2)]  # its first and last value
@@ -60,7 +66,9 @@ class Reports(Checked):
 
 class Config(Checked):
     game: str
-    steps: int = Field(ge=1, le=10**12)
+    algorithm: Literal["ppo"]
+    steps: int | None = Field(None, ge=1, le=10**12)
+    minutes: float | None = Field(None, gt=0, le=10**6)
     seed: int = Field(ge=0, lt=2**32)
     device: str
     threads: int = Field(ge=1, le=256)
@@ -73,37 +81,55 @@ class Config(Checked):
     def setup(self) -> Setup:
         return make_setup(self.game, **self.options)
 
+    def budget(self) -> tuple[str, float]:
+        """The column of the reports that ends the run, and the value at which it does."""
+        return ("seconds", 60 * self.minutes) if self.minutes else ("steps", self.steps or 0)
+
     def stored(self) -> dict[str, Any]:
-        return {"format": FORMAT, "version": VERSION, **self.model_dump()}
+        return {"format": FORMAT, "version": VERSION, **self.model_dump(exclude_none=True)}
 
     def toml(self) -> str:
         return tomli_w.dumps(self.stored())
 
 
 def load_config(game: str, source: StrPath | None, overrides: Mapping[str, Any]) -> Config:
-    """The defaults, changed by the game's preset, `source` (a preset or file) and `overrides`."""
-    default = make_setup(game)
-    presets = [name for name in ("defaults", default.name) if name in shipped_names("presets")]
-    settings: dict[str, Any] = {}
-    for path in (shipped_path("presets", name) for name in presets):
-        settings = merged(settings, _read(path))
-    if source is not None:
-        settings = merged(settings, read_config(source))
-    named = settings.setdefault("game", game)
+    """The defaults, changed by the game's presets, `source` (a preset or file) and `overrides`."""
+    default, given = make_setup(game), {} if source is None else read_config(source)
+    named = given.get("game", game)
     require(
         isinstance(named, str) and make_setup(named).name == default.name,
         f"That config is for {brief(named)}, not {brief(game)}.",
     )
-    return resolved(merged(settings, overrides) | ({"game": game} if game == default.id else {}))
+    given = merged(given, overrides) | ({"game": game} if game == default.id else {})
+    shipped: dict[str, Any] = {"game": game}
+    for name in ("defaults", default.name, f"{default.name}_{given.get('algorithm')}"):
+        if name in shipped_names("presets"):
+            shipped = merged(shipped, _read(shipped_path("presets", name)))
+    config = resolved(merged(shipped, given))
+    for algorithm, sections in _OWN_SECTIONS.items():
+        for name in sections if algorithm != config.algorithm else ():
+            require(
+                merged(shipped, given)[name] == shipped[name],
+                f"The settings in [{name}] are for {algorithm}, and this run uses "
+                f"{config.algorithm}. Leave them out.",
+            )
+    return config
 
 
 def read_config(source: StrPath) -> dict[str, Any]:
     return _read(locate(source, "presets", "preset"))
 
 
+def read_stored(path: Path) -> Config:
+    """The config that a run wrote, in any version."""
+    defaults = _read(shipped_path("presets", "defaults"))
+    return resolved({name: defaults[name] for name in _SINCE_VERSION_2} | _read(path))
+
+
 def resolved(settings: Mapping[str, Any]) -> Config:
     """Check settings, and spell out the game's version and all its options."""
     config = validated(Config, settings, "setting")
+    require((config.steps is None) != (config.minutes is None), "Give either steps or minutes.")
     setup = config.setup()
     opponents = {_anywhere(name): share for name, share in config.self_play.opponents.items()}
     spelled_out = {
@@ -126,8 +152,10 @@ def _anywhere(agent: str) -> str:
 
 
 def merged(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """Change settings one by one in each section. A table such as `opponents` is one setting."""
+    """Change settings one by one in each section. All of `opponents` is one setting."""
     result = dict(settings)
+    if any(changes.get(name) is not None for name in _LENGTHS):
+        result |= dict.fromkeys(_LENGTHS)
     for name, value in changes.items():
         both_sections = isinstance(value, Mapping) and isinstance(result.get(name), Mapping)
         result[name] = {**result[name], **value} if both_sections else value

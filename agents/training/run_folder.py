@@ -10,7 +10,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from icegames.agents.training.config import Config, read_config, resolved
+from icegames.agents.training.config import Config, read_stored
 from icegames.envs import IceGamesError
 from icegames.envs.common.files import write_atomically
 from icegames.envs.common.validation import require
@@ -45,7 +45,7 @@ def default_folder(game: str, resume: bool) -> Path:
 
 def stored_config(folder: Path) -> Config:
     require((folder / CONFIG).is_file(), f"There is no run to resume in {folder}.")
-    return resolved(read_config(folder / CONFIG))
+    return read_stored(folder / CONFIG)
 
 
 @contextlib.contextmanager

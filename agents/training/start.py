@@ -6,6 +6,7 @@ from typing import Any
 from icegames.agents.players.protocol import setup_of
 from icegames.agents.training.config import Config, load_config, merged, read_config, resolved
 from icegames.agents.training.run_folder import default_folder, stored_config
+from icegames.agents.training.trainer import run
 from icegames.envs import make_setup
 from icegames.envs.common.errors import brief
 from icegames.envs.common.files import StrPath
@@ -14,6 +15,7 @@ from icegames.envs.common.validation import require
 # When a run is resumed. What the reports measure must stay, or they could not be compared.
 _MAY_CHANGE = (
     "steps",
+    "minutes",
     "device",
     "threads",
     "reports.count",
@@ -47,8 +49,6 @@ def train(
         chosen = _resumed(game, folder, changes)
     else:
         chosen = load_config(game, config, settings)
-    from icegames.agents.training.trainer import run
-
     run(chosen, folder, resume, progress)
     return folder
 

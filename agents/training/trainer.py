@@ -1,4 +1,4 @@
-"""The training loop: update, and now and then evaluate and save."""
+"""The training loop of every algorithm: update, and now and then evaluate and save."""
 
 import contextlib
 import signal
@@ -8,18 +8,16 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from sb3_contrib import MaskablePPO
 from tqdm import tqdm
 
 from icegames.agents.evaluation.evaluate import evaluate
 from icegames.agents.evaluation.results import Evaluation
 from icegames.agents.networks.stored import WEIGHTS, save_agent
+from icegames.agents.networks.tensors import read_tensors, write_tensors
 from icegames.agents.registry import AgentSpec, make_agent, solver_of
-from icegames.agents.sb3 import MovePolicy, SelfPlayVecEnv, agent_from_model
-from icegames.agents.training.checkpoint import arrays, load_checkpoint, save_checkpoint
 from icegames.agents.training.config import Config
 from icegames.agents.training.curves import Row, task_in_words, write_curves
-from icegames.agents.training.learner import build_env, build_model, torch_threads, update
+from icegames.agents.training.learner import Learner, make_learner
 from icegames.agents.training.run_folder import (
     BEST,
     CHECKPOINT,
@@ -29,58 +27,81 @@ from icegames.agents.training.run_folder import (
 )
 from icegames.envs.common.validation import require
 
+_FORMAT, _VERSION = "icegames-checkpoint", 1
+
 
 def run(config: Config, folder: Path, resume: bool, progress: bool) -> None:
-    # Whatever can refuse the settings comes before the folder is made.
-    env = build_env(config)
-    model = build_model(config, env)
-    env.follow(model)
-    if env.setup.players > 1:
-        make_agent(config.reports.opponent, env.setup)
-    if config.reports.exploit:
-        solver_of(env.setup).solve(env.setup)
+    """Train in `folder` until the config's steps or minutes are spent."""
+    with make_learner(config) as learner:
+        # Whatever can refuse the settings comes before the folder is made.
+        setup = config.setup()
+        if setup.players > 1:
+            make_agent(config.reports.opponent, setup)
+        if config.reports.exploit:
+            solver_of(setup).solve(setup)
+        with claimed(folder, resume):
+            _learn(config, folder, learner, _restore(config, folder, learner), progress)
 
-    with claimed(folder, resume), torch_threads(config.threads), _ctrl_c() as interrupted:
-        rows: list[Row] = []
-        if (folder / CHECKPOINT).exists():
-            rows = load_checkpoint(folder / CHECKPOINT, model, env)
-            _publish(config, folder, model, rows)  # a crash may have come between the two
-        else:
-            require(
-                not (folder / WEIGHTS).exists(),
-                f"{folder} has an agent but no {CHECKPOINT}, so it cannot be resumed. "
-                "Restore that file, or start a new run.",
-            )
-        if model.num_timesteps < config.steps:
-            write_provenance(folder, config)
-        else:
-            require(
-                config.steps >= stored_config(folder).steps,
-                f"{folder} has {model.num_timesteps:,} steps already, and steps is the total.",
-            )
-        started = time.monotonic() - (rows[-1]["seconds"] if rows else 0)
-        bar = tqdm(
-            desc=str(folder),
-            total=config.steps,
-            initial=min(model.num_timesteps, config.steps),
-            unit="step",
-            unit_scale=True,
-            disable=None if progress else True,
+
+def _restore(config: Config, folder: Path, learner: Learner) -> list[Row]:
+    """Put the learner where the folder's checkpoint is, if any, and return the reports so far."""
+    path = folder / CHECKPOINT
+    if not path.exists():
+        require(
+            not (folder / WEIGHTS).exists(),
+            f"{folder} has an agent but no {CHECKPOINT}, so it cannot be resumed. "
+            "Restore that file, or start a new run.",
         )
-        with bar:
-            while model.num_timesteps < config.steps:
-                reports_before = _reports_due(config, model)
-                measures = update(config, model, env)
-                bar.update(min(model.num_timesteps, config.steps) - bar.n)
-                if _reports_due(config, model) > reports_before or interrupted.is_set():
-                    row = _measure(config, model, env) | measures
-                    rows.append(row | {"seconds": time.monotonic() - started, "clock": time.time()})
-                    save_checkpoint(folder / CHECKPOINT, model, env, rows)
-                    _publish(config, folder, model, rows)
-                    bar.set_postfix_str(f"first {row['first']:.1%}")
-                    if interrupted.is_set():
-                        print(f"\nSaved. Go on with: --out {folder} --resume", file=sys.stderr)
-                        raise KeyboardInterrupt
+        return []
+    tensors, notes = read_tensors(path, _FORMAT, _VERSION)
+    require(
+        notes.get("algorithm", "ppo") == config.algorithm and learner.restore(tensors, notes),
+        f"{path} does not fit the config beside it. Undo any edits to that config.",
+    )
+    rows: list[Row] = notes["rows"]
+    _publish(config, folder, learner, rows)  # a crash may have come between the two
+    return rows
+
+
+def _learn(config: Config, folder: Path, learner: Learner, rows: list[Row], progress: bool) -> None:
+    unit, budget = config.budget()
+    if rows and rows[-1][unit] >= budget:
+        unit_before, budget_before = stored_config(folder).budget()
+        require(
+            unit == unit_before and budget >= budget_before,
+            f"{folder} has {learner.steps:,} steps already, from {rows[-1]['seconds'] / 60:.3g} "
+            f"minutes, and {'steps' if config.steps else 'minutes'} is the total.",
+        )
+        return
+    write_provenance(folder, config)
+    started = time.monotonic() - (rows[-1]["seconds"] if rows else 0)
+
+    def spent() -> float:
+        return min(learner.steps if config.steps else time.monotonic() - started, budget)
+
+    bar = tqdm(
+        desc=str(folder),
+        total=budget,
+        initial=spent(),
+        unit=unit[:-1],
+        unit_scale=True,
+        disable=None if progress else True,
+    )
+    with bar, _ctrl_c() as interrupted:
+        while not rows or rows[-1][unit] < budget:
+            before = spent()
+            measures = learner.update(before / budget)
+            after, count = spent(), config.reports.count
+            bar.update(after - bar.n)
+            is_due = after == budget or after * count // budget > before * count // budget
+            if is_due or interrupted.is_set():
+                row = _measure(config, learner) | measures
+                rows.append(row | {"seconds": time.monotonic() - started, "clock": time.time()})
+                _save(config, folder, learner, rows)
+                bar.set_postfix_str(f"first {row['first']:.1%}")
+                if interrupted.is_set():
+                    print(f"\nSaved. Go on with: --out {folder} --resume", file=sys.stderr)
+                    raise KeyboardInterrupt
 
 
 def against_opponent(config: Config, agent: AgentSpec, games: int, seed: int) -> Evaluation:
@@ -90,34 +111,37 @@ def against_opponent(config: Config, agent: AgentSpec, games: int, seed: int) ->
     return evaluate(setup, lineup, games=max(games, 2 * setup.players), seed=seed)
 
 
-def _reports_due(config: Config, model: MaskablePPO) -> int:
-    return min(model.num_timesteps, config.steps) * config.reports.count // config.steps
-
-
-def _measure(config: Config, model: MaskablePPO, env: SelfPlayVecEnv) -> Row:
-    agent = agent_from_model(model, env.setup)
+def _measure(config: Config, learner: Learner) -> Row:
+    agent, setup = learner.agent(), config.setup()
     # The same dice for every report, so that the curve shows the agent and not its luck.
     result = against_opponent(config, agent, config.reports.games, 2**32 + config.seed).agents[0]
-    row: Row = {"steps": model.num_timesteps}
+    row: Row = {"steps": learner.steps}
     for name, estimate in (("first", result.first), ("reward", result.reward)):
         ends = {name: estimate.mean, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
         row |= {column: value for column, value in ends.items() if value is not None}
     row |= {"length": result.length.mean} | {n: share.mean for n, share in result.fates.items()}
     if config.reports.exploit:
-        row["against_best_reply"] = (
-            solver_of(env.setup).exploit(env.setup, agent).against_best_reply
-        )
+        row["against_best_reply"] = solver_of(setup).exploit(setup, agent).against_best_reply
     return row
 
 
-def _publish(config: Config, folder: Path, model: MaskablePPO, rows: list[Row]) -> None:
+def _save(config: Config, folder: Path, learner: Learner, rows: list[Row]) -> None:
+    """The checkpoint is one file that is replaced whole, so a crash leaves the old or the new."""
+    tensors, notes = learner.state()
+    header = {"format": _FORMAT, "version": _VERSION, "algorithm": config.algorithm}
+    write_tensors(
+        folder / CHECKPOINT, tensors, header | notes | {"steps": learner.steps, "rows": rows}
+    )
+    _publish(config, folder, learner, rows)
+
+
+def _publish(config: Config, folder: Path, learner: Learner, rows: list[Row]) -> None:
     """Write what users read. All of it follows from the checkpoint."""
-    assert isinstance(model.policy, MovePolicy)
-    setup, weights = config.setup(), arrays(model.policy.network.state_dict())
+    setup, weights = config.setup(), learner.weights()
     measure = "against_best_reply" if config.reports.exploit else "reward"
     is_best = all(rows[-1].get(measure, 0) >= row.get(measure, 0) for row in rows)
     for target in [folder, folder / BEST] if is_best else [folder]:
-        save_agent(target, setup, config.network, weights, model.num_timesteps)
+        save_agent(target, setup, learner.architecture, weights, learner.steps)
     write_curves(folder, rows, task_in_words(setup, config.reports.opponent))
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 from icegames.agents.training.config import Config, load_config
-from icegames.agents.training.learner import build_env, build_model, torch_threads, update
+from icegames.agents.training.ppo import PPOLearner, build_model, torch_threads
 from icegames.envs import GameEnv, Positions, Setup
 from icegames.envs.adapters.positions import Games
 from icegames.envs.adapters.views import MoveView, make_view
@@ -52,15 +52,14 @@ class _WrappedAec(gymnasium.Env[Array, int]):
 def training(setup: Setup, effort: Effort) -> Iterator[Ratio | Figure]:
     """Both sides have the quick preset's network, minibatches and epochs."""
     config = load_config(setup.id, None, {"learning": {"games": min(512, effort.games // 8)}})
-    env = build_env(config)
-    model = build_model(config, env)
-    env.follow(model)
+    learner = PPOLearner(config)
+    env, model = learner.env, learner.model
     steps, single_steps = model.n_steps * env.num_envs, effort.games // 2
     alone = load_config(setup.id, None, {"learning": {"games": 1, "rollout": single_steps}})
     usual = build_model(alone, DummyVecEnv([lambda: _WrappedAec(alone)]))
 
     def ours() -> tuple[int, float]:
-        return steps, timed(lambda: update(config, model, env))[1]
+        return steps, timed(lambda: learner.update(learner.steps / config.budget()[1]))[1]
 
     def theirs() -> tuple[int, float]:
         return single_steps, timed(lambda: usual.learn(single_steps, reset_num_timesteps=False))[1]

@@ -12,12 +12,7 @@ from safetensors.numpy import load_file, save_file
 from sb3_contrib import MaskablePPO
 
 from icegames.agents import evaluate, make_agent, read_records, train
-<<<<<<< HEAD
 from icegames.agents.sb3 import MovePolicy, OneSeatVecEnv, agent_from_model
-=======
-from icegames.agents.networks.tensors import read_tensors, write_tensors
-from icegames.agents.training.curves import read_rows
->>>>>>> 694a291 (Move to the layered layout)
 from icegames.envs import IceGamesError, Table, ice_dice_v0, make_setup
 from support.compatibility import differences
 

@@ -4,6 +4,8 @@ import csv
 import json
 import random
 import shutil
+import subprocess
+import sys
 import tomllib
 
 import numpy as np
@@ -15,6 +17,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from icegames.agents import evaluate, make_agent, train
 from icegames.agents.training.config import load_config
+from icegames.agents.training.curves import read_rows
 from icegames.envs import IceGamesError, ice_dice_v0, make_setup
 from icegames.envs.common.files import shipped_names, shipped_path
 from support.cli import icegames
@@ -47,6 +50,35 @@ def test_a_run_holds_its_config_versions_curves_and_weights(run):
 def test_the_same_seed_gives_the_same_run_and_its_config_repeats_it(run, tmp_path):
     assert weights(train("ice_dice", run / "config.toml", out=tmp_path / "same")) == weights(run)
     assert weights(tiny_run(tmp_path / "other", seed=8)) != weights(run)
+
+
+def test_minutes_take_the_place_of_steps_and_are_the_total_when_resuming(tmp_path):
+    def last_report(**settings):
+        train("ice_dice", out=tmp_path, **settings)
+        return read_rows(tmp_path)[-1]
+
+    first = last_report(**TINY | {"steps": None, "minutes": 0.005})
+    assert first["seconds"] >= 0.3
+    assert "steps" not in tomllib.loads((tmp_path / "config.toml").read_text())
+    assert last_report(resume=True) == first
+    with pytest.raises(IceGamesError, match="minutes is the total"):
+        last_report(resume=True, minutes=0.001)
+    longer = last_report(resume=True, minutes=first["seconds"] / 60 + 0.001)
+    assert longer["steps"] > first["steps"]
+    assert longer["seconds"] >= first["seconds"] + 0.06
+    assert longer["learning_rate"] < 1e-3  # most of the time was over: it starts at 3e-3
+    assert last_report(resume=True, steps=int(longer["steps"]) + 1)["steps"] > longer["steps"]
+
+
+@pytest.mark.slow
+def test_the_trainer_and_its_curves_import_no_torch(tmp_path):
+    program = """
+import pathlib, sys
+from icegames.agents.training import curves, trainer
+curves.write_curves(pathlib.Path(), [{"steps": 1, "first": 0.5, "clock": 1}], "")
+assert "torch" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
 
 
 def test_the_best_agent_is_that_of_the_best_report(tmp_path):
@@ -121,6 +153,9 @@ def test_a_folder_that_holds_anything_is_never_overwritten(run, tmp_path):
         ({"learning": {"games": 65_536, "rollout": 4096}, "steps": 10**9}, "GB"),
         ({"learning": 3}, "learning"),
         ({"steps": 0}, "steps"),
+        ({"minutes": 1}, "either steps or minutes"),
+        ({"steps": None, "minutes": 0}, "minutes"),
+        ({"algorithm": "dqn"}, "algorithm.*'ppo'"),
         ({"options": {"playrs": 3}}, "Did you mean 'players'"),
         ({"self_play": {"opponents": {"walkr": 1}}}, "Did you mean 'walker'"),
         ({"self_play": {"opponents": {}}}, "at least one opponent"),

@@ -10,7 +10,7 @@ import time
 import pytest
 
 from icegames.agents import make_agent, train
-from icegames.agents.training import trainer
+from icegames.agents.training import ppo
 from icegames.envs import IceGamesError, make_setup
 from support.cli import COMMAND, icegames
 from support.runs import TINY, TINY_FLAGS, contents, tiny_run
@@ -49,14 +49,14 @@ def go_on(folder):
 def test_an_interrupted_run_ends_with_the_weights_of_an_unbroken_one(game, tmp_path, monkeypatch):
     settings = {"steps": 1024, "reports": TINY["reports"] | {"count": 4}}
     unbroken = tiny_run(tmp_path / "unbroken", game, **settings)
-    update = trainer.update
+    update = ppo.PPOLearner.update
 
-    def update_and_press_ctrl_c(config, model, env):
-        if model.num_timesteps in (256, 512):  # neither update ends on a report
+    def update_and_press_ctrl_c(learner, done):
+        if learner.steps in (256, 512):  # neither update ends on a report
             os.kill(os.getpid(), signal.SIGINT)
-        return update(config, model, env)
+        return update(learner, done)
 
-    monkeypatch.setattr(trainer, "update", update_and_press_ctrl_c)
+    monkeypatch.setattr(ppo.PPOLearner, "update", update_and_press_ctrl_c)
     for resume in (False, True):
         with pytest.raises(KeyboardInterrupt):
             tiny_run(tmp_path / "broken", game, resume=resume, **settings)
