@@ -30,7 +30,8 @@ test-git:
 
 # The rules and the observations again, with every array index checked.
 test-bounds: .venv/ready
-	NUMBA_BOUNDSCHECK=1 .venv/bin/pytest -n auto tests/rules tests/envs/test_batch.py tests/envs/test_observations.py
+	NUMBA_BOUNDSCHECK=1 .venv/bin/pytest -n auto tests/envs/*/test_*_rules.py tests/envs/*/test_*_reference.py \
+		tests/envs/core/test_odds.py tests/envs/adapters/test_batch.py tests/envs/test_observations.py
 
 test-lowest: .venv-lowest/ready
 	.venv-lowest/bin/pytest -n auto --dist loadfile
