@@ -1,7 +1,8 @@
 # Each target makes the virtual environment that it needs.
 PYTHON ?= python3
 
-.PHONY: train test lint test-integrations test-wheel test-git test-bounds test-lowest stress bench
+.PHONY: train test test-quick lint test-integrations test-examples test-ray test-wheel test-git
+.PHONY: test-bounds test-lowest stress bench
 
 train: .venv-train/ready
 	.venv-train/bin/icegames train ice_dice
@@ -9,6 +10,9 @@ train: .venv-train/ready
 
 test: .venv/ready
 	.venv/bin/pytest -n auto --dist loadfile
+
+test-quick: .venv/ready
+	.venv/bin/pytest -n auto --dist loadfile -m "not slow"
 
 # mypy cannot follow the mapping of top-level folders into a package, so it gets links.
 lint: .venv/ready
@@ -19,8 +23,13 @@ lint: .venv/ready
 	.venv/bin/mypy --strict -p icegames
 	cd build/typing && ../../.venv/bin/lint-imports --config ../../pyproject.toml --no-cache
 
-test-integrations:
-	bash tests/integrations/run
+test-integrations: test-ray test-examples
+
+test-examples: .venv-examples/ready
+	.venv-examples/bin/python -P -m pytest tests/integrations --ignore-glob '*/test_ray*'
+
+test-ray: .venv-ray/ready
+	.venv-ray/bin/python -P -m pytest tests/integrations/test_ray*.py
 
 test-wheel:
 	bash tests/install/run wheel
@@ -28,10 +37,11 @@ test-wheel:
 test-git:
 	bash tests/install/run git
 
-# The rules and the observations again, with every array index checked.
+# The rules and the observations again, with every array index checked. In one process,
+# since each would compile the checked kernels for itself.
 test-bounds: .venv/ready
-	NUMBA_BOUNDSCHECK=1 .venv/bin/pytest -n auto tests/envs/*/test_*_rules.py tests/envs/*/test_*_reference.py \
-		tests/envs/core/test_odds.py tests/envs/adapters/test_batch.py tests/envs/test_observations.py
+	NUMBA_BOUNDSCHECK=1 .venv/bin/pytest tests/envs/core tests/envs/ice_dice tests/envs/glacier \
+		tests/envs/adapters/test_batch.py tests/envs/test_observations.py
 
 test-lowest: .venv-lowest/ready
 	.venv-lowest/bin/pytest -n auto --dist loadfile
@@ -46,9 +56,18 @@ bench: .venv-bench/ready
 .venv/ready: WHAT = -e ".[dev]"
 .venv-train/ready: WHAT = -e .
 .venv-bench/ready: WHAT = -e ".[bench]"
-.venv-integrations/ready: WHAT = -e . pytest pytest-timeout moviepy "minari[create,hdf5]" tianshou torchrl
-.venv-ray/ready: WHAT = -e ".[ray]" pytest pytest-timeout "ray[rllib]"
+.venv-examples/ready: WHAT = -e . moviepy "minari[create,hdf5]" tianshou torchrl
+.venv-ray/ready: WHAT = -e ".[ray]" "ray[rllib]"
 .venv-lowest/ready: WHAT = -e ".[dev]" $(shell $(PYTHON) tests/lowest_versions.py)
+
+# These lie on top of .venv and hold only what differs, so torch is not installed again.
+# They are two because RLlib pins an older Gymnasium.
+SITE = -c 'import sysconfig; print(sysconfig.get_path("purelib"))'
+.venv-examples/ready .venv-ray/ready: %/ready: .venv/ready
+	.venv/bin/python -m venv --clear --without-pip $*
+	.venv/bin/python $(SITE) > "$$($*/bin/python $(SITE))/dev.pth"
+	$*/bin/python -m pip install --quiet -c constraints.txt $(WHAT)
+	touch $@
 
 %/ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $*

@@ -1,4 +1,4 @@
-"""Each example, run briefly with the real library. `tests/integrations/run` installs them."""
+"""Each example, run briefly with the real library. `make test-examples` installs them."""
 
 import os
 import re
