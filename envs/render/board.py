@@ -15,7 +15,6 @@ from icegames.envs.render.scene import (
     Player,
     Scene,
     Square,
-    Trace,
     Unit,
     printable,
 )
@@ -29,7 +28,7 @@ def board_shapes(scene: Scene, at: Layout) -> list[Shape]:
     width, height = scene.columns * at.cell, scene.rows * at.cell
     painted = [_mark(mark, at.center(mark.square), at.cell) for mark in _paint(scene)]
     heat = [overlay for overlay in scene.overlays if isinstance(overlay, Heat)]
-    cracks = [_unit("crack", unit, "crack", at) for unit in scene.cracks]
+    cracks = [_crack(unit, at) for unit in scene.cracks]
     dot = icons.endpoint(at.cell)
     endpoints = [Group("endpoint", dot, at.point(p), _where(p)) for p in scene.endpoints]
     return [
@@ -141,9 +140,9 @@ def _tokens(scene: Scene, at: Layout) -> Iterator[Group]:
     yield from sorted(tokens, key=lambda token: token.data["seat"] == scene.acting)
 
 
-def _unit(name: str, unit: Unit, color: str, at: Layout) -> Group:
-    line = Line([at.point(unit[:2]), at.point(unit[2:])], color, icons.crack_weight(at.cell))
-    return Group(name, [line], data={"unit": ",".join(map(str, unit))})
+def _crack(unit: Unit, at: Layout) -> Group:
+    line = Line([at.point(unit[:2]), at.point(unit[2:])], "crack", icons.crack_weight(at.cell))
+    return Group("crack", [line], data={"unit": ",".join(map(str, unit))})
 
 
 def _heat(heat: Heat, at: Layout) -> Group:
@@ -161,9 +160,6 @@ def _overlays(scene: Scene, at: Layout) -> Iterator[Group]:
             case Highlight(square, tone) | Arrow(square, _, tone):
                 data = {**_where(square), "tone": tone}
                 yield Group("highlight", _frame(tone, at.cell), at.center(square), data)
-            case Trace(units, tone):
-                lines = [_unit("unit", unit, tone, at) for unit in units if scene.holds(unit)]
-                yield Group("trace", lines, data={"tone": tone})
 
 
 def _frame(tone: str, cell: int) -> list[Shape]:

@@ -40,7 +40,7 @@ class Layout:
 
 
 def player_row(scene: Scene) -> int:
-    """The height of a line in the list of players: a crowd gets no names, only numbers."""
+    """The height of a line in the list of players: over six get numbers and no names."""
     return 48 if len(scene.players) <= 6 else 24
 
 

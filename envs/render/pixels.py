@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
-from icegames.envs.common.errors import IceGamesError, brief
 from icegames.envs.render.palette import Palette, palette
 from icegames.envs.render.picture import picture
 from icegames.envs.render.scene import Scene
@@ -16,24 +15,18 @@ from icegames.envs.render.shapes import Box, Group, Line, Shape, Text
 _ANCHORS = {"start": "ls", "middle": "ms", "end": "rs"}
 
 
-def to_pixels(
-    scene: Scene, theme: str = "light", *, panel: bool = True, zoom: int = 1
-) -> NDArray[np.uint8]:
+def to_pixels(scene: Scene, theme: str = "light", *, panel: bool = True) -> NDArray[np.uint8]:
     """Draw a scene as `uint8 [height, width, 3]`. Both sides are even.
 
-    `theme` is `light` or `dark`. `panel=False` draws the board alone. `zoom`, from 1 to 4,
-    multiplies both sides, for print.
+    `theme` is `light` or `dark`. `panel=False` draws the board alone.
     """
-    if not isinstance(zoom, int) or not 1 <= zoom <= 4:
-        raise IceGamesError(f"zoom must be 1, 2, 3 or 4, not {brief(zoom)}.")
     colors = palette(theme)
     at, shapes = picture(scene, panel)
     # Pillow does not antialias shapes, so draw large and average down.
-    oversample = 3 if zoom == 1 and at.width * at.height < 700_000 else 2
-    scale = zoom * oversample
+    scale = 3 if at.width * at.height < 700_000 else 2
     image = Image.new("RGB", (at.width * scale, at.height * scale))
     _Painter(image, colors, scale).paint(shapes, 0, 0)
-    return np.array(image.reduce(oversample))
+    return np.array(image.reduce(scale))
 
 
 @lru_cache(maxsize=64)

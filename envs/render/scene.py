@@ -1,4 +1,4 @@
-"""What is on the table, as plain data. Games build a `Scene`; renderers draw it."""
+"""What a picture of a game shows, as plain data. Games build a `Scene`; renderers draw it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -65,20 +65,12 @@ class Heat:
     label: str = ""
 
 
-@dataclass(frozen=True)
-class Trace:
-    """An overlay along grid lines, such as a crack that is not placed yet."""
-
-    units: tuple[Unit, ...]
-    tone: Tone = "note"
-
-
-Overlay = Arrow | Highlight | Heat | Trace
+Overlay = Arrow | Highlight | Heat
 
 
 @dataclass(frozen=True)
 class Scene:
-    """One moment of a game.
+    """One position of a game, ready to draw.
 
     The picture's size follows from the board's size, the number of players and `key`, so a game
     keeps those the same in every position of a set-up.
@@ -125,11 +117,9 @@ class Scene:
                 raise IceGamesError(f"Heat runs from 0 to 1, not {brief(value)}. Scale it first.")
             case Highlight(square) | Heat(square):
                 squares = [square]
-            case Trace():
-                squares = []  # a crack may run off the sheet; renderers drop those units
             case _:
                 raise IceGamesError(
-                    f"An overlay is an Arrow, Highlight, Heat or Trace, not {brief(overlay)}."
+                    f"An overlay is an Arrow, Highlight or Heat, not {brief(overlay)}."
                 )
         if not isinstance(overlay, Heat) and overlay.tone not in ("note", "good", "bad"):
             raise IceGamesError(f"A tone is 'note', 'good' or 'bad', not {brief(overlay.tone)}.")
@@ -138,10 +128,6 @@ class Scene:
                 raise IceGamesError(
                     f"Square [{row}, {column}] is off this {self.rows}x{self.columns} board."
                 )
-
-    def holds(self, unit: Unit) -> bool:
-        """Whether a unit of grid line lies on the board, its rim included."""
-        return all(0 <= r <= self.rows and 0 <= c <= self.columns for r, c in (unit[:2], unit[2:]))
 
 
 def ending(outcome: Mapping[str, Any]) -> str:

@@ -11,7 +11,6 @@ from icegames.envs.render.scene import (
     Player,
     Scene,
     Square,
-    Trace,
     Unit,
     printable,
 )
@@ -126,8 +125,7 @@ def _squares(scene: Scene, color: bool) -> list[list[str]]:
 
 def _board(scene: Scene, color: bool) -> Iterator[str]:
     cells = _squares(scene, color)
-    traces = [unit for o in scene.overlays if isinstance(o, Trace) for unit in o.units]
-    spaced = bool(scene.cracks or scene.endpoints or traces or "crack" in scene.key)
+    spaced = bool(scene.cracks or scene.endpoints or "crack" in scene.key)
     gap = " " * spaced
     yield "   " + gap + gap.join(f"{column:^3}" for column in range(scene.columns))
     if not spaced:
@@ -135,7 +133,7 @@ def _board(scene: Scene, color: bool) -> Iterator[str]:
             yield f"{row:2} {''.join(squares)}"
         return
     # Points and grid lines take the even rows and columns of a grid twice as fine.
-    ink = _lines(traces, "===", ":") | _lines(scene.cracks, "---", "|")
+    ink = _cracks(scene.cracks)
     ink |= {(2 * row, 2 * column): "o" for row, column in scene.endpoints}
     for row, squares in enumerate(cells):
         ink |= {(2 * row + 1, 2 * column + 1): text for column, text in enumerate(squares)}
@@ -146,11 +144,11 @@ def _board(scene: Scene, color: bool) -> Iterator[str]:
         )
 
 
-def _lines(units: Iterable[Unit], across: str, down: str) -> dict[Square, str]:
+def _cracks(units: Iterable[Unit]) -> dict[Square, str]:
     ink = {}
     for r0, c0, r1, c1 in units:
         ink[2 * r0, 2 * c0] = ink[2 * r1, 2 * c1] = "+"
-        ink[r0 + r1, c0 + c1] = across if r0 == r1 else down
+        ink[r0 + r1, c0 + c1] = "---" if r0 == r1 else "|"
     return ink
 
 

@@ -15,7 +15,7 @@ from icegames.envs.common.errors import IceGamesError
 from icegames.envs.render.layout import layout
 from icegames.envs.render.palette import SEAT_COLORS, palette
 from icegames.envs.render.pixels import to_pixels
-from icegames.envs.render.scene import Arrow, Heat, Highlight, Mark, Player, Scene, Trace
+from icegames.envs.render.scene import Arrow, Heat, Highlight, Mark, Player, Scene
 from icegames.envs.render.svg import theme_css, to_svg
 from icegames.envs.render.text import to_text
 from icegames.envs.render.window import Window
@@ -38,7 +38,6 @@ OVERLAYS = [
     Arrow((0, 2), (0, 2)),
     Highlight((0, 2), "bad"),
     Heat((0, 2), 0.5, "4.2"),
-    Trace(((0, 2, 1, 2), (-1, 2, 0, 2))),
 ]
 
 
@@ -167,11 +166,7 @@ def test_a_bad_overlay_is_refused(overlay, message):
         POND.annotated(overlay)
 
 
-def test_zoom_multiplies_the_size_and_bad_settings_are_refused():
-    height, width, _ = to_pixels(POND).shape
-    assert to_pixels(POND, zoom=2).shape == (2 * height, 2 * width, 3)
-    with pytest.raises(IceGamesError, match="zoom"):
-        to_pixels(POND, zoom=0)
+def test_an_unknown_theme_is_refused():
     with pytest.raises(IceGamesError, match="Did you mean 'dark'"):
         to_svg(POND, "drak")
 
