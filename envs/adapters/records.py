@@ -2,7 +2,7 @@
 
 import functools
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -32,52 +32,88 @@ MAX_FILE_BYTES = 2**30
 
 
 class Frame(NamedTuple):
-    """A moment when somebody is to act or the game is over."""
+    """A position in which a player is to act, or the last one.
+
+    Attributes:
+        table: The position, as a `Table` of its own.
+        action: What was played from it; None at the record's end.
+    """
 
     table: Table
-    action: int | None  # what was played from here; None at the record's end
+    action: int | None
+
+
+class Step(NamedTuple):
+    """An action or a roll, and a copy of the table as it was before."""
+
+    before: Table
+    action: int | None = None
+    roll: int | None = None
+
+
+def replay(table: Table, actions: Iterable[int], next_roll: Callable[[int], int]) -> Iterator[Step]:
+    """Play actions, and resolve the chance steps around them. Yields after each step.
+
+    Args:
+        table: Where to start. It is changed in place.
+        actions: The actions, in order.
+        next_roll: Takes a chance step's number of outcomes, and gives its outcome.
+    """
+    for action in [*actions, None]:
+        while chances := table.chances:
+            before, roll = table.copy(), next_roll(chances)
+            table.roll(roll)
+            yield Step(before, roll=roll)
+        if action is not None:
+            before = table.copy()
+            table.play(action)
+            yield Step(before, action)
 
 
 @dataclass(frozen=True)
 class Record:
-    """One game, finished or not. `rolls` are the outcomes given to `Table.roll`, in order."""
+    """One game, finished or not.
+
+    Args:
+        setup: The game and its options.
+        actions: Every player's actions, in the order played.
+        rolls: The outcomes given to `Table.roll`, in order. A die's is its face minus 1.
+        start: The position that play began from; None for a new game.
+        agents: A name for each seat, or empty if they are not known.
+        note: Any text, such as why the game stopped.
+    """
 
     setup: Setup
     actions: Sequence[int]
     rolls: Sequence[int]
-    start: Position | None = None  # None for a new game
-    agents: Sequence[str] = ()  # a name for each seat, if known
+    start: Position | None = None
+    agents: Sequence[str] = ()
     note: str = ""
 
     def frames(self) -> Iterator[Frame]:
         """The table before each action and after the last. Each is a copy of its own."""
-        table, rolls = Table(self.setup), iter(self.rolls)
+        table, rolls, played = Table(self.setup), iter(self.rolls), 0
         if self.start is not None:
             table.load(self.start)
-        for number, action in enumerate([*self.actions, None], 1):
-            try:
-                while table.chances:
-                    roll = next(rolls, None)
-                    if roll is None:
-                        raise IceGamesError("The rolls run out.")
-                    table.roll(roll)
-                before = table.copy()
-                if action is None:
-                    require(next(rolls, None) is None, "Some rolls are left over.")
-                else:
-                    table.play(action)
-            except IceGamesError as error:
-                place = "its end" if action is None else f"move {number}"
-                raise IceGamesError(f"The record does not replay at {place}. {error}") from None
-            yield Frame(before, action)
+        try:
+            for step in replay(table, self.actions, lambda _: _next_recorded(rolls)):
+                if step.action is not None:
+                    played += 1
+                    yield Frame(step.before, step.action)
+            require(next(rolls, None) is None, "Some rolls are left over.")
+        except IceGamesError as error:
+            place = "its end" if played == len(self.actions) else f"move {played + 1}"
+            raise IceGamesError(f"The record does not replay at {place}. {error}") from None
+        yield Frame(table, None)
 
     def final_table(self) -> Table:
+        """The table after the last action and its rolls."""
         for frame in self.frames():
             table = frame.table
         return table
 
     def to_text(self) -> str:
-        """One line, with its line end."""
+        """The game as one line of JSON, with its line end. `read_records` reads such lines."""
         fields = {
             "format": FORMAT,
             "version": VERSION,
@@ -136,21 +172,28 @@ def read_record(path: StrPath, number: int = 1) -> Record:
 
 
 def read_records(path: StrPath) -> list[Record]:
-    """Every game in a file of records."""
+    """Every game in a file of records, each checked by replaying it.
+
+    Args:
+        path: A JSON Lines file of up to 1 GiB, as `Record.to_text` and `--records` write.
+
+    Raises:
+        IceGamesError: A line is damaged or does not replay. The message names it.
+    """
     text = read_text(path, "record file", MAX_FILE_BYTES)
     return parse_records(text, describe("The record file", path))
 
 
 def recover_rolls(setup: Setup, actions: Sequence[int], dice: Array) -> list[int]:
     """The rolls of a new game, from its actions and its one stream as that was at the start."""
-    table, dice, rolls = Table(setup), dice.copy(), []
-    for action in [*actions, None]:
-        while chances := table.chances:
-            rolls.append(_draw(dice, chances))
-            table.roll(rolls[-1])
-        if action is not None:
-            table.play(action)
-    return rolls
+    steps = replay(Table(setup), actions, functools.partial(_draw, dice.copy()))
+    return [step.roll for step in steps if step.roll is not None]
+
+
+def _next_recorded(rolls: Iterator[int]) -> int:
+    if (roll := next(rolls, None)) is None:
+        raise IceGamesError("The rolls run out.")
+    return roll
 
 
 @entry

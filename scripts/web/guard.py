@@ -41,6 +41,8 @@ class Guard:
             if len(body) > limits.REQUEST_BYTES:
                 await refuse(413, f"That is larger than the limit, {limits.REQUEST_BYTES:,} bytes.")
                 return
+        # FastAPI parses only bodies labelled as JSON, and clients need not label theirs.
+        MutableHeaders(scope=scope)["content-type"] = "application/json"
         waiting: list[Message] = [{"type": "http.request", "body": bytes(body)}]
 
         async def receive_again() -> Message:

@@ -1,4 +1,4 @@
-"""Who may sit at a table. Requests choose from this list, so they never name a file or module."""
+"""Who may take a seat. Requests choose from this list, so they never name a file or module."""
 
 from collections.abc import Sequence
 from pathlib import Path

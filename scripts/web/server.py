@@ -11,8 +11,8 @@ from pathlib import Path
 from icegames.envs import IceGamesError, Setup, make_setup
 from icegames.envs.common.errors import import_extra
 from icegames.scripts.web.commentary import shown_games
+from icegames.scripts.web.open_game import OpenGame
 from icegames.scripts.web.players import PERSON, Players
-from icegames.scripts.web.sitting import Sitting
 from icegames.scripts.web.views import view
 
 _LOOPBACK = "127.0.0.1"
@@ -29,7 +29,7 @@ def serve(first: Setup, runs: Sequence[Path], port: int, opens_browser: bool) ->
         port = listener.getsockname()[1]
         app, address = build_app(players, first, port), f"http://{_LOOPBACK}:{port}/"
         for setup in map(make_setup, shown_games()):  # so that no click waits for the compiler
-            _rehearse(setup)
+            _warm_up(setup)
         print(f"Playing at {address} (Ctrl-C stops the server)", flush=True)
         if opens_browser:
             webbrowser.open(address)
@@ -43,10 +43,10 @@ def _is_a_fault(record: logging.LogRecord) -> bool:
     return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
 
 
-def _rehearse(setup: Setup) -> None:
-    sitting = Sitting(setup, [PERSON] * setup.players, 1.0, 0)
+def _warm_up(setup: Setup) -> None:
+    game = OpenGame(setup, [PERSON] * setup.players, 1.0, 0)
     for version in range(setup.players):
-        sitting.play(version, view("", sitting)["moves"][0]["action"])
+        game.play(version, view("", game)["moves"][0]["action"])
 
 
 def _listen(port: int) -> socket.socket:

@@ -1,22 +1,19 @@
-"""What the page is told: the menu, and a game at one moment."""
+"""What the page is told: the menu, and one position of a game."""
 
 from dataclasses import asdict
 from typing import Any
 
 from icegames.envs import Setup, Table, make_setup
-from icegames.envs.common.files import shipped_names
-from icegames.envs.glacier.cracks import load_cracks
-from icegames.envs.ice_dice.board import load_board
 from icegames.envs.render import icons
 from icegames.envs.render.picture import KEY_WORDS
 from icegames.envs.render.svg import icon_svg, to_svg
-from icegames.scripts.web import limits
+from icegames.scripts.web import designers, limits
 from icegames.scripts.web.commentary import commentary_for, shown_games
+from icegames.scripts.web.open_game import OpenGame
 from icegames.scripts.web.players import Players
-from icegames.scripts.web.sitting import Sitting
 
 Json = dict[str, Any]
-_LOG_MOMENTS = 200
+_LOG_PLIES = 200
 
 
 def menu(players: Players, first: Setup) -> Json:
@@ -25,33 +22,32 @@ def menu(players: Players, first: Setup) -> Json:
         "players": players.names,
         "runs": {name: _named(setup) for name, setup in players.runs.items()},
         "first": _named(first),
-        "boards": {name: load_board(name).rows for name in shipped_names("boards")},
-        "cracks": load_cracks("standard").shapes,
+        **designers.menu(),
         "limits": {"seconds": limits.THINKING_SECONDS, "bytes": limits.REQUEST_BYTES},
     }
 
 
-def view(key: str, sitting: Sitting, at: int | None = None) -> Json:
+def view(key: str, game: OpenGame, at: int | None = None) -> Json:
     # The version first: if the game moves on in between, the view is stale and not wrong.
-    version, moments = sitting.version, sitting.moments
-    last = len(moments) - 1
+    version, history = game.version, game.history
+    last = len(history) - 1
     at = last if at is None else max(0, min(at, last))
-    table, recent = moments[at].table, range(max(at - _LOG_MOMENTS, 0), at + 1)
-    scene, is_persons = table.scene(), sitting.is_persons_turn(table)
+    table, recent = history[at].table, range(max(at - _LOG_PLIES, 0), at + 1)
+    scene, is_persons = table.scene(), game.is_persons_turn(table)
     return {
-        **_named(sitting.setup),
+        **_named(game.setup),
         "key": key,
         "version": version,
         "at": at,
         "last": last,
-        "seats": sitting.seats,
-        "note": sitting.note,
-        "finished": moments[-1].table.is_over,
+        "seats": game.seats,
+        "note": game.note,
+        "finished": history[-1].table.is_over,
         "over": table.is_over,
         "agents_turn": at == last and not table.is_over and not is_persons,
-        "can_undo": sitting.undo_point() is not None,
+        "can_undo": game.undo_point() is not None,
         "moves": moves(table) if at == last and is_persons else [],
-        "log": [{"at": i, "text": line} for i in recent for line in moments[i].log],
+        "log": [{"at": i, "text": line} for i in recent for line in history[i].log],
         "svg": to_svg(scene, panel=False),
         "title": scene.title,
         "headline": scene.headline,
@@ -62,7 +58,7 @@ def view(key: str, sitting: Sitting, at: int | None = None) -> Json:
             asdict(player)
             | {"name": name, "acting": player.seat == scene.acting}
             | {"badge": icon_svg(icons.token(player, 13), 36)}
-            for player, name in zip(scene.players, sitting.names, strict=True)
+            for player, name in zip(scene.players, game.names, strict=True)
         ],
         "legend": [
             {"icon": icon_svg(icons.sample(name, 20), 24), "text": KEY_WORDS.get(name, name)}

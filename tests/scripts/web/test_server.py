@@ -1,6 +1,7 @@
 """The server's guards and limits, over real connections to loopback."""
 
 import json
+import re
 import socket
 import subprocess
 import sys
@@ -96,6 +97,29 @@ def test_a_large_request_is_refused_even_with_no_length_given(api):
 @pytest.mark.parametrize("route", ["games", "records", "boards", "cracks"])
 def test_a_bad_body_gets_a_message(api, route, body):
     assert refusal(api.post(route, content=body))
+
+
+@pytest.mark.parametrize("label", [{}, {"Content-Type": "text/plain;charset=UTF-8"}], ids=str)
+def test_a_body_need_not_be_labelled_as_json(api, label):
+    assert api.post("games", content=json.dumps(GAME), headers=label).status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("route", "body", "message"),
+    [
+        ("games", GAME | {"sede": 1}, "'sede'"),
+        ("games", GAME | {"seed": "1"}, "'seed'"),
+        ("games", GAME | {"seconds": float("nan")}, "'seconds'"),
+        ("games", GAME | {"seats": ["person", 1]}, "'seats'"),
+        ("games", GAME | {"seats": ["person", "\ud800"]}, "player|'seats'"),
+        ("games", GAME | {"options": {"\ud800": 1}}, "option"),
+        ("games", GAME | {"options": {"players": json.loads("[" * 500 + "]" * 500)}}, "players"),
+        ("boards", {"rows": ["N\ud800S"]}, "square|'rows'"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_field_is_named(api, route, body, message):
+    assert re.search(message, refusal(api.post(route, content=json.dumps(body))))
 
 
 def test_a_stale_or_illegal_move_or_a_bad_upload_leaves_the_game_as_it_was(api):

@@ -1,4 +1,4 @@
-"""The open games."""
+"""The open games, by key."""
 
 import secrets
 import threading
@@ -7,19 +7,19 @@ import time
 from icegames.envs import IceGamesError
 from icegames.envs.common.validation import require
 from icegames.scripts.web import limits
-from icegames.scripts.web.sitting import Sitting
+from icegames.scripts.web.open_game import OpenGame
 
 
 class ClosedError(IceGamesError):
     """No open game has that key."""
 
 
-class Lobby:
+class GameStore:
     def __init__(self) -> None:
-        self._games: dict[str, Sitting] = {}
+        self._games: dict[str, OpenGame] = {}
         self._lock = threading.Lock()
 
-    def open(self, sitting: Sitting, replaces: str | None) -> str:
+    def open(self, game: OpenGame, replaces: str | None) -> str:
         with self._lock:
             self._games.pop(replaces or "", None)
             if len(self._games) >= limits.OPEN_GAMES:
@@ -31,12 +31,12 @@ class Lobby:
                 )
                 del self._games[oldest]
             key = secrets.token_urlsafe(9)
-            self._games[key] = sitting
+            self._games[key] = game
             return key
 
-    def find(self, key: str) -> Sitting:
-        sitting = self._games.get(key)
-        if sitting is None:
+    def find(self, key: str) -> OpenGame:
+        game = self._games.get(key)
+        if game is None:
             raise ClosedError("That game is no longer open. Start a new one.")
-        sitting.touched = time.monotonic()
-        return sitting
+        game.touched = time.monotonic()
+        return game

@@ -1,4 +1,4 @@
-"""One open game: who plays it, and every moment so far."""
+"""One open game: who plays it, and its history."""
 
 import threading
 import time
@@ -9,7 +9,7 @@ import numpy as np
 
 from icegames.agents.players.protocol import BatchAgent
 from icegames.envs import IceGamesError, Setup, Table
-from icegames.envs.adapters.records import Record
+from icegames.envs.adapters.records import Record, replay
 from icegames.envs.common.validation import require
 from icegames.envs.core.game import Position
 from icegames.scripts.web import limits
@@ -18,11 +18,11 @@ from icegames.scripts.web.players import PERSON
 
 
 class StaleError(IceGamesError):
-    """The request was made for a moment that has passed."""
+    """The request was made for an earlier version of the game."""
 
 
-class Moment(NamedTuple):
-    """A table with somebody to act or the game over, and what led to it."""
+class Ply(NamedTuple):
+    """An action (None at the start), the rolls after it, and the table that they leave."""
 
     table: Table
     action: int | None
@@ -30,8 +30,8 @@ class Moment(NamedTuple):
     log: list[str]
 
 
-class Sitting:
-    """`moments` is replaced and never changed, so a reader needs no lock."""
+class OpenGame:
+    """`history` is replaced and never changed, so a reader needs no lock."""
 
     def __init__(
         self,
@@ -48,24 +48,24 @@ class Sitting:
         self.version, self.touched = 0, time.monotonic()
         self._lock, self._thinking = threading.Lock(), threading.Lock()
         self._agents: dict[str, BatchAgent] = {}
-        self.moments: list[Moment] = []
+        self.history: list[Ply] = []
         table, rolls = Table(setup), iter(record.rolls if record else ())
         if self.start is not None:
             table.load(self.start)
         self._add(table, None, rolls)
         for action in record.actions if record else ():
-            self._add(self.moments[-1].table, action, rolls)
+            self._add(self.history[-1].table, action, rolls)
 
     def record(self, until: int | None = None) -> Record:
-        moments = self.moments[: None if until is None else until + 1]
-        actions = [moment.action for moment in moments if moment.action is not None]
-        rolls = [roll for moment in moments for roll in moment.rolls]
+        history = self.history[: None if until is None else until + 1]
+        actions = [ply.action for ply in history if ply.action is not None]
+        rolls = [roll for ply in history for roll in ply.rolls]
         return Record(self.setup, actions, rolls, self.start, self.names, self.note)
 
     def table_at(self, at: int) -> Table:
-        moments = self.moments
-        require(0 <= at < len(moments), f"This game has moves 0 to {len(moments) - 1}, not {at}.")
-        return moments[at].table
+        history = self.history
+        require(0 <= at < len(history), f"This game has moves 0 to {len(history) - 1}, not {at}.")
+        return history[at].table
 
     def is_persons_turn(self, table: Table) -> bool:
         return not table.is_over and self.seats[table.player] == PERSON
@@ -82,7 +82,7 @@ class Sitting:
             name = self.seats[table.player]
             if name not in self._agents:
                 self._agents[name] = make(name, self.setup, self.seconds)
-            self._agents[name].seed(self.seed * limits.MOVES + len(self.moments))
+            self._agents[name].seed(self.seed * limits.MOVES + len(self.history))
             self.play(version, self._agents[name].act(table), by_person=False)
 
     def undo(self, version: int) -> None:
@@ -92,14 +92,14 @@ class Sitting:
             at = self.undo_point()
             if at is None:
                 raise IceGamesError("There is nothing to undo.")
-            self.moments = self.moments[: at + 1]
+            self.history = self.history[: at + 1]
             self.version += 1
 
     def undo_point(self) -> int | None:
-        moments, watching = self.moments, PERSON not in self.seats
-        earlier = reversed(range(len(moments) - 1))
+        history, watching = self.history, PERSON not in self.seats
+        earlier = reversed(range(len(history) - 1))
         return next(
-            (i for i in earlier if watching or self.is_persons_turn(moments[i].table)), None
+            (i for i in earlier if watching or self.is_persons_turn(history[i].table)), None
         )
 
     def _check(self, version: int) -> None:
@@ -108,24 +108,26 @@ class Sitting:
 
     def _turn(self, version: int, by_person: bool) -> Table:
         self._check(version)
-        table = self.moments[-1].table
+        table = self.history[-1].table
         require(not table.is_over, "The game is over.")
         require(self.is_persons_turn(table) == by_person, f"It is player_{table.player}'s turn.")
         return table
 
     def _add(self, before: Table, action: int | None, known_rolls: Iterator[int]) -> None:
-        require(len(self.moments) <= limits.MOVES, f"The limit is {limits.MOVES:,} moves.")
+        require(len(self.history) <= limits.MOVES, f"The limit is {limits.MOVES:,} moves.")
         commentary, table, rolls, log = commentary_for(self.setup), before.copy(), [], []
-        if action is not None:
-            table.play(action)
-            log += commentary.tell_move(before, action, table)
         # The dice follow from the seed and the move's number, so an undo is no way to roll again.
-        dice = np.random.default_rng([self.seed, len(self.moments)])
-        while table.chances:
-            before = table.copy()
-            rolls.append(next(known_rolls, int(dice.integers(table.chances))))
-            table.roll(rolls[-1])
-            log += commentary.tell_roll(before, rolls[-1], table)
+        dice = np.random.default_rng([self.seed, len(self.history)])
+
+        def next_roll(chances: int) -> int:
+            return next(known_rolls, int(dice.integers(chances)))
+
+        for step in replay(table, [] if action is None else [action], next_roll):
+            if step.action is not None:
+                log += commentary.tell_move(step.before, step.action, table)
+            if step.roll is not None:
+                rolls.append(step.roll)
+                log += commentary.tell_roll(step.before, step.roll, table)
         if table.is_over:
             log.append(f"{table.scene().headline}.")
-        self.moments = [*self.moments, Moment(table, action, rolls, log)]
+        self.history = [*self.history, Ply(table, action, rolls, log)]
