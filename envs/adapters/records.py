@@ -11,14 +11,8 @@ from pydantic import Field
 from icegames.envs.adapters.table import Table
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.errors import IceGamesError
-from icegames.envs.common.files import (
-    StrPath,
-    check_format,
-    clean_newlines,
-    describe,
-    parse_json,
-    read_text,
-)
+from icegames.envs.common.files import StrPath, check_format, describe, parse_json, read_text
+from icegames.envs.common.text import clean_newlines
 from icegames.envs.common.validation import Checked, require, validated
 from icegames.envs.core.dice import below
 from icegames.envs.core.game import Position

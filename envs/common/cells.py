@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from icegames.envs.common.errors import IceGamesError, brief
-from icegames.envs.common.files import check_format, clean_newlines, error_at
+from icegames.envs.common.files import check_format
+from icegames.envs.common.text import clean_newlines, error_at
 
 TEXT_LIMIT = 128 * 1024
 LINE_LIMIT = 2000

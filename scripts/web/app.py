@@ -17,7 +17,7 @@ from pydantic import Field
 from icegames.envs import IceGamesError, Setup
 from icegames.envs.adapters.records import Record, count_records, parse_record
 from icegames.envs.common.errors import brief
-from icegames.envs.common.files import decode_text
+from icegames.envs.common.text import decode_text
 from icegames.envs.common.validation import Checked, require
 from icegames.envs.core.registry import setup_without_files
 from icegames.envs.render.svg import theme_css

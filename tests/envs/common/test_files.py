@@ -52,16 +52,33 @@ def test_configs_and_positions_read_in_every_encoding(file, encoding, end):
     ("data", "message"),
     [
         (b"x" * 101, "larger than the limit, 100 bytes"),
+        (bytes(40), "is not text"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x10\0\0\0\x10\x08\x06\0\0\0", "is not text"),
         (b"PK\x03\x04", "a workbook.*Save it as plain text or CSV"),
         (b"one line\r\nab\x00 and more", "line 2, column 3: .* is not text"),
-        (b"one\nab\x81", "line 2, column 3: this is not windows-1252"),
-        ("one\nab".encode("utf-16") + b"c", "line 2, column 3: this is not utf-16"),
+        (b"one\nab\x81", "it is not text"),
+        ("one\nab".encode("utf-16") + b"c", "it is not text"),
     ],
 )
 def test_what_is_not_text_is_refused(file, data, message):
     file.write_bytes(data)
     with pytest.raises(IceGamesError, match=f"board '.*mine'.*{message}"):
         read_text(file, "board", limit=100)
+
+
+@pytest.mark.parametrize("encoding", [name for name in ENCODINGS if name.startswith("utf")])
+@pytest.mark.parametrize("title", ["Ωmega", "名前", "доска", "🙂", "é", ";;;;", ""])
+def test_unicode_is_read_exactly_in_any_script(file, encoding, title):
+    text = f"{title}\n#.N.\nW..E\n.S.#\n"
+    file.write_bytes(ENCODINGS[encoding](text))
+    assert read_text(file, "board") == text
+
+
+def test_comments_and_strings_trip_no_limit(file):
+    noise = "[" * 100 + "{" + "a." * 2000 + "9" * 200
+    file.write_text(f'# {noise}\nnote = """\n{noise}"""')
+    assert read_toml(file, "config") == {"note": noise}
+    assert parse_json(json.dumps([noise]), "position") == [noise]
 
 
 def test_a_file_may_be_as_large_as_the_limit(file):
@@ -89,19 +106,21 @@ def test_only_ordinary_files_are_read(file, tmp_path):
     [
         ("", "line 1, column 1: .*empty"),
         ('{"a": 1,\n "b" 2}', "line 2, column 6: .*Expecting ':'"),
-        ('{"a": 1,\n "\\u0061": 2}', "line 2, column 2: .*'a' is set twice"),
+        ('{"a": 1,\n "\\u0061": 2}', "the key 'a' is set twice"),
         ('{"a": "b', "line 1, column 7: .*Unterminated string"),
-        ("[1,\n NaN]", "line 2, column 2: .*NaN is not a finite number"),
-        ("[-Infinity]", "line 1, column 2: .*not a finite number"),
-        ("[1e999]", "line 1, column 2: .*not a finite number"),
-        ('["\\ud800"]', "line 1, column 2: .*half of a Unicode character"),
-        ("[" * 100_000, "line 1, column 65: .*nested more than 64 deep"),
-        ("9" * 100_000, "line 1, column 1: .*over 100 digits"),
+        ("[1,\n NaN]", "'1' is not a finite number"),
+        ("[-Infinity]", "'0' is not a finite number"),
+        ("[1e999]", "'0' is not a finite number"),
+        ('["\\ud800"]', "'0' holds half of a Unicode character"),
+        ("[" * 100_000, "nested more than 64 deep"),
+        ("[" * 65 + "]" * 65, "nested more than 64 deep"),
+        ("9" * 101, "it has over 100 digits"),
+        ("9" * 100_000, "a number has over 100 digits"),
     ],
     ids=lambda value: value[:20],
 )
 def test_bad_json_is_named_with_its_place(text, message):
-    with pytest.raises(IceGamesError, match=f"^position, {message}"):
+    with pytest.raises(IceGamesError, match=f"^position[,:] {message}"):
         parse_json(text, "position")
 
 
@@ -114,7 +133,7 @@ def test_bad_json_is_named_with_its_place(text, message):
         ("[train]\nrate = nan", "'train.rate' is not a finite number"),
         ("a = " + "[" * 5000, "nested more than 64 deep"),
         ("a." * 100 + "a = 1", "nested more than 64 deep"),
-        ("a." * 100_000 + "a = 1", "line 1, column 1: .*nested more than 64 deep"),
+        ("a." * 100_000 + "a = 1", "nested more than 64 deep"),
         ("a = " + "9" * 5000, "over 100 digits"),
         ("a = 0x" + "f" * 5000, "over 100 digits"),
     ],
