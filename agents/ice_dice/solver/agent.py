@@ -11,7 +11,12 @@ from icegames.envs.core.dice import checked_seed
 
 
 class OptimalAgent(BatchAgent):
-    """Plays perfectly, and picks at random among equally good actions."""
+    """Plays perfectly, and picks at random among equally good actions.
+
+    Args:
+        setup: A two-player Ice Dice race, which is solved now unless it is cached.
+        seed: For the choice among equal actions.
+    """
 
     def __init__(self, setup: Setup, seed: int | None = 0) -> None:
         super().__init__(setup)

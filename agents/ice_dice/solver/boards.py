@@ -32,15 +32,39 @@ _MAX_SQUARES, _MAX_POSITIONS = 450, 5_000_000
 
 @dataclass(frozen=True)
 class Start:
+    """The figures of one gray square.
+
+    Attributes:
+        square: Its row and column.
+        area: `N`, `E`, `S` or `W`.
+        turns: The expected turns of the race, alone on the board and playing best.
+        win_chance: Under perfect play, averaged over the rival's starts; None if not solved.
+    """
+
     square: tuple[int, int]
     area: str
-    turns: float  # expected, alone on the board and playing best
-    win_chance: float | None  # under perfect play, averaged over the rival's starts
+    turns: float
+    win_chance: float | None
 
 
 @dataclass(frozen=True)
 class BoardCheck:
-    """What `check_board` found. Two-player figures are None if the game was not solved."""
+    """What `check_board` found. The last four figures are None if the game was not solved.
+
+    Attributes:
+        rows: The board as it was read. `objective` and `full_roll` give the race.
+        fair: Whether every start is within `tolerance`. `verdict` says it in a sentence.
+        tolerance: How far a start's `win_chance` may be from a half, and its `turns` from the
+            average, as a share.
+        starts: The gray squares, in reading order.
+        traps: The squares from which only a six leads to the largest part of the board.
+        turns_from: `[row][column]`: expected turns with the first start as home; None if black.
+        notes: What was assumed or left out.
+        win_chances: `[start][rival's start]`: win probabilities; None on the diagonal.
+        first_mover: The first mover's win probability, averaged over all pairs of starts.
+        skill: The win probabilities of `walker` and `random` against perfect play.
+        endless: Whether tokens can block each other for ever.
+    """
 
     rows: list[str]
     objective: str | list[str]
@@ -50,12 +74,12 @@ class BoardCheck:
     tolerance: dict[str, float]
     starts: list[Start]
     traps: list[tuple[int, int]]
-    turns_from: list[list[float | None]]  # each square, for a player whose home is the first start
+    turns_from: list[list[float | None]]
     notes: list[str]
-    win_chances: list[list[float | None]] | None = None  # one start against another
-    first_mover: float | None = None  # their chance, averaged over all pairs of starts
-    skill: dict[str, float] | None = None  # a baseline's chance against perfect play
-    endless: bool | None = None  # whether tokens can block each other for ever
+    win_chances: list[list[float | None]] | None = None
+    first_mover: float | None = None
+    skill: dict[str, float] | None = None
+    endless: bool | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """Everything, ready for JSON."""
@@ -83,13 +107,19 @@ class BoardCheck:
         ).annotated(
             *heat,
             *(Highlight(trap, "bad") for trap in self.traps),
-            caption=f"Alone, with home on {list(self.starts[0].square)}."
+            caption=f"Solitaire, with home on {list(self.starts[0].square)}."
             + " Frames mark traps." * bool(self.traps),
         )
 
 
 def generate_board(seed: int, size: int = 13, wall_density: float = 0.2) -> Board:
-    """The board that `board="generated"` draws for this seed."""
+    """The board that `board="generated"` draws for this seed.
+
+    Args:
+        seed: Which board, as in the `board_seeds` option.
+        size: The squares along a side, as in the `board_size` option.
+        wall_density: About what share of the squares is black.
+    """
     require(
         whole_number(seed) is not None and 0 <= seed < SEED_COUNT,
         f"A board's seed goes from 0 to {SEED_COUNT - 1}; got {brief(seed)}.",
@@ -108,42 +138,46 @@ def check_board(
     quick: bool = False,
     progress: bool = False,
 ) -> BoardCheck:
-    """Measure a board for one race: by default Sprint or, if it has none, one that it has.
+    """Measure a board for one race. An invalid board raises; an unfair one does not.
 
-    `quick` leaves out the two-player figures. An invalid board raises; an unfair one does not.
+    Args:
+        board: A shipped name, a file path, a list of rows or a `Board`.
+        objective: The race. By default Sprint or, if the board has none, one that it has.
+        full_roll: The game's option of that name.
+        quick: Leave out the two-player figures, which take up to a minute.
+        progress: Whether a long solve shows a progress bar on a terminal.
     """
     require(board != "generated", "Give one board. `icegames board generate` makes one.")
     setup, notes = _race_on(load_board(board), objective, full_roll)
     options, squares = race_options(setup), Squares(setup)
     require(not options.is_hill, "A board is checked for a race, and King of the Hill is not one.")
-    from icegames.agents.ice_dice.solver.alone import (
-        Alone,  # SciPy's sparse solvers are slow to import
-    )
+    # SciPy's sparse solvers are slow to import.
+    from icegames.agents.ice_dice.solver.solitaire import Solitaire
 
-    alone = Alone(squares)
-    turns = np.array([alone.turns(home)[home] for home in squares.grays])
-    chances: list[float] = []
+    solitaire = Solitaire(squares)
+    turns = np.array([solitaire.turns(home)[home] for home in squares.grays])
+    wins: list[float] = []
     figures: dict[str, Any] = {}
     if reason := "they were not asked for" if quick else _too_large(setup, squares):
         notes.append(f"There are no two-player figures: {reason}.")
     else:
-        chances, figures = _two_player_figures(setup, progress)
+        wins, figures = _two_player_figures(setup, progress)
     starts = [
-        Start((r, c), squares.board.rows[r][c], turns[i].item(), chances[i] if chances else None)
+        Start((r, c), squares.board.rows[r][c], turns[i].item(), wins[i] if wins else None)
         for i, (r, c) in enumerate(squares.board.gray_squares)
     ]
     grid = np.full((squares.board.height, squares.board.width), np.nan)
-    grid[tuple(np.transpose(squares.places))] = alone.turns(squares.grays[0])
-    objection = _objection(starts)
+    grid[tuple(np.transpose(squares.places))] = solitaire.turns(squares.grays[0])
+    unfairness = _unfairness(starts)
     return BoardCheck(
         rows=list(squares.board.rows),
         objective=options.objective,
         full_roll=options.full_roll,
-        fair=not objection,
-        verdict=f"Unfair: {objection}." if objection else "Fair: no start has an advantage.",
+        fair=not unfairness,
+        verdict=f"Unfair: {unfairness}." if unfairness else "Fair: no start has an advantage.",
         tolerance={"win_chance": CHANCE_TOLERANCE, "turns": TURNS_TOLERANCE},
         starts=starts,
-        traps=alone.traps(),
+        traps=solitaire.traps(),
         turns_from=_listed(grid),
         notes=notes,
         **figures,
@@ -194,7 +228,7 @@ def _two_player_figures(setup: Setup, progress: bool) -> tuple[list[float], dict
     }
 
 
-def _objection(starts: list[Start]) -> str:
+def _unfairness(starts: list[Start]) -> str:
     """Why the board is unfair; "" if it is fair."""
     edges = {start: start.win_chance - 0.5 for start in starts if start.win_chance is not None}
     if edges and max(map(abs, edges.values())) > CHANCE_TOLERANCE:

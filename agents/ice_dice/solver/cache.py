@@ -32,22 +32,22 @@ def key_of(*arrays: Array) -> str:
 
 
 def load(key: str) -> tuple[Array, bool] | None:
-    """The tables, and whether play can be endless."""
+    """The value arrays, and whether play can be endless."""
     try:
         stored = safetensors.numpy.load_file(_path(key))
-        tables, endless, seal = stored["tables"], stored["endless"], stored["seal"]
+        arrays, endless, checksum = stored["tables"], stored["endless"], stored["seal"]
     except (OSError, KeyError, TypeError, ValueError, safetensors.SafetensorError):
         return None
-    if not np.array_equal(seal, _seal(key, tables, endless)):
+    if not np.array_equal(checksum, _checksum(key, arrays, endless)):
         return None
     with contextlib.suppress(OSError):
         os.utime(_path(key))  # the least recently used go first
-    return tables, bool(endless[0])
+    return arrays, bool(endless[0])
 
 
-def save(key: str, tables: Array, endless: bool) -> None:
+def save(key: str, arrays: Array, endless: bool) -> None:
     flag = np.array([endless])
-    stored = {"tables": tables, "endless": flag, "seal": _seal(key, tables, flag)}
+    stored = {"tables": arrays, "endless": flag, "seal": _checksum(key, arrays, flag)}
     try:
         write_atomically(_path(key), safetensors.numpy.save(stored))
     except (OSError, IceGamesError) as error:
@@ -60,8 +60,8 @@ def _path(key: str) -> Path:
     return folder() / f"v{VERSION}-{key}.safetensors"
 
 
-def _seal(key: str, tables: Array, endless: Array) -> Array:
-    return np.frombuffer((key + key_of(tables, endless)).encode(), np.uint8)
+def _checksum(key: str, arrays: Array, endless: Array) -> Array:
+    return np.frombuffer((key + key_of(arrays, endless)).encode(), np.uint8)
 
 
 def _drop_oldest() -> None:

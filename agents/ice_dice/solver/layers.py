@@ -1,7 +1,7 @@
 """Solving one layer: all positions in which both players have the same stops left.
 
-A *table* `[own square, rival's square]` holds the chance of a player who has just moved, before
-the rival rolls. Nobody loses a stop, so a layer needs only the tables of the layers after it.
+A *value array* `[own square, rival's square]` holds the win probability of a player who has just
+moved, before the rival rolls. Nobody loses a stop, so a layer needs only the layers after it.
 """
 
 from typing import NamedTuple
@@ -14,20 +14,20 @@ from icegames.envs.common.arrays import Array
 ERROR = 1e-6
 MAX_ROUNDS = 20_000
 BEST_MOVES = np.zeros((0, SLOTS))
-_STILL = 1e-13
+_CONVERGED = 1e-13
 
 
 class Side(NamedTuple):
     """One player in a layer."""
 
     links: Array
-    own_reached: Array  # their table once they have reached their stop
+    own_reached: Array  # their value array once they have reached their stop
     rival_reached: Array  # and once the rival has
-    chances: Array = BEST_MOVES  # how they play: `[pair, slot]`, summing to 1 for each roll
+    policy: Array = BEST_MOVES  # `[pair, slot]`, summing to 1 for each roll
 
 
 class Layer(NamedTuple):
-    tables: tuple[Array, Array]
+    arrays: tuple[Array, Array]
     endless: bool  # whether play can go on for ever from somewhere in it
 
 
@@ -39,8 +39,8 @@ def solve_layer(sides: tuple[Side, Side], goal: int) -> Layer:
     """
     # A game passes through fewer than 2 * goal layers, and their errors at worst add up.
     tolerance = ERROR / (4 * goal)
-    tables, met = _iterate(sides, (0.0, 1.0), tolerance)
-    return Layer(tables, False) if met else Layer(_iterate(sides, (0.5, 0.5), -1.0)[0], True)
+    arrays, met = _iterate(sides, (0.0, 1.0), tolerance)
+    return Layer(arrays, False) if met else Layer(_iterate(sides, (0.5, 0.5), -1.0)[0], True)
 
 
 def _iterate(
@@ -52,10 +52,10 @@ def _iterate(
         own[0], own[1], own[2] = bounds, side.own_reached[..., None], side.rival_reached[..., None]
     first, second = values.reshape(2, -1, 2)
     for _ in range(MAX_ROUNDS):
-        one = sweep(sides[0].links, sides[0].chances, count, first, second)
-        two = sweep(sides[1].links, sides[1].chances, count, second, first)
+        one = sweep(sides[0].links, sides[0].policy, count, first, second)
+        two = sweep(sides[1].links, sides[1].policy, count, second, first)
         gap, change = max(one[0], two[0]), max(one[1], two[1])
-        if gap <= tolerance or change <= _STILL:
+        if gap <= tolerance or change <= _CONVERGED:
             break
-    tables = values[:, 0].mean(axis=-1).clip(0, 1)
-    return (tables[0], tables[1]), gap <= tolerance
+    arrays = values[:, 0].mean(axis=-1).clip(0, 1)
+    return (arrays[0], arrays[1]), gap <= tolerance

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from icegames.agents.ice_dice.solver.duel import Visits
 from icegames.agents.ice_dice.solver.kernels import FIRST_SLOT, RIVAL
 from icegames.agents.ice_dice.solver.layers import ERROR
 from icegames.agents.ice_dice.solver.moves import SLOTS_OF_ROLL, Squares
-from icegames.agents.ice_dice.solver.questions import Questions, Seating
+from icegames.agents.ice_dice.solver.policy_values import Visits
+from icegames.agents.ice_dice.solver.queries import Matchup, PolicyQueries
 from icegames.agents.ice_dice.solver.solution import Solution
 from icegames.envs import Setup, Table
 from icegames.envs.common.arrays import Array
@@ -20,17 +20,27 @@ from icegames.envs.render.scene import Arrow, Highlight, Overlay, Scene, Tone
 
 @dataclass(frozen=True)
 class Mistake:
-    """Values are the agent's chance to win, with perfect play from then on."""
+    """A move that gives away some of the agent's chance to win.
+
+    Attributes:
+        position: Where it is made. `Table.load` takes it.
+        action: What the agent plays.
+        move: That action in words.
+        value: The agent's win probability after it, with perfect play from then on.
+        better_action: A best action. `better_move` and `better_value` go with it.
+        times: How often the agent makes it in a game against a perfect player.
+        cost: The win probability that it loses a game: `times` by the difference in value.
+    """
 
     position: Position
     action: int
-    move: str  # the action in words
+    move: str
     value: float
     better_action: int
     better_move: str
     better_value: float
-    times: float  # how often the agent makes it in a game against a perfect player
-    cost: float  # the chance to win that it costs a game: `times` by the difference in value
+    times: float
+    cost: float
 
     def scenes(self, setup: Setup) -> tuple[Scene, Scene]:
         """The position twice: with the move played, and with the better one."""
@@ -59,22 +69,22 @@ def mistake_at(solution: Solution, table: Table, action: int, times: float) -> M
 
 def in_layer(
     solution: Solution,
-    questions: Questions,
-    seating: Seating,
+    queries: PolicyQueries,
+    matchup: Matchup,
     visits: Visits,
     share: float,
     count: int,
 ) -> Iterator[Mistake]:
-    """The `count` costliest in one layer of a seating that has `share` of the games."""
-    times = share * visits.times[:, None] / 6 * visits.chances
+    """The `count` costliest in one layer of a matchup that has `share` of the games."""
+    times = share * visits.times[:, None] / 6 * visits.policy
     costs = (times * visits.losses * (visits.losses > ERROR)).ravel()
     count = min(count, len(costs))
     for index in np.argpartition(-costs, count - 1)[:count]:
         if costs[index] > 0:
             pair, slot = divmod(int(index), times.shape[1])
             outcome = np.searchsorted(FIRST_SLOT, [slot], side="right") - 1
-            table = questions.show(seating, visits.progress, np.array([pair]), outcome).table(0)
-            action = int(questions.actions[pair, slot])
+            table = queries.show(matchup, visits.progress, np.array([pair]), outcome).table(0)
+            action = int(queries.actions[pair, slot])
             yield mistake_at(solution, table, action, float(times[pair, slot]))
 
 

@@ -1,8 +1,8 @@
-"""Which tables a solution needs, and whether that is too many.
+"""Which value arrays a solution needs, and whether that is too many.
 
-An *errand* is the stops that a player has left, each as a set of squares. Values depend on homes
-and progress only through the two errands, and a symmetry of the black squares that takes one
-couple of errands to another lets both share a table.
+A *route* is the stops that a player has left, each as a set of squares. Values depend on homes
+and progress only through the two routes. Where a symmetry of the board takes one pair of routes
+to another, both share a value array.
 """
 
 import math
@@ -20,9 +20,9 @@ from icegames.envs.jit.bits import to_square
 
 MAX_SQUARES = 1000
 MAX_POSITIONS = 30_000_000
-MAX_TABLES = 20_000
-DONE = 0  # the errand of a player who has won
-LOST, WON = 0, 1  # two tables that every solution starts with
+MAX_ARRAYS = 20_000
+DONE = 0  # the route of a player who has won
+LOST, WON = 0, 1  # two arrays that every solution starts with
 
 _INSTEAD = "Use the 'search' agent, and measure agents with `icegames evaluate`."
 
@@ -37,14 +37,23 @@ class UnsolvableError(IceGamesError):
 
 @dataclass(frozen=True)
 class Size:
-    """What a solve would take. Positions are counted before the roll."""
+    """What a solve would take.
+
+    Attributes:
+        positions: How many it would solve, counted before the roll.
+        refusal: The message that `solve` would raise, or None.
+    """
 
     positions: int
-    refusal: str | None = None  # the message that `solve` would raise
+    refusal: str | None = None
 
 
 def solve_size(env: Any) -> Size:
-    """Learn in milliseconds how large `solve(env)` is, or why it would be refused."""
+    """Learn in milliseconds how large `solve(env)` is, or why it would be refused.
+
+    Args:
+        env: An environment or a `Setup`.
+    """
     setup = setup_of(env)
     try:
         return Size(Plan(setup).positions)
@@ -53,6 +62,8 @@ def solve_size(env: Any) -> Size:
 
 
 class Plan:
+    """The routes of a race, the value array of each pair of them, and the order to solve in."""
+
     def __init__(self, setup: Setup) -> None:
         self.setup, self.options = setup, race_options(setup)
         self.squares = squares = Squares(setup)
@@ -60,12 +71,12 @@ class Plan:
         starts = self.options.starts
         given = [to_square(start) for start in starts] if isinstance(starts, list) else []
         self.homes: Array = np.sort(squares.number[given]) if given else squares.grays
-        owners = self._list_errands()
-        self._share_tables(owners)
+        owners = self._list_routes()
+        self._share_arrays(owners)
 
     @property
     def positions(self) -> int:
-        return (self.table_count - 2) * self.squares.count**2
+        return (self.array_count - 2) * self.squares.count**2
 
     def _refuse_other_games(self) -> None:
         options, count = self.options, self.squares.count
@@ -92,73 +103,73 @@ class Plan:
                 size,
             )
 
-    def _list_errands(self) -> list[set[int]]:
-        """Number the errands, and return the homes from which each is met."""
+    def _list_routes(self) -> list[set[int]]:
+        """Number the routes, and return the homes from which each is met."""
         squares, goal = self.squares, self.options.goal
-        self.errand = np.full((squares.count, goal + 1), -1)  # by home and progress
-        self.errand[self.homes, goal] = DONE
+        self.route = np.full((squares.count, goal + 1), -1)  # by home and progress
+        self.route[self.homes, goal] = DONE
         self._known: dict[tuple[bytes, int], int] = {}  # by first stop and the rest
         stops, rests, lengths = [np.zeros(squares.count, bool)], [DONE], [0]
         owners: list[set[int]] = [set()]
-        for home, route in zip(self.homes.tolist(), squares.stops(self.homes), strict=True):
+        for home, all_stops in zip(self.homes.tolist(), squares.stops(self.homes), strict=True):
             for progress in reversed(range(goal)):
-                rest = int(self.errand[home, progress + 1])
-                errand = self._known.setdefault((route[progress].tobytes(), rest), len(stops))
-                if errand == len(stops):
-                    stops.append(route[progress])
+                rest = int(self.route[home, progress + 1])
+                route = self._known.setdefault((all_stops[progress].tobytes(), rest), len(stops))
+                if route == len(stops):
+                    stops.append(all_stops[progress])
                     rests.append(rest)
                     lengths.append(goal - progress)
                     owners.append(set())
-                self.errand[home, progress] = errand
-                owners[errand].add(home)
+                self.route[home, progress] = route
+                owners[route].add(home)
         self.stop, self.rest, self._lengths = np.array(stops), np.array(rests), lengths
         return owners
 
-    def _share_tables(self, owners: list[set[int]]) -> None:
-        """`table[own, rival]` is read through the symmetry `views[view[own, rival]]`."""
+    def _share_arrays(self, owners: list[set[int]]) -> None:
+        """Array `array_index[own, rival]` is read through `symmetries[symmetry[own, rival]]`."""
         count, symmetries = len(owners), self.squares.symmetries()
         # At best, every symmetry saves all that it can. This keeps a refusal quick.
         self._refuse_too_many((count - 1) * (count - 1 - self.options.goal) // len(symmetries))
-        self.views = np.array([np.argsort(symmetry) for symmetry in symmetries])
-        images = [self._images(view) for view in self.views]
-        self.table = np.full((count, count), -1)
-        self.view = np.zeros((count, count), np.int64)
-        self.table[:, DONE], self.table[DONE] = LOST, WON
-        self.table_count = 2
+        self.symmetries = np.array([np.argsort(symmetry) for symmetry in symmetries])
+        images = [self._images(symmetry) for symmetry in self.symmetries]
+        self.array_index = np.full((count, count), -1)
+        self.symmetry = np.zeros((count, count), np.int64)
+        self.array_index[:, DONE], self.array_index[DONE] = LOST, WON
+        self.array_count = 2
         stages: dict[int, list[tuple[int, int]]] = defaultdict(list)
         for one in range(1, count):
             for two in range(one, count):
-                if self.table[one, two] >= 0 or len(owners[one] | owners[two]) < 2:
+                if self.array_index[one, two] >= 0 or len(owners[one] | owners[two]) < 2:
                     continue
                 stages[self._lengths[one] + self._lengths[two]].append((one, two))
-                self._add_table(one, two, images)
-                if self.table[two, one] < 0:
-                    self._add_table(two, one, images)
-        self._refuse_too_many(self.table_count - 2)
+                self._add_array(one, two, images)
+                if self.array_index[two, one] < 0:
+                    self._add_array(two, one, images)
+        self._refuse_too_many(self.array_count - 2)
         # The layers of a stage need only earlier stages.
         self.stages = [stages[length] for length in sorted(stages)]
 
-    def _add_table(self, own: int, rival: int, images: list[list[int]]) -> None:
-        for view, image in enumerate(images):
-            couple = image[own], image[rival]
-            if min(couple) >= 0 and self.table[couple] < 0:
-                self.table[couple], self.view[couple] = self.table_count, view
-        self.table_count += 1
+    def _add_array(self, own: int, rival: int, images: list[list[int]]) -> None:
+        for symmetry, image in enumerate(images):
+            pair = image[own], image[rival]
+            if min(pair) >= 0 and self.array_index[pair] < 0:
+                self.array_index[pair], self.symmetry[pair] = self.array_count, symmetry
+        self.array_count += 1
 
-    def _images(self, view: Array) -> list[int]:
-        """The errand that a symmetry makes of each errand; -1 if no player can have it."""
+    def _images(self, symmetry: Array) -> list[int]:
+        """The route that a symmetry makes of each route; -1 if no player can have it."""
         images = [DONE]
         for stop, rest in zip(self.stop[1:], self.rest[1:], strict=True):
-            images.append(self._known.get((stop[view].tobytes(), images[rest]), -1))
+            images.append(self._known.get((stop[symmetry].tobytes(), images[rest]), -1))
         return images
 
-    def _refuse_too_many(self, tables: int) -> None:
-        positions = tables * self.squares.count**2
-        if positions > MAX_POSITIONS or tables > MAX_TABLES:
+    def _refuse_too_many(self, arrays: int) -> None:
+        positions = arrays * self.squares.count**2
+        if positions > MAX_POSITIONS or arrays > MAX_ARRAYS:
             raise UnsolvableError(
-                f"This race has at least {_amount(positions)} positions in {tables:,} tables, and "
-                f"the solver's limits are {_amount(MAX_POSITIONS)} and {MAX_TABLES:,}. Give "
-                "`starts` two squares, shorten the race, or use the 'search' agent.",
+                f"This race has at least {_amount(positions)} positions in {arrays:,} arrays, "
+                f"and the solver's limits are {_amount(MAX_POSITIONS)} and {MAX_ARRAYS:,}. "
+                "Give `starts` two squares, shorten the race, or use the 'search' agent.",
                 positions,
             )
 

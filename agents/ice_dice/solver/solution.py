@@ -30,21 +30,26 @@ _IN_USE: "weakref.WeakValueDictionary[str, Solution]" = weakref.WeakValueDiction
 def solve(env: Any, *, progress: bool = True) -> "Solution":
     """Solve a two-player Ice Dice race, or load its solution from the cache.
 
-    What is too large raises at once; `solve_size` asks first. A long solve shows its progress
-    on a terminal.
+    Args:
+        env: An environment or a `Setup`.
+        progress: Whether a long solve shows a progress bar on a terminal.
+
+    Raises:
+        IceGamesError: At once, if the game is too large or is not such a race. `solve_size`
+            tells beforehand.
     """
     return Solution(Plan(setup_of(env)), progress)
 
 
 def best_of(values: Array) -> Array:
-    """Equal chances for the highest values along the last axis. NaN is never chosen."""
+    """Equal probabilities for the highest values along the last axis. NaN is never chosen."""
     best = values >= np.fmax.reduce(values, axis=-1, keepdims=True) - TIE
-    chances: Array = best / np.maximum(best.sum(axis=-1, keepdims=True), 1)
-    return chances
+    probabilities: Array = best / np.maximum(best.sum(axis=-1, keepdims=True), 1)
+    return probabilities
 
 
 class Solution:
-    """Chances to win under perfect play with no time limit, each within 1e-6.
+    """Win probabilities under perfect play with no time limit, each within 1e-6.
 
     A game that never ends counts as half a win for each player. `endless` says whether there
     is any position from which that can happen.
@@ -54,26 +59,34 @@ class Solution:
         self.setup, self.plan, self.moves = plan.setup, plan, Moves(plan.squares)
         moves = self.moves
         # The moves stand for the rules, so a change to those can never meet a stale entry.
-        key = cache.key_of(moves.targets, moves.landers, plan.stop, plan.rest, plan.table)
-        twin = _IN_USE.get(key)
-        found = (twin._tables, twin.endless) if twin else cache.load(key)
-        self._tables: Array
+        key = cache.key_of(moves.targets, moves.landers, plan.stop, plan.rest, plan.array_index)
+        loaded = _IN_USE.get(key)
+        found = (loaded._arrays, loaded.endless) if loaded else cache.load(key)
+        self._arrays: Array
         self.endless: bool
         if found:
-            self._tables, self.endless = found
+            self._arrays, self.endless = found
         else:
             self._solve(progress)
             if plan.positions >= _WORTH_CACHING:
-                cache.save(key, self._tables, self.endless)
+                cache.save(key, self._arrays, self.endless)
         _IN_USE.setdefault(key, self)
 
     def value(self, position: Mapping[str, Any]) -> float:
-        """player_0's chance to win from a position, given the roll shown."""
+        """player_0's chance to win from a position, given the roll shown.
+
+        Args:
+            position: An unfinished game, as `Table.position` or an env's `position` gives it.
+        """
         best = max(self.action_values(position).values())
         return best if position["player"] == 0 else 1 - best
 
     def action_values(self, position: Mapping[str, Any]) -> dict[int, float]:
-        """For each legal action, the chance that the player who takes it goes on to win."""
+        """For each legal action, the chance that the player who takes it goes on to win.
+
+        Args:
+            position: An unfinished game, as `Table.position` or an env's `position` gives it.
+        """
         table = Table(self.setup)
         table.load(position)
         values = self.rate(Positions(self.setup, table.states))[0]
@@ -91,21 +104,21 @@ class Solution:
 
     @functools.cached_property
     def first_mover(self) -> Array:
-        """`[gray, gray]`: the chance of who moves first from the one against the other.
+        """float64 `[gray, gray]`: the first mover's win probability, by the two starts.
 
         Gray squares are in reading order, and pairs that cannot occur are NaN.
         """
-        grays, errand = self.plan.squares.grays, self.plan.errand[:, 0]
+        grays, route = self.plan.squares.grays, self.plan.route[:, 0]
         first, second = np.meshgrid(grays, grays, indexing="ij")
-        occurs = (first != second) & (errand[first] >= 0) & (errand[second] >= 0)
+        occurs = (first != second) & (route[first] >= 0) & (route[second] >= 0)
         first, second = first[occurs], second[occurs]
-        chances = np.full(occurs.shape, np.nan)
-        chances[occurs] = 1 - self._look_up(errand[second], errand[first], second, first)
-        return chances
+        probabilities = np.full(occurs.shape, np.nan)
+        probabilities[occurs] = 1 - self._look_up(route[second], route[first], second, first)
+        return probabilities
 
     @functools.cached_property
     def start_values(self) -> Array:
-        """Like `first_mover`, but before the roll-off."""
+        """float64 `[gray, gray]`: like `first_mover`, but before the roll-off."""
         values: Array = (self.first_mover + 1 - self.first_mover.T) / 2
         return values
 
@@ -116,14 +129,14 @@ class Solution:
         return first, second
 
     def rate(self, positions: Positions) -> Array:
-        """`action_values` for many games, as `[games, actions]`; NaN where it is not legal."""
+        """`action_values` for many games: float64 `[games, actions]`, NaN where not legal."""
         require((positions.ending == NOT_OVER).all(), "The game is over, so nobody is to act.")
         require(not positions.states["chances"][positions.rows].any(), "A roll is pending.")
         # Spare slots hold action -1, and so write to a spare last column.
         values = np.full((len(positions), self.setup.action_count + 1), np.nan)
         choosing = positions.states["phase"][positions.rows] == CHOOSE
         homes = self.plan.squares.number[positions.states["homes"][positions.rows, :2]]
-        if (self.plan.errand[homes[~choosing], 0] < 0).any():
+        if (self.plan.route[homes[~choosing], 0] < 0).any():
             return self._for_all_starts.rate(positions)
         if choosing.any():
             grays = np.searchsorted(self.plan.squares.grays, homes[choosing, 0])
@@ -133,21 +146,21 @@ class Solution:
                 1 - self.start_values[np.where(is_second[:, 0], grays, 0)],
                 np.nanmin(self.start_values, axis=1),
             )
-        actions, chances = self._rate_moves(positions.subset(~choosing))
-        values[np.flatnonzero(~choosing)[:, None], actions] = chances
+        actions, probabilities = self._rate_moves(positions.subset(~choosing))
+        values[np.flatnonzero(~choosing)[:, None], actions] = probabilities
         return values[:, :-1]
 
-    def table(self, own: int, rival: int) -> Array:
-        """The table of a player with one errand against a player with another."""
-        view = self.plan.views[self.plan.view[own, rival]]
-        table: Array = self._tables[self.plan.table[own, rival]][np.ix_(view, view)]
-        return table
+    def value_array(self, own: int, rival: int) -> Array:
+        """`[own square, rival's square]` for a player on one route against one on another."""
+        symmetry = self.plan.symmetries[self.plan.symmetry[own, rival]]
+        values: Array = self._arrays[self.plan.array_index[own, rival]][np.ix_(symmetry, symmetry)]
+        return values
 
     def side(self, own: int, rival: int) -> Side:
-        """A perfect player in the layer of these errands."""
+        """A perfect player in the layer of these routes."""
         stop, rest = self.plan.stop, self.plan.rest
         links = self.moves.links(stop[own], stop[rival])
-        return Side(links, self.table(rest[own], rival), self.table(own, rest[rival]))
+        return Side(links, self.value_array(rest[own], rival), self.value_array(own, rest[rival]))
 
     @functools.cached_property
     def _for_all_starts(self) -> "Solution":
@@ -158,28 +171,27 @@ class Solution:
         plan, moves, states, rows = self.plan, self.moves, positions.states, positions.rows
         seats, number = np.stack([positions.player, 1 - positions.player]), plan.squares.number
         mover, rival = number[states["tokens"][rows, seats]]
-        errands = plan.errand[number[states["homes"][rows, seats]], states["progress"][rows, seats]]
+        routes = plan.route[number[states["homes"][rows, seats]], states["progress"][rows, seats]]
         slots = (mover * moves.count + rival)[:, None], SLOTS_OF_ROLL[states["roll"][rows] - 1]
         squares = np.divmod(moves.targets[slots], moves.count)
         own, other = (
             np.where((moves.landers[slots] == who) & plan.stop[left, square], plan.rest[left], left)
-            for who, left, square in zip((MOVER, RIVAL), errands[..., None], squares, strict=True)
+            for who, left, square in zip((MOVER, RIVAL), routes[..., None], squares, strict=True)
         )
         return moves.actions[slots], self._look_up(own, other, *squares)
 
     def _look_up(self, own: Array, rival: Array, square: Array, rival_square: Array) -> Array:
-        table, view, views = (
-            self.plan.table[own, rival],
-            self.plan.view[own, rival],
-            self.plan.views,
-        )
-        values: Array = self._tables[table, views[view, square], views[view, rival_square]]
+        plan = self.plan
+        index, symmetry = plan.array_index[own, rival], plan.symmetry[own, rival]
+        values: Array = self._arrays[
+            index, plan.symmetries[symmetry, square], plan.symmetries[symmetry, rival_square]
+        ]
         return values
 
     def _solve(self, progress: bool) -> None:
         plan, count = self.plan, self.moves.count
-        self._tables, self.endless = np.zeros((plan.table_count, count, count)), False
-        self._tables[WON] = 1
+        self._arrays, self.endless = np.zeros((plan.array_count, count, count)), False
+        self._arrays[WON] = 1
         threads = min(core_count(), 4) if count in _SQUARES_FOR_THREADS else 1
         total = sum(map(len, plan.stages))
         hidden = None if progress else True
@@ -193,7 +205,7 @@ class Solution:
     def _solve_layer(self, one: int, two: int) -> Layer:
         plan = self.plan
         layer = solve_layer((self.side(one, two), self.side(two, one)), plan.options.goal)
-        for couple, table in zip(((one, two), (two, one)), layer.tables, strict=True):
-            view = plan.views[plan.view[couple]]
-            self._tables[plan.table[couple]][np.ix_(view, view)] = table
+        for pair, values in zip(((one, two), (two, one)), layer.arrays, strict=True):
+            symmetry = plan.symmetries[plan.symmetry[pair]]
+            self._arrays[plan.array_index[pair]][np.ix_(symmetry, symmetry)] = values
         return layer

@@ -12,7 +12,7 @@ from icegames.envs.common.arrays import Array
 _GAIN = 1e-10  # the share of a value by which a move must be better to replace another
 
 
-class Alone:
+class Solitaire:
     def __init__(self, squares: Squares) -> None:
         self.squares = squares
         self._landings = squares.moves(squares.codes, None)[2].astype(np.int64)
@@ -20,12 +20,12 @@ class Alone:
 
     def turns(self, home: int) -> Array:
         """The expected turns of best play from each square, with the whole race still to run."""
-        turns, errand = np.zeros(self.squares.count), b""
+        turns, route = np.zeros(self.squares.count), b""
         for stop in self.squares.stops(np.array([home]))[0, ::-1]:
-            errand += np.packbits(stop).tobytes()
-            if errand not in self._known:
-                self._known[errand] = self._turns_to(stop, turns)
-            turns = self._known[errand]
+            route += np.packbits(stop).tobytes()
+            if route not in self._known:
+                self._known[route] = self._turns_to(stop, turns)
+            turns = self._known[route]
         return turns
 
     def traps(self) -> list[tuple[int, int]]:

@@ -1,4 +1,4 @@
-"""An agent's exact chance from one seating, against a perfect player or the best reply."""
+"""An agent's exact win probability from one matchup, against a perfect player or the best reply."""
 
 from collections.abc import Iterator
 from itertools import product
@@ -10,7 +10,7 @@ from icegames.agents.ice_dice.solver.cache import key_of
 from icegames.agents.ice_dice.solver.kernels import FIRST_SLOT, MOVER, RIVAL, spread
 from icegames.agents.ice_dice.solver.layers import BEST_MOVES, MAX_ROUNDS, Side, solve_layer
 from icegames.agents.ice_dice.solver.moves import ROLL_OF_SLOT
-from icegames.agents.ice_dice.solver.questions import Questions, Seating
+from icegames.agents.ice_dice.solver.queries import Matchup, PolicyQueries
 from icegames.agents.ice_dice.solver.solution import TIE, Solution
 from icegames.envs.common.arrays import Array
 
@@ -20,8 +20,8 @@ _NEGLIGIBLE = 1e-9
 
 
 class Solved(NamedTuple):
-    key: str  # stands for everything that the tables follow from
-    tables: tuple[Array, Array]  # the agent's and its rival's
+    key: str  # a hash of everything that the value arrays depend on
+    arrays: tuple[Array, Array]  # the agent's and its rival's
 
 
 class Visits(NamedTuple):
@@ -29,13 +29,13 @@ class Visits(NamedTuple):
 
     progress: Progress
     times: Array  # `[pair]`: how often in a game the agent is about to roll there
-    chances: Array  # `[pair, slot]`: what it does
+    policy: Array  # `[pair, slot]`: what it does
     losses: Array  # `[pair, slot]`: how much chance to win that gives away
 
 
-class Duels:
-    def __init__(self, solution: Solution, questions: Questions) -> None:
-        self.solution, self.questions, self.plan = solution, questions, solution.plan
+class PolicyValues:
+    def __init__(self, solution: Solution, queries: PolicyQueries) -> None:
+        self.solution, self.queries, self.plan = solution, queries, solution.plan
         self.goal, count = self.plan.options.goal, solution.moves.count
         never, always = np.zeros((count, count)), np.ones((count, count))
         self._won, self._lost = Solved("won", (always, never)), Solved("lost", (never, always))
@@ -48,7 +48,7 @@ class Duels:
         return [(own, rival) for own, rival in product(range(self.goal), repeat=2)][::-1]
 
     def play(
-        self, seating: Seating, perfect: bool, kept: dict[Progress, Array] | None
+        self, matchup: Matchup, perfect: bool, kept: dict[Progress, Array] | None
     ) -> tuple[float, float]:
         """The chance against a perfect player (NaN unless asked for) and against the best reply.
 
@@ -56,36 +56,36 @@ class Duels:
         """
         solved: dict[bool, dict[Progress, Solved]] = {flag: {} for flag in {False, perfect}}
         for progress in self.layers():
-            chances = self.questions.moves(seating, progress)
+            policy = self.queries.moves(matchup, progress)
             if kept is not None:
-                kept[progress] = chances.astype(np.float32)
-            errands, (own, rival) = self._errands(seating, progress), progress
-            key = key_of(chances, np.array(errands))
+                kept[progress] = policy.astype(np.float32)
+            routes, (own, rival) = self._routes(matchup, progress), progress
+            key = key_of(policy, np.array(routes))
             for flag, done in solved.items():
                 later = (
                     done.get((own + 1, rival), self._won),
                     done.get((own, rival + 1), self._lost),
                 )
-                done[progress] = self._solve(f"{key} {flag}", errands, chances, flag, later)
-        home, rival_home = self.plan.squares.grays[list(seating[1:])]
+                done[progress] = self._solve(f"{key} {flag}", routes, policy, flag, later)
+        home, rival_home = self.plan.squares.grays[list(matchup[1:])]
         values = {True: np.nan}
         for flag, done in solved.items():
-            ours, theirs = done[0, 0].tables
+            ours, theirs = done[0, 0].arrays
             values[flag] = float(ours[home, rival_home] + 1 - theirs[rival_home, home]) / 2
         return values[True], values[False]
 
-    def visits(self, seating: Seating, kept: dict[Progress, Array]) -> Iterator[Visits]:
+    def visits(self, matchup: Matchup, kept: dict[Progress, Array]) -> Iterator[Visits]:
         """Follow the games against a perfect player forwards, from the roll-off."""
         count = self.solution.moves.count
-        home, rival_home = self.plan.squares.grays[list(seating[1:])]
+        home, rival_home = self.plan.squares.grays[list(matchup[1:])]
         # By who is about to roll (the agent first), their square and the other's.
         arrivals = {(0, 0): np.zeros((2, count, count))}
         arrivals[0, 0][0, home, rival_home] = arrivals[0, 0][1, rival_home, home] = 0.5
         for progress in reversed(self.layers()):
-            errands, (own, rival) = self._errands(seating, progress), progress
-            links, losses = self._losses(*errands)
-            chances = kept[progress].astype(np.float64)
-            turns = [(links, chances), self._perfect(*errands[::-1])]
+            routes, (own, rival) = self._routes(matchup, progress), progress
+            links, losses = self._losses(*routes)
+            policy = kept[progress].astype(np.float64)
+            turns = [(links, policy), self._perfect(*routes[::-1])]
             waiting = arrivals.pop(progress)
             times, after = np.zeros((count, count)), np.zeros((2, 3, count, count))
             for _ in range(MAX_ROUNDS):
@@ -103,46 +103,48 @@ class Duels:
             ):
                 arriving = np.stack([after[1, theirs].T, after[0, ours].T])
                 arrivals[later] = np.ascontiguousarray(arriving + arrivals.get(later, 0))
-            yield Visits(progress, times.ravel(), chances, losses)
+            yield Visits(progress, times.ravel(), policy, losses)
 
-    def _errands(self, seating: Seating, progress: Progress) -> tuple[int, int]:
-        own, rival = self.plan.errand[self.plan.squares.grays[list(seating[1:])], list(progress)]
+    def _routes(self, matchup: Matchup, progress: Progress) -> tuple[int, int]:
+        own, rival = self.plan.route[self.plan.squares.grays[list(matchup[1:])], list(progress)]
         return int(own), int(rival)
 
     def _solve(
         self,
         key: str,
-        errands: tuple[int, int],
-        chances: Array,
+        routes: tuple[int, int],
+        policy: Array,
         perfect: bool,
         later: tuple[Solved, Solved],
     ) -> Solved:
         ahead, behind = later
         key = key_of(np.array([key, ahead.key, behind.key]).view(np.uint8))
         if key not in self._known:
-            moves, (stop, rival_stop) = self.solution.moves, self.plan.stop[list(errands)]
+            moves, (stop, rival_stop) = self.solution.moves, self.plan.stop[list(routes)]
             links, replies = (
-                self._perfect(*errands[::-1])
+                self._perfect(*routes[::-1])
                 if perfect
                 else (moves.links(rival_stop, stop), BEST_MOVES)
             )
-            ours = Side(moves.links(stop, rival_stop), ahead.tables[0], behind.tables[0], chances)
-            theirs = Side(links, behind.tables[1], ahead.tables[1], replies)
+            ours = Side(moves.links(stop, rival_stop), ahead.arrays[0], behind.arrays[0], policy)
+            theirs = Side(links, behind.arrays[1], ahead.arrays[1], replies)
             if len(self._known) >= self._room:
                 del self._known[next(iter(self._known))]
-            self._known[key] = Solved(key, solve_layer((ours, theirs), self.goal).tables)
+            self._known[key] = Solved(key, solve_layer((ours, theirs), self.goal).arrays)
         return self._known[key]
 
     def _losses(self, own: int, rival: int) -> tuple[Array, Array]:
         """The links of a layer, and how far each move falls short of the best for its roll."""
         side = self.solution.side(own, rival)
-        after = np.stack([self.solution.table(own, rival), side.own_reached, side.rival_reached])
+        after = np.stack(
+            [self.solution.value_array(own, rival), side.own_reached, side.rival_reached]
+        )
         values = after.ravel()[side.links]
         best = np.maximum.reduceat(values, FIRST_SLOT[:-1], axis=1)
         return side.links, best[:, ROLL_OF_SLOT] - values
 
     def _perfect(self, own: int, rival: int) -> tuple[Array, Array]:
-        """The links of a layer, and the chances of the `optimal` agent."""
+        """The links of a layer, and the policy of the `optimal` agent."""
         links, losses = self._losses(own, rival)
         best = (losses <= TIE) & (self.solution.moves.actions >= 0)
         counts = np.add.reduceat(best, FIRST_SLOT[:-1], axis=1, dtype=np.int8)

@@ -14,11 +14,11 @@ from icegames.envs.common.errors import brief
 from icegames.envs.jit.memory import copy_records
 
 CHUNK = 4096
-_SLACK = 1e-3  # how far chances may be from summing to 1, as half precision leaves them
+_SLACK = 1e-3  # how far probabilities may be from summing to 1, as half precision leaves them
 _CLOCK_SAMPLE = 512
 
 
-class Seating(NamedTuple):
+class Matchup(NamedTuple):
     """The agent's seat, and the numbers of the gray squares that are its and its rival's home."""
 
     seat: int
@@ -26,7 +26,7 @@ class Seating(NamedTuple):
     rival_home: int
 
 
-class Questions:
+class PolicyQueries:
     """Shows an agent its own turns, except those with one legal action, all at the same `turn`."""
 
     def __init__(self, agent: BatchAgent, solution: Solution, turn: int, setup: Setup) -> None:
@@ -49,24 +49,24 @@ class Questions:
     def starts(self, first: int | None) -> Array:
         """The agent's chance to choose each gray square."""
         positions = Positions(self.setup, self.choosing(first).states)
-        chances: Array = self._weigh(positions)[0, -len(self.squares.grays) :]
-        return chances
+        probabilities: Array = self._weigh(positions)[0, -len(self.squares.grays) :]
+        return probabilities
 
-    def moves(self, seating: Seating, progress: tuple[int, int]) -> Array:
+    def moves(self, matchup: Matchup, progress: tuple[int, int]) -> Array:
         """`[pair, slot]`: how the agent moves with this progress of its own and its rival's."""
-        chances: Array = self._forced.astype(np.float64)
+        probabilities: Array = self._forced.astype(np.float64)
         for first in range(0, len(self._pairs), CHUNK):
             pairs, outcomes = (a[first : first + CHUNK] for a in (self._pairs, self._outcomes))
-            answers = self._weigh(self.show(seating, progress, pairs, outcomes))
+            answers = self._weigh(self.show(matchup, progress, pairs, outcomes))
             slots = pairs[:, None], SLOTS_OF_ROLL[outcomes]
             actions = self.actions[slots]
-            chances[slots] = np.take_along_axis(answers, actions, axis=1) * (actions >= 0)
-        return chances
+            probabilities[slots] = np.take_along_axis(answers, actions, axis=1) * (actions >= 0)
+        return probabilities
 
-    def reads_clock(self, seating: Seating) -> bool:
+    def reads_clock(self, matchup: Matchup) -> bool:
         """Whether a sample of its answers changes when half of the time limit has passed."""
         step = len(self._pairs) // _CLOCK_SAMPLE + 1
-        positions = self.show(seating, (0, 0), self._pairs[::step], self._outcomes[::step])
+        positions = self.show(matchup, (0, 0), self._pairs[::step], self._outcomes[::step])
         if not len(positions):
             return False
         early, limit = self._weigh(positions), int(self.setup.rules["turn_limit"][0])
@@ -74,13 +74,13 @@ class Questions:
         return not np.allclose(early, self._weigh(positions), atol=1e-6)
 
     def show(
-        self, seating: Seating, progress: tuple[int, int], pairs: Array, outcomes: Array
+        self, matchup: Matchup, progress: tuple[int, int], pairs: Array, outcomes: Array
     ) -> Positions:
-        """Positions with the agent to move. They are stale after the next question."""
+        """Positions with the agent to move. They are stale after the next query."""
         states, codes = self._states[: len(pairs)], self.squares.codes
-        seats = [seating.seat, 1 - seating.seat]
-        states["player"], states["turn"] = seating.seat, self.turn
-        states["homes"][:, seats] = codes[self.squares.grays[list(seating[1:])]]
+        seats = [matchup.seat, 1 - matchup.seat]
+        states["player"], states["turn"] = matchup.seat, self.turn
+        states["homes"][:, seats] = codes[self.squares.grays[list(matchup[1:])]]
         states["progress"][:, seats] = progress
         movers, rivals = np.divmod(pairs, self.squares.count)
         show_pairs(self.setup.rules, states, codes[movers], codes[rivals], outcomes.copy())
@@ -102,5 +102,5 @@ class Questions:
                 f"With {positions.table(index).legal_actions()} legal, the agent gave "
                 f"{brief(answers[index].round(3).tolist(), 200)}."
             )
-        chances: Array = legal / totals[:, None]
-        return chances
+        probabilities: Array = legal / totals[:, None]
+        return probabilities
