@@ -1,49 +1,64 @@
-"""Playing jobs on a Ray cluster. Ray places them, and plays again those whose worker is lost."""
+"""Jobs on a Ray cluster. Ray places them, and runs again those whose worker is lost."""
 
+import contextlib
 import logging
-import os
 import socket
-from collections.abc import Callable
+import sys
+import sysconfig
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from types import ModuleType
+from typing import Any
 from urllib.parse import urlsplit
 
-from icegames.agents.evaluation.jobs import Job, Played
-from icegames.agents.evaluation.parcels import Parcel, play_packed
+import cloudpickle
+
 from icegames.envs.common.errors import IceGamesError, brief, import_extra
 from icegames.envs.common.validation import require
 
-_ANSWER_SECONDS = 3
+_CONNECT_SECONDS = 3
 _RETRIES = 5
-# How an HTTP/2 client opens: a greeting and an empty SETTINGS frame. A server's first frame is
-# of that type too.
-_SETTINGS = b"\x04"
-_HELLO = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + bytes(3) + _SETTINGS + bytes(5)
 
 
-def play_on_cluster(
-    address: str, parcel: Parcel, jobs: list[Job], collect: Callable[[Job, Played], None]
-) -> None:
-    """A program that has called `ray.init` keeps its own connection, whatever `address` is."""
+@contextlib.contextmanager
+def connected(address: str, modules: Iterable[str]) -> Iterator[dict[str, ModuleType]]:
+    """Join the cluster, which gets the user's `modules` and those imported from beside them.
+
+    A program that has called `ray.init` keeps its own connection, whatever `address` is. Ray
+    uploads files only in that call, so this then yields the modules, to be pickled by value.
+    """
     ray = import_extra("ray", "ray")
-    if ray.is_initialized():
-        _play(ray, parcel, jobs, collect)
-        return
-    if address != "auto":
-        _check_answers(address)
-    try:
+    own = {name: root for name in modules if (root := _import_root(name))}
+    roots = {name: root for name in list(sys.modules) if (root := _import_root(name))}
+    beside = {name: root for name, root in roots.items() if root in own.values()}
+    with contextlib.ExitStack() as stack:
+        if ray.is_initialized():
+            for name in beside:
+                cloudpickle.register_pickle_by_value(sys.modules[name])
+                stack.callback(cloudpickle.unregister_pickle_by_value, sys.modules[name])
+            yield {name: sys.modules[name] for name in own if name != "__main__"}
+            return
+        if address != "auto":
+            _check_listening(address)
+        tops = {root / name.partition(".")[0] for name, root in beside.items()}
+        paths = [str(p) for top in tops for p in (top, top.with_suffix(".py")) if p.exists()]
+        stack.callback(ray.shutdown)
         try:
-            ray.init(address, logging_level=logging.ERROR)
+            ray.init(address, logging_level=logging.ERROR, runtime_env={"py_modules": paths})
         except (OSError, RuntimeError, ValueError, ImportError, ray.exceptions.RayError) as error:
             raise IceGamesError(f"Cannot join the Ray cluster {brief(address)}: {error}") from error
-        _play(ray, parcel, jobs, collect)
-    finally:
-        ray.shutdown()
+        yield {}
 
 
-def _play(
-    ray: ModuleType, parcel: Parcel, jobs: list[Job], collect: Callable[[Job, Played], None]
+def run_on_cluster(
+    call: Callable[[bytes, Any], Any],
+    pickled: bytes,
+    jobs: Iterable[Any],
+    collect: Callable[[Any, Any], None],
 ) -> None:
-    task, shared = ray.remote(num_cpus=1, max_retries=_RETRIES)(play_packed), ray.put(parcel)
+    """`collect(job, call(pickled, job))` for each job, on the cluster that is `connected`."""
+    ray = import_extra("ray", "ray")
+    task, shared = ray.remote(num_cpus=1, max_retries=_RETRIES)(call), ray.put(pickled)
     waiting = {task.remote(shared, job): job for job in jobs}
     try:
         while waiting:
@@ -57,13 +72,24 @@ def _play(
             ) from error
         raise
     except ray.exceptions.RayError as error:
-        raise IceGamesError(f"The Ray cluster could not finish the games: {error}") from error
+        raise IceGamesError(f"The Ray cluster could not finish the work: {error}") from error
     finally:
         for unfinished in waiting:
             ray.cancel(unfinished)
 
 
-def _check_answers(address: str) -> None:
+def _import_root(name: str) -> Path | None:
+    """The folder on the import path that a loaded module came from. None for a library's."""
+    file = getattr(sys.modules.get(name), "__dict__", {}).get("__file__")
+    if not isinstance(file, str) or name.partition(".")[0] == "icegames" or "-packages" in file:
+        return None
+    path, depth = Path(file).absolute(), name.count(".") + file.endswith("__init__.py")
+    if path.is_relative_to(sysconfig.get_path("stdlib")) or depth >= len(path.parents):
+        return None
+    return path.parents[depth] if path.exists() else None
+
+
+def _check_listening(address: str) -> None:
     """Ray itself goes on trying a dead address for minutes."""
     try:
         parts = urlsplit(address if "://" in address else f"//{address}")
@@ -75,17 +101,10 @@ def _check_answers(address: str) -> None:
         f"A Ray address is HOST:PORT, ray://HOST:PORT or auto; got {brief(address)}.",
     )
     try:
-        with socket.create_connection((host, port or 0), _ANSWER_SECONDS) as link:
-            if os.environ.get("RAY_USE_TLS", "0").lower() in ("1", "true"):
-                return
-            link.sendall(_HELLO)
-            with link.makefile("rb") as reply:
-                if reply.read(4)[3:] == _SETTINGS:
-                    return
-        reason = "something else is listening there"
+        socket.create_connection((host, port or 0), _CONNECT_SECONDS).close()
     except (OSError, UnicodeError) as error:
         reason = str(getattr(error, "strerror", None) or error).lower()
-    raise IceGamesError(
-        f"No Ray cluster answers at {brief(address)}: {reason}. "
-        "Use the address that `ray start --head` printed."
-    )
+        raise IceGamesError(
+            f"No Ray cluster answers at {brief(address)}: {reason}. "
+            "Use the address that `ray start --head` printed."
+        ) from None

@@ -1,19 +1,36 @@
 """One lineup, played through every rotation of the seats."""
 
+import contextlib
 import secrets
+import time
 from typing import Any, Literal
 
 import numpy as np
+from tqdm import tqdm
 
-from icegames.agents.evaluation.jobs import Match, rotated
-from icegames.agents.evaluation.lineup import Agents, named
+from icegames.agents.evaluation.jobs import (
+    Job,
+    Match,
+    OutOfTimeError,
+    Played,
+    Referee,
+    joined,
+    rotated,
+    split_into_jobs,
+)
+from icegames.agents.evaluation.lineup import Agents, modules_of, named
+from icegames.agents.evaluation.packing import PackedMatch
 from icegames.agents.evaluation.results import Evaluation, summarise
-from icegames.agents.evaluation.workers import play_all
+from icegames.agents.evaluation.workers import map_jobs
 from icegames.agents.players.protocol import setup_of
+from icegames.envs.adapters.batch import MAX_THREADS
+from icegames.envs.common.arrays import Array
 from icegames.envs.common.validation import one_of, positive, require
 from icegames.envs.core.dice import checked_seed
+from icegames.envs.jit.threads import core_count
 
 MAX_GAMES = 10_000_000
+_START_SECONDS = 2.0  # about what it costs to start workers
 OnFailure = Literal["raise", "forfeit"]
 
 
@@ -31,9 +48,17 @@ def evaluate(
 ) -> Evaluation:
     """Play `games` games with the options of `env`, rotating the agents through the seats.
 
-    `agents` holds what `make_agent` takes, and the last one fills any seats that are left. Agent
-    objects are reseeded; `env` is not touched. The result does not depend on `workers` (a number
-    of processes, or None for all cores if the games prove slow) or on `ray` (a cluster's address).
+    Args:
+        env: An environment, batch, `Table` or `Setup`. It is not touched.
+        agents: What `make_agent` takes, in a list or in a dict by name. The last one fills any
+            seats that are left. Agent objects are reseeded.
+        games: How many games to play in all.
+        seed: Decides the dice and the agents' own randomness. None draws one.
+        workers: How many processes to play in; None is all cores if the games prove slow.
+        ray: The address of a Ray cluster to play on. Neither this nor `workers` changes the result.
+        records: Whether to keep a `Record` of every game.
+        on_failure: With "forfeit", an agent that raises or moves illegally loses only that game.
+        progress: Whether to show a progress bar on a terminal.
     """
     match = new_match(env, agents, seed, on_failure, records)
     players, count = match.setup.players, len(match.agents)
@@ -56,3 +81,29 @@ def new_match(
     seed = checked_seed(seed)
     seed = secrets.randbits(32) if seed is None else seed
     return Match(setup_of(env), named(agents), seed, forfeits, records)
+
+
+def play_all(
+    match: Match, lineups: Array, workers: int | None, ray: str | None, progress: bool
+) -> Played:
+    """Play a game for each row of `lineups`, `[games, players]`."""
+    count = core_count() if workers is None else positive("workers", workers, MAX_THREADS)
+    referee = Referee(match)  # so that a bad agent is reported before any worker starts
+    jobs, done = split_into_jobs(lineups), {}
+    with tqdm(total=len(lineups), unit="game", leave=False, disable=not progress or None) as bar:
+
+        def collect(job: Job, played: Played) -> None:
+            done[job.first_game] = played
+            bar.update(len(job.lineups))
+
+        alone = count == 1 or len(jobs) == 1
+        if ray is None and (alone or workers is None):
+            # Quick games are over before workers could start, and so are the last few jobs.
+            start, patience = time.monotonic(), float("inf") if alone else _START_SECONDS
+            with contextlib.suppress(OutOfTimeError):
+                for job in jobs:
+                    collect(job, referee.play(job, start + patience / (1 - len(done) / len(jobs))))
+        if left := jobs[len(done) :]:
+            modules = modules_of(match.agents.values())
+            map_jobs(PackedMatch(match), left, collect, workers=count, ray=ray, modules=modules)
+    return joined([done[job.first_game] for job in jobs])

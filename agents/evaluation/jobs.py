@@ -5,8 +5,10 @@ A *deal* is one stream of dice, played once in each rotation of the seats.
 """
 
 import inspect
+import math
+import time
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -95,6 +97,10 @@ def joined(parts: Sequence[Played]) -> Played:
     return Played._make([*map(np.concatenate, arrays), *lists])
 
 
+class OutOfTimeError(Exception):
+    pass
+
+
 class Referee:
     """Makes a match's agents, and plays any of its jobs."""
 
@@ -102,7 +108,8 @@ class Referee:
         self.match, self._names = match, list(match.agents)
         self._agents = [make_agent(spec, match.setup) for spec in match.agents.values()]
 
-    def play(self, job: Job, between_moves: Callable[[], None] = lambda: None) -> Played:
+    def play(self, job: Job, deadline: float = math.inf) -> Played:
+        """Raises `OutOfTimeError` once `time.monotonic()` passes the deadline."""
         setup, count = self.match.setup, len(job.lineups)
         for index in np.unique(job.lineups).tolist():
             self._reseed(index, self._seed(job, 1 + index))
@@ -111,7 +118,8 @@ class Referee:
         log: list[tuple[Array, Array]] = []
         problems: dict[int, str] = {}
         while len(waiting := games.unfinished()):
-            between_moves()
+            if time.monotonic() > deadline:
+                raise OutOfTimeError
             due = job.lineups[waiting.rows, waiting.player]
             actions = np.empty(len(waiting), np.int64)
             for index in np.unique(due):

@@ -1,7 +1,7 @@
 """Who plays, under which names, and with which options."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -50,6 +50,15 @@ def run_folders(spec: AgentSpec) -> list[str]:
         if isinstance(value, str) and is_run(value) and Path(value, CARD).is_file()
     ]
     return [name, *guides] if is_run(name) else guides
+
+
+def modules_of(specs: Iterable[AgentSpec]) -> Iterator[str]:
+    """The names of the modules that define the agents."""
+    for spec in specs:
+        if not isinstance(spec, str | os.PathLike):
+            yield type(spec.agent if isinstance(spec, OneAtATime) else spec).__module__
+        elif ":" in (name := split_settings(os.fspath(spec))[0]):
+            yield name.partition(":")[0]
 
 
 def named(agents: Agents) -> dict[str, AgentSpec]:

@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from icegames.agents.evaluation.evaluate import MAX_GAMES, OnFailure, new_match
+from icegames.agents.evaluation.evaluate import MAX_GAMES, OnFailure, new_match, play_all
 from icegames.agents.evaluation.intervals import Estimate
 from icegames.agents.evaluation.jobs import rotated
 from icegames.agents.evaluation.lineup import Agents
 from icegames.agents.evaluation.ratings import Meetings
 from icegames.agents.evaluation.results import AgentResult, Evaluation, summarise
-from icegames.agents.evaluation.workers import play_all
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.validation import positive, require
 

@@ -1,104 +1,97 @@
-"""Where jobs are played: in this process, on this machine's cores, or on a Ray cluster."""
+"""Calling a function on many jobs, on this machine's cores or on a Ray cluster."""
 
+import functools
 import multiprocessing
 import os
+import pickle
 import signal
 import sys
 import threading
-import time
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor, as_completed
-from concurrent.futures.process import BrokenProcessPool
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from multiprocessing.connection import Connection, wait
+from typing import Any, TypeVar
 
-from tqdm import tqdm
+import cloudpickle
+from threadpoolctl import threadpool_limits
 
-from icegames.agents.evaluation.cluster import play_on_cluster
-from icegames.agents.evaluation.jobs import Job, Match, Played, Referee, joined, split_into_jobs
-from icegames.agents.evaluation.parcels import Parcel, pack, play_packed
+from icegames.agents.evaluation.cluster import connected, run_on_cluster
 from icegames.envs import IceGamesError
-from icegames.envs.adapters.batch import MAX_THREADS
-from icegames.envs.common.arrays import Array
-from icegames.envs.common.validation import positive
-from icegames.envs.jit.threads import core_count
 
-Collect = Callable[[Job, Played], None]
-
-_PATIENCE = 2.0  # seconds; about what it costs to start workers
+Job = TypeVar("Job")
+Result = TypeVar("Result")
 
 
-def play_all(
-    match: Match, lineups: Array, workers: int | None, ray: str | None, progress: bool
-) -> Played:
-    """With `workers=None`, start here and move to all cores if the games prove slow."""
-    count = core_count() if workers is None else positive("workers", workers, MAX_THREADS)
-    referee = Referee(match)  # so that a bad agent is reported before any worker starts
-    jobs, done = split_into_jobs(lineups), {}
-    with tqdm(total=len(lineups), unit="game", leave=False, disable=not progress or None) as bar:
+def map_jobs(
+    function: Callable[[Job], Result],
+    jobs: Sequence[Job],
+    collect: Callable[[Job, Result], None],
+    *,
+    workers: int,
+    ray: str | None = None,
+    modules: Iterable[str] = (),
+) -> None:
+    """Call `function` on each job in other processes, which have one core each.
 
-        def collect(job: Job, played: Played) -> None:
-            done[job.first_game] = played
-            bar.update(len(job.lineups))
+    The first exception, there or in `collect`, stops the other jobs and is raised here.
 
-        if ray is not None:
-            play_on_cluster(ray, pack(match, with_modules=True), jobs, collect)
-        elif count == 1 or len(jobs) == 1:
-            for job in jobs:
-                collect(job, referee.play(job))
-        else:
-            if workers is None:
-                _play_while_quick(referee, jobs, collect)
-            if left := [job for job in jobs if job.first_game not in done]:
-                _play_on_cores(pack(match, with_modules=False), left, count, collect)
-    return joined([done[job.first_game] for job in jobs])
+    Args:
+        function: Each worker unpickles it once, so it may keep what it has loaded.
+        jobs: Its arguments.
+        collect: Called here with each job and its result, in the order that they finish.
+        workers: How many processes to start on this machine.
+        ray: The address of a Ray cluster to use instead.
+        modules: Names of imported modules that the cluster's nodes lack, such as a user's agent.
+    """
+    if ray is not None:
+        with connected(ray, modules) as by_value:
+            run_on_cluster(_call, _pickled(function, by_value), jobs, collect)
+        return
+    import loky  # slow to import
 
-
-class _TooSlowError(Exception):
-    pass
-
-
-def _play_while_quick(referee: Referee, jobs: list[Job], collect: Collect) -> None:
-    deadline = time.monotonic() + _PATIENCE
-
-    def check_clock() -> None:
-        if time.monotonic() > deadline:
-            raise _TooSlowError
-
-    for index, job in enumerate(jobs):
-        if 2 * index >= len(jobs) and time.monotonic() < deadline:
-            deadline = float("inf")  # the rest will be over before workers have started
-        try:
-            collect(job, referee.play(job, check_clock))
-        except _TooSlowError:
-            return
-
-
-def _play_on_cores(parcel: Parcel, jobs: list[Job], count: int, collect: Collect) -> None:
-    # A fork could inherit locks that torch's threads hold.
-    context = multiprocessing.get_context("spawn")
-    pool = ProcessPoolExecutor(min(count, len(jobs)), context, _start_worker)
+    pickled, (lifeline, held) = _pickled(function, {}), multiprocessing.Pipe(duplex=False)
+    # As with `spawn`, workers import the main module, and so know what it defines and registers.
+    context = loky.backend.get_context("loky_init_main")
+    count = max(min(workers, len(jobs)), 1)
+    pool = loky.ProcessPoolExecutor(count, context=context, initializer=_start, initargs=[lifeline])
     try:
-        futures = {pool.submit(play_packed, parcel, job): job for job in jobs}
-        for future in as_completed(futures):
-            collect(futures[future], future.result())
-    except BrokenProcessPool:
+        futures = {pool.submit(_call, pickled, job): job for job in jobs}
+        for future in loky.as_completed(futures):
+            collect(futures.pop(future), future.result())
+    except loky.BrokenProcessPool:
         raise IceGamesError(
             "A worker process died: an agent crashed it, memory ran out, or the calling script "
             'lacks `if __name__ == "__main__":`. Use one worker to see which.'
         ) from None
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(kill_workers=True)
+        held.close()
 
 
-def _start_worker() -> None:
-    os.environ["OMP_NUM_THREADS"] = "1"  # each worker has one core
-    if torch := sys.modules.get("torch"):
-        torch.set_num_threads(1)
+def _pickled(function: object, modules: Mapping[str, object]) -> bytes:
+    try:
+        return bytes(cloudpickle.dumps((function, modules)))
+    except (pickle.PicklingError, TypeError, AttributeError) as error:
+        raise IceGamesError(
+            f"An agent cannot be sent to other processes ({error}). "
+            "Give it as module:factory, or use one worker."
+        ) from error
+
+
+@functools.lru_cache(maxsize=1)
+def _unpickled(pickled: bytes) -> Any:
+    function, modules = pickle.loads(pickled)
+    sys.modules.update(modules)
+    return function
+
+
+def _call(pickled: bytes, job: object) -> Any:
+    return _unpickled(pickled)(job)
+
+
+def _start(lifeline: Connection) -> None:
+    threadpool_limits(1)  # for the libraries that are loaded; the variables are for the others
+    os.environ.update({f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")})
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it with no traceback
     os.dup2(2, 1)  # what agents print must not mix with the results
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-
-
-def _exit_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+    # The pipe closes when the parent ends, however it does.
+    threading.Thread(target=lambda: (wait([lifeline]), os._exit(1)), daemon=True).start()

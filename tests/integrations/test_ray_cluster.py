@@ -73,24 +73,55 @@ def test_a_cluster_gives_the_local_results_even_if_it_loses_a_worker_and_a_node(
         assert ("token" in refused, "Traceback" in refused) == (True, False)
 
 
-SILENT_SERVER = (
-    f"import socket, time; server = socket.create_server(('{LOOPBACK}', 7001)); "
-    "print(flush=True); time.sleep(600)"
-)
+# Its agent is in a package, imports a neighbour, and is edited between two evaluations.
+EDITING = """
+import importlib, pathlib, sys
+import ray
+from icegames.agents import evaluate
+from icegames.envs import make_setup
+
+address, connects = sys.argv[1:]
+if connects == "itself":
+    ray.init(address)
+sys.dont_write_bytecode = True
+setup, results = make_setup("ice_dice", max_cycles=3), []
+for choice in (0, -1):
+    pathlib.Path("team/edited.py").write_text(
+        "from habits import legal\\n"
+        "class Agent:\\n"
+        "    def __init__(self, env): pass\\n"
+        f"    def act(self, env): return legal(env)[{choice}]\\n"
+    )
+    edited = importlib.reload(importlib.import_module("team.edited"))
+    for agents in (["team.edited:Agent", "walker"], [edited.Agent(None), "walker"]):
+        there = evaluate(setup, agents, games=4, records=True, ray=address)
+        here = evaluate(setup, agents, games=4, records=True)
+        results.append([record.actions for record in there.records])
+        assert results[-1] == [record.actions for record in here.records]
+assert results[0] != results[-1]
+assert ray.is_initialized() == (connects == "itself")
+"""
+
+
+def test_an_edited_agent_plays_its_new_code_whoever_connects(folder):
+    (folder / "team").mkdir()
+    (folder / "team" / "__init__.py").touch()
+    with Confined() as box:
+        address = box.start_cluster(hidden=folder)
+        for connects in ("icegames", "itself"):
+            box.run(sys.executable, "-c", EDITING, address, connects, cwd=folder)
 
 
 @pytest.mark.parametrize(
     ("address", "message"),
     [
         (f"{LOOPBACK}:7000", f"No Ray cluster answers at '{LOOPBACK}:7000': connection refused"),
-        (f"{LOOPBACK}:7001", f"No Ray cluster answers at '{LOOPBACK}:7001': timed out"),
         (LOOPBACK, "HOST:PORT"),
         ("auto", "Cannot join the Ray cluster"),
     ],
 )
 def test_an_address_that_does_not_answer_is_a_clear_error(address, message):
     with Confined() as box:
-        box.start(sys.executable, "-c", SILENT_SERVER).stdout.readline()
         words = [*COMMAND, "evaluate", "ice_dice", "random", "--ray", address]
         done = box.run(*words, code=2, timeout=60)
     assert message in done.stderr
