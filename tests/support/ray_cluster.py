@@ -55,6 +55,7 @@ class Confined:
                 "TMPDIR": str(self.home),
                 "RAY_TMPDIR": str(self.home),
                 "RAY_USAGE_STATS_ENABLED": "0",
+                "RAY_worker_niceness": "0",  # at its default, 15, workers starve beside other tests
                 "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
                 "OMP_NUM_THREADS": "1",
             }
