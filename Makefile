@@ -8,8 +8,9 @@ train: .venv-train/ready
 	.venv-train/bin/icegames train ice_dice
 	.venv-train/bin/icegames train glacier_collapse
 
+# By default the files with the fewest tests go last, and they take the longest.
 test: .venv/ready
-	.venv/bin/pytest -n auto --dist loadfile
+	.venv/bin/pytest -n auto --dist loadfile --no-loadscope-reorder
 
 test-quick: .venv/ready
 	.venv/bin/pytest -n auto --dist loadfile -m "not slow"

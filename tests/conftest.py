@@ -1,6 +1,15 @@
 import signal
+from pathlib import Path
 
 import pytest
+
+# Every test in these starts Python anew.
+SLOW = [Path(__file__).parent / path for path in ("scripts", "envs/jit/test_cache.py")]
+
+
+def pytest_itemcollected(item):
+    if any(map(item.path.is_relative_to, SLOW)):
+        item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session", autouse=True)

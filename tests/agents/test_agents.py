@@ -22,6 +22,7 @@ PRETRAINED = [
 ]
 
 
+@pytest.mark.slow
 @each_setup
 @pytest.mark.parametrize("name", ["random", "walker", "greedy", "search:simulations=16"])
 def test_an_agent_plays_legally_and_leaves_the_env_as_it_was(name, game, options):
@@ -35,6 +36,7 @@ def test_an_agent_plays_legally_and_leaves_the_env_as_it_was(name, game, options
         agent.act(env)
 
 
+@pytest.mark.slow
 @each_setup
 @pytest.mark.parametrize("name", ["random", "walker", "greedy"])
 def test_on_a_batch_it_picks_what_its_probabilities_allow(name, game, options):
@@ -55,6 +57,7 @@ def test_the_ice_dice_walker_takes_the_fewest_side_steps_to_its_stop():
     assert table.describe(make_agent("walker", table).act(table)) == "slide south"
 
 
+@pytest.mark.slow
 def test_the_glacier_walker_goes_round_a_lake_that_it_could_cross():
     env = started(glacier_collapse_v0, {"players": 1, "size": 9})
     ring = [[r, c, r, c + 1] for r in (1, 8) for c in range(1, 8)]
@@ -71,6 +74,7 @@ def test_the_baselines_are_in_order(game, pair):
     assert evaluate(make_setup(game), pair, games=400).agents[0].first.low > 0.53
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("game", "options"), PRETRAINED, ids=str)
 def test_each_pretrained_agent_beats_walker(game, options):
     setup = make_setup(game, **options)

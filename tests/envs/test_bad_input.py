@@ -270,6 +270,7 @@ def mutated(value, rng):
     return value
 
 
+@pytest.mark.slow
 @each_setup
 def test_a_fuzzed_position_is_refused_or_plays(game, options):
     env, rng, refused = started(game, options), random.Random(0), 0

@@ -33,6 +33,7 @@ def run_command(words):
         assert not app([*words, *BRIEF.get(words[0], "").split()], standalone_mode=False)
 
 
+@pytest.mark.slow
 @each_page
 def test_the_code_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -92,6 +92,7 @@ def icegames(folder, monkeypatch, capsys):
     return run
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "part", runpy.run_path(str(PROGRAM))["PARTS"], ids=lambda part: part.__name__
 )
@@ -99,6 +100,7 @@ def test_a_released_program_gets_the_same_results(part):
     assert differences(released(f"program_{part.__name__}"), results_of(part), 1e-4) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", COMMANDS)
 def test_a_released_command_prints_the_same_results(name, icegames):
     old, new = released(name), json.loads(icegames(COMMANDS[name]))
@@ -110,6 +112,7 @@ def test_a_released_command_prints_the_same_results(name, icegames):
     assert differences(old, new, 1e-4) == []
 
 
+@pytest.mark.slow
 def test_a_tournament_writes_the_same_files(icegames):
     icegames(COMMANDS["tournament_ice_dice"])
     written = json.loads(Path("out/tournament.json").read_text())
@@ -123,6 +126,7 @@ def test_a_tournament_writes_the_same_files(icegames):
     assert all(Path("out", name).is_file() for name in ("games.jsonl", "report.html"))
 
 
+@pytest.mark.slow
 def test_released_runs_can_be_compared(icegames):
     assert "ice_dice_halfway: first in" in icegames(COMPARE)
 
@@ -174,6 +178,7 @@ def visit(command):
     return answers
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", PLAY, ids=lambda command: command.split()[1])
 def test_the_routes_answer_with_the_same_fields(command, folder):
     assert differences(released(f"routes_{command.split()[1]}"), visit(command)) == []

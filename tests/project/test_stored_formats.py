@@ -53,6 +53,7 @@ def test_a_position_loads(game):
     assert table.position() == position
 
 
+@pytest.mark.slow
 @each_game
 def test_a_run_plays_as_it_did_and_can_be_resumed(game, tmp_path):
     run = shutil.copytree(STORED / f"{game}_run", tmp_path / "run")
@@ -62,6 +63,7 @@ def test_a_run_plays_as_it_did_and_can_be_resumed(game, tmp_path):
     assert differences(rows, read_rows(run / "progress.csv")[:-1]) == []
 
 
+@pytest.mark.slow
 @each_game
 def test_a_run_stopped_halfway_ends_as_the_unbroken_run_did(game, tmp_path):
     run = shutil.copytree(STORED / f"{game}_halfway", tmp_path / "run")
@@ -106,6 +108,7 @@ def test_the_baselines_play_as_they_did(game):
         assert evaluate(make_setup(game), [name], games=100).agents[0].length.mean == expected
 
 
+@pytest.mark.slow
 def test_a_board_a_crack_set_and_a_config_load(tmp_path):
     run = train("ice_dice", STORED / "config.toml", out=tmp_path)
     options = json.loads((run / "agent.json").read_text())["options"]

@@ -19,6 +19,7 @@ def registered(monkeypatch):
     monkeypatch.setitem(registry.GAMES, "pig-v0", pig_rules)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("promise", PROMISES, ids=lambda check: check.__name__)
 def test_it_keeps_the_promises_of_the_aec_env(promise):
     promise(pig, {"players": 3})
@@ -32,6 +33,7 @@ def test_it_passes_pettingzoos_api_test_and_is_drawn():
     assert env.render().std() > 0
 
 
+@pytest.mark.slow
 def test_its_batch_agrees_with_its_aec_env():
     env, batch = pig.env(), pig.batch(8, seed=3)
     agent, out = make_agent("random", batch), batch.reset()
@@ -44,11 +46,13 @@ def test_its_batch_agrees_with_its_aec_env():
     assert list(out.rewards[0]) == list(env.rewards.values())
 
 
+@pytest.mark.slow
 def test_search_beats_random():
     result = evaluate(make_setup("pig"), ["search:simulations=100", "random"], games=400)
     assert result.agents[0].first.low > 0.6
 
 
+@pytest.mark.slow
 def test_training_beats_random(tmp_path):
     run = train("pig", out=tmp_path, steps=100_000, reports={"count": 1}, learning={"games": 128})
     assert evaluate(make_setup("pig"), [run, "random"], games=1000).agents[0].first.low > 0.6

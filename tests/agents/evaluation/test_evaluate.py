@@ -77,6 +77,7 @@ def test_the_seed_alone_decides():
     assert evaluate(SHORT, ["walker", "greedy"], games=250, seed=2).agents != by_name.agents
 
 
+@pytest.mark.slow
 def test_workers_take_over_slow_games_without_changing_them():
     class Dawdler:  # a local class, so that it travels by value
         def __init__(self, pause):
@@ -162,6 +163,7 @@ def test_runs_remember_their_options(tmp_path):
             setup_for(game, options, runs)
 
 
+@pytest.mark.slow
 def test_the_command_gives_the_same_games_on_one_core_and_two(tmp_path):
     write_users_module(tmp_path)
     write_run(tmp_path / "run", SHORT)
@@ -175,6 +177,7 @@ def test_the_command_gives_the_same_games_on_one_core_and_two(tmp_path):
     assert len(parse_records(text)) == 210
 
 
+@pytest.mark.slow
 def test_the_command_keeps_files_as_they_were(tmp_path):
     (tmp_path / "old").write_text("mine")
     done = icegames("evaluate", "ice_dice", "walker", "--records", "old", cwd=tmp_path, code=2)

@@ -31,6 +31,7 @@ def duel(ranks, copies=1):
     return Meetings(np.tile([0, 1], (len(ranks), 1)), ranks, 2)
 
 
+@pytest.mark.slow
 def test_ratings_recover_strengths_from_three_player_games():
     truth, draws = np.array([150, 50, -20, -180]), np.random.default_rng(0)
     lineups = np.repeat([[0, 1, 2], [0, 1, 3], [0, 2, 3], [1, 2, 3]], 1500, axis=0)

@@ -44,6 +44,7 @@ def test_ratings_order_the_baselines():
     assert ours.mean + theirs.mean == pytest.approx(1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("count", "players"), [(5, 3), (3, 4), (2, 4)])
 def test_tables_are_balanced(count, players):
     setup = make_setup("ice_dice", players=players, max_cycles=1)
@@ -73,6 +74,7 @@ def test_bad_input(setup, count, games, message):
         tournament(setup, ["walker"] * count, games=games)
 
 
+@pytest.mark.slow
 def test_names_stay_text(tmp_path):
     names = ["<script>alert(1)</script>", "=1+1", r"$\nonsense$ {{7}}", '冰, "a"', "007"]
     setup = make_setup("ice_dice", max_cycles=5)
@@ -89,6 +91,7 @@ def test_names_stay_text(tmp_path):
     assert {row["rival"] for row in read_csv(tmp_path / "pairs.csv")} == cells
 
 
+@pytest.mark.slow
 def test_a_failing_agent_is_reported_and_all_games_are_kept(tmp_path):
     write_users_module(tmp_path)
     words = ["tournament", "ice_dice", "walker", "mine:Shaky", "greedy", "--max-cycles", 10]

@@ -149,6 +149,7 @@ def test_a_bad_action_in_the_vector_env_names_its_game_and_moves_none():
     assert (env.action_masks() == before).all()
 
 
+@pytest.mark.slow
 def test_maskable_ppo_learns_in_subprocesses():
     # Workers import the module before the colon, which registers the id.
     env = SubprocVecEnv(

@@ -13,6 +13,7 @@ from support.cli import icegames
 LOPSIDED = ["N....N", ".####.", ".#....", ".#.##.", "S#...S"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", shipped_names("boards"))
 def test_each_shipped_board_is_fair_and_has_no_traps(name):
     found = check_board(name)
@@ -63,6 +64,7 @@ def test_bad_settings_for_a_board_are_refused(settings):
         generate_board(**{"seed": 0} | settings)
 
 
+@pytest.mark.slow
 def test_an_unfair_board_is_a_finding_and_an_invalid_one_an_error(tmp_path):
     (tmp_path / "b.txt").write_text("\n".join(LOPSIDED))
     words = ["board", "check", "b.txt"]
@@ -74,6 +76,7 @@ def test_an_unfair_board_is_a_finding_and_an_invalid_one_an_error(tmp_path):
     assert "line 2, column 2" in icegames(*words, cwd=tmp_path, code=2).stderr
 
 
+@pytest.mark.slow
 def test_a_generated_file_is_the_board_of_its_seed_and_overwrites_nothing(tmp_path):
     words = ["board", "generate", "--seed", 7, "--out", "b.txt"]
     icegames(*words, cwd=tmp_path)

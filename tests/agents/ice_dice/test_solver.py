@@ -15,6 +15,7 @@ LOCKED = ["S#.N", "..##"]  # each token can end up in the other's only way throu
 NORTH, SOUTH = [0, 1], [6, 7]  # among the default board's gray squares
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options",
     [
@@ -39,6 +40,7 @@ def test_every_action_has_its_brute_force_value(options):
     assert solution.endless == (options["board"] is LOCKED)
 
 
+@pytest.mark.slow
 def test_a_game_that_never_ends_is_worth_a_half():
     env = ice_dice_v0.env(board=["N##", "#.#", "#S#"])
     assert solve(env).endless
@@ -47,6 +49,7 @@ def test_a_game_that_never_ends_is_worth_a_half():
     assert solve(env).game_value == pytest.approx(0.5, abs=1e-6)
 
 
+@pytest.mark.slow
 def test_the_choice_of_starts_is_the_best_of_the_fixed_ones():
     env = ice_dice_v0.env(board=TINY)
     grays, solution = [[0, 0], [1, 0], [1, 2], [2, 1]], solve(env)
@@ -68,6 +71,7 @@ def test_the_first_movers_edge_from_north_against_south(full_roll, first_mover):
     assert chances[np.ix_(NORTH, SOUTH)].mean() == pytest.approx(first_mover, abs=5e-4)
 
 
+@pytest.mark.slow
 def test_optimal_wins_as_often_as_the_solution_says():
     env = ice_dice_v0.env(board=TINY, objective="there_and_back", starts=[[0, 0], [1, 2]])
     won = evaluate(env, ["optimal", "optimal"], games=8000).agents[0].seats[0].first
@@ -102,6 +106,7 @@ def test_what_is_too_large_is_refused_with_its_size(game, options, message):
         solve(make_setup(game, **options))
 
 
+@pytest.mark.slow
 def test_the_cache_is_used_and_a_damaged_entry_is_solved_again(tmp_path, monkeypatch):
     monkeypatch.setenv("ICEGAMES_CACHE", str(tmp_path))
     layers, solve_layer = [], solving.solve_layer

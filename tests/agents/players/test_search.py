@@ -23,6 +23,7 @@ def test_its_choice_is_the_same_whatever_the_coming_rolls(game, options):
             assert len(choices) == 1
 
 
+@pytest.mark.slow
 def test_a_users_agent_cannot_learn_the_rolls_from_a_copy_of_its_env():
     class Peeker:
         def act(self, env):
@@ -40,6 +41,7 @@ def test_a_users_agent_cannot_learn_the_rolls_from_a_copy_of_its_env():
     assert np.mean(right) < 0.25
 
 
+@pytest.mark.slow
 def test_it_loses_almost_nothing_against_the_exact_values():
     env = started(ice_dice_v0, {"board": "pond"})
     search, solution, losses = make_agent("search", env, simulations=1000), solve(env), []
@@ -52,6 +54,7 @@ def test_it_loses_almost_nothing_against_the_exact_values():
     assert np.mean(losses) < 0.003
 
 
+@pytest.mark.slow
 def test_it_beats_walker_in_glacier_collapse():
     result = evaluate(glacier_collapse_v0.env(), ["search:simulations=200", "walker"], games=200)
     assert result.agents[0].first.low > 0.5

@@ -24,6 +24,7 @@ def rollout(setup, steps=64, learner=None, **settings):
     return model.learn(1).rollout_buffer
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("players", [2, 3])
 @pytest.mark.parametrize("view", ["plain", "moves"])
 def test_every_loser_sees_the_loss_though_it_comes_on_another_players_turn(players, view):

@@ -34,6 +34,7 @@ def weights(folder):
     return (folder / "agent.safetensors").read_bytes()
 
 
+@pytest.mark.slow
 def test_a_run_holds_its_config_versions_curves_and_weights(run):
     config = tomllib.loads((run / "config.toml").read_text())
     assert (config["game"], config["seed"], config["options"]["players"]) == ("ice_dice-v0", 7, 2)
@@ -47,6 +48,7 @@ def test_a_run_holds_its_config_versions_curves_and_weights(run):
     assert safetensors.numpy.load_file(run / "best" / "agent.safetensors")
 
 
+@pytest.mark.slow
 def test_the_same_seed_gives_the_same_run_and_its_config_repeats_it(run, tmp_path):
     assert weights(train("ice_dice", run / "config.toml", out=tmp_path / "same")) == weights(run)
     assert weights(tiny_run(tmp_path / "other", seed=8)) != weights(run)
@@ -81,6 +83,7 @@ assert "torch" not in sys.modules
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
 
 
+@pytest.mark.slow
 def test_the_best_agent_is_that_of_the_best_report(tmp_path):
     reports = {"count": 8, "games": 40, "opponent": "random"}
     tiny_run(tmp_path, steps=1024, options={"board": SMALL_BOARD}, reports=reports)
@@ -90,12 +93,14 @@ def test_the_best_agent_is_that_of_the_best_report(tmp_path):
     assert again.reward.mean == pytest.approx(max(float(row["reward"]) for row in rows))
 
 
+@pytest.mark.slow
 def test_the_exact_chance_can_be_logged_as_a_curve(tmp_path):
     tiny_run(tmp_path, options={"board": SMALL_BOARD}, reports=TINY["reports"] | {"exploit": True})
     rows = csv.DictReader((tmp_path / "progress.csv").read_text().splitlines())
     assert [0 < float(row["against_best_reply"]) < 0.6 for row in rows] == [True, True]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("view", ["moves", "plain"])
 @pytest.mark.parametrize("name", ["hill", "generated", "solo", "thin_ice"])
 def test_any_options_train_and_the_agent_plays(name, view, tmp_path):
@@ -110,6 +115,7 @@ def test_any_options_train_and_the_agent_plays(name, view, tmp_path):
         assert chances[agent.act(env)] > 0
 
 
+@pytest.mark.slow
 def test_a_run_needs_no_board_file_afterwards(tmp_path):
     (tmp_path / "mine.txt").write_text("\n".join(SMALL_BOARD))
     (tmp_path / "mine.toml").write_text('[options]\nboard = "mine.txt"\n')
@@ -179,6 +185,7 @@ def test_each_preset_loads(name):
     assert load_config(preset["game"], name, {}).steps == preset["steps"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", ["agent.json", "agent.safetensors", "checkpoint.safetensors", "config.toml"]
 )
@@ -216,6 +223,7 @@ def test_foreign_weights_and_later_versions_are_refused(run, tmp_path):
         make_agent(copy, setup)
 
 
+@pytest.mark.slow
 def test_the_commands_train_number_their_runs_and_compare_them(run, tmp_path):
     (tmp_path / "runs" / "ice_dice-4").mkdir(parents=True)
     words = ["train", "ice_dice", "--players", 3, "--steps", 256, "--json", *TINY_FLAGS]

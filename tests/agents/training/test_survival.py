@@ -45,6 +45,7 @@ def go_on(folder):
     assert steps_logged(folder) == list(range(128, steps + 1, 128))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("game", ["ice_dice", "glacier_collapse"])
 def test_an_interrupted_run_ends_with_the_weights_of_an_unbroken_one(game, tmp_path, monkeypatch):
     settings = {"steps": 1024, "reports": TINY["reports"] | {"count": 4}}
@@ -67,6 +68,7 @@ def test_an_interrupted_run_ends_with_the_weights_of_an_unbroken_one(game, tmp_p
     ).read_bytes()
 
 
+@pytest.mark.slow
 def test_ctrl_c_saves_and_a_second_trainer_is_kept_out(endless, tmp_path):
     for resume in (False, True):
         with pytest.raises(IceGamesError, match="Another trainer"):
@@ -77,6 +79,7 @@ def test_ctrl_c_saves_and_a_second_trainer_is_kept_out(endless, tmp_path):
     go_on(tmp_path)
 
 
+@pytest.mark.slow
 def test_every_moment_of_a_run_is_whole_and_kill_9_loses_no_checkpoint(endless, tmp_path):
     for moment in range(25):  # a stopped process leaves on disk what a killed one would
         time.sleep(0.003 * moment)
@@ -92,6 +95,7 @@ def test_every_moment_of_a_run_is_whole_and_kill_9_loses_no_checkpoint(endless, 
     assert not list(tmp_path.rglob("*.tmp"))
 
 
+@pytest.mark.slow
 def test_a_full_disk_leaves_the_last_checkpoint_whole(tmp_path):
     tiny_run(tmp_path, steps=256, network={"width": 128})
     before = contents(tmp_path)
@@ -108,6 +112,7 @@ def test_a_full_disk_leaves_the_last_checkpoint_whole(tmp_path):
     assert steps_logged(tmp_path) == [128, 256, 384]
 
 
+@pytest.mark.slow
 def test_resuming_refuses_settings_that_would_make_it_another_run(tmp_path):
     tiny_run(tmp_path, steps=128)
     before = contents(tmp_path)
@@ -122,6 +127,7 @@ def test_resuming_refuses_settings_that_would_make_it_another_run(tmp_path):
     assert contents(tmp_path) == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "message"),
     [
@@ -141,6 +147,7 @@ def test_resuming_never_spoils_what_a_run_has(change, message, tmp_path):
     assert contents(tmp_path) == before
 
 
+@pytest.mark.slow
 def test_a_run_that_plays_another_run_resumes_from_any_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     game = make_setup("ice_dice", board="pond")

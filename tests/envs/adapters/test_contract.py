@@ -46,6 +46,7 @@ def test_the_waiting_players_one_action_is_to_do_nothing():
     assert env.observe("player_0")["action_mask"].argmax() == 2 * 16 + 1
 
 
+@pytest.mark.slow
 def test_importing_the_games_loads_neither_torch_nor_pygame():
     program = (
         "import sys; from icegames.envs import ice_dice_v0, glacier_collapse_v0;"

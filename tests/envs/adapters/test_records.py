@@ -95,6 +95,7 @@ def test_a_record_cannot_name_a_file(tmp_path, monkeypatch, game, option, conten
             parse_records(line(game=setup.id, options={option: path}))
 
 
+@pytest.mark.slow
 def test_replay_shows_a_game_and_saves_a_gif(tmp_path):
     (tmp_path / "games").write_text(f"damaged\n{line(agents=['Ann', 'Bo'])}\n")
     words = ["replay", "games", "--game", 2]

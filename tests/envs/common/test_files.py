@@ -145,6 +145,7 @@ def test_bad_toml_is_named(file, text, message):
         read_toml(file, "config")
 
 
+@pytest.mark.slow
 @settings(derandomize=True, deadline=None)
 @given(table=st.dictionaries(st.text(max_size=4), values, max_size=4))
 def test_any_table_survives_writing_and_reading(tmp_path_factory, table):

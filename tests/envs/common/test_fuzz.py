@@ -60,6 +60,7 @@ def outcome(read, file, data):
     return "read"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", READERS)
 def test_mutated_files_raise_only_our_own_error(kind, tmp_path):
     read, samples = READERS[kind]

@@ -146,6 +146,7 @@ def test_a_bad_cracks_option_is_named(spec, message):
         load_cracks(spec)
 
 
+@pytest.mark.slow
 @settings(derandomize=True, deadline=None, max_examples=60)
 @given(st.lists(shapes.map("|".join), min_size=6, max_size=6))
 def test_any_set_survives_every_layout(six):

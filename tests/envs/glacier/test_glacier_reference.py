@@ -34,6 +34,7 @@ def compare(games, **options):
     return seen
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("water_ties", ["reroll", "player", "creature"])
 @pytest.mark.parametrize("endpoints", ["any", "free"])
 def test_default_sheet(endpoints, water_ties):
@@ -44,6 +45,7 @@ def test_default_sheet(endpoints, water_ties):
     assert all(seen[kind] for kind in ("finished", "contest", "ice_empty", "water"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [7, [7, 60], [60, 7], [9, 12], [33, 32], 60], ids=str)
 def test_odd_sheets(size):
     cracks = ["NNEE", "NNWW", "NNEESS", "NNNEEESSSWWW|EEE", "N" * 12, "NNWW|NNEE"]
@@ -55,6 +57,7 @@ def test_water_beside_the_far_rim_of_the_largest_sheet():
     assert compare(2, size=60, cracks=cracks, max_cycles=20)["water"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("endpoints", ["any", "free"])
 @pytest.mark.parametrize("name", ODD_CRACKS)
 def test_odd_crack_sets(name, endpoints):
@@ -66,6 +69,7 @@ def test_odd_crack_sets(name, endpoints):
     assert seen["finished"]
 
 
+@pytest.mark.slow
 def test_random_crack_sets():
     rng, seen = random.Random(0), Counter()
 

@@ -218,6 +218,7 @@ def test_an_invalid_board_cannot_be_built_directly(rows):
         Board(rows)
 
 
+@pytest.mark.slow
 @settings(derandomize=True, deadline=None, max_examples=150)
 @given(boards())
 def test_any_board_survives_every_layout(board):
@@ -238,6 +239,7 @@ def test_empty_cells_are_refused_only_when_a_whole_edge_is_empty(board, separato
             parse_board(text)
 
 
+@pytest.mark.slow
 @settings(derandomize=True, deadline=None, max_examples=400)
 @given(boards(), st.sampled_from(["", " ", ",", "\t"]), st.data())
 def test_one_slip_in_an_outer_row_never_loses_the_row(board, separator, data):

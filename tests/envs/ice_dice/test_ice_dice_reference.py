@@ -42,6 +42,7 @@ def compare(games, **options):
     return seen
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("full_roll", [True, False])
 @pytest.mark.parametrize("objective", OBJECTIVES)
 def test_default_board(objective, full_roll):
@@ -52,6 +53,7 @@ def test_default_board(objective, full_roll):
     assert seen["won"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ODD_BOARDS)
 def test_odd_boards(name):
     options, seen = {"max_cycles": 30, **ODD_BOARDS[name]}, Counter()
@@ -83,6 +85,7 @@ def test_short_time_limits():
     assert seen["truncated"]
 
 
+@pytest.mark.slow
 def test_random_boards():
     rng, seen = random.Random(0), Counter()
     for _ in range(40):

@@ -12,6 +12,7 @@ from icegames.envs import glacier_collapse_v0, ice_dice_v0
 from support.workers import play_and_send, played
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 @pytest.mark.parametrize("method", ["fork", "spawn"])
 @pytest.mark.parametrize("seed", [None, 1])
@@ -53,6 +54,7 @@ def test_stepping_leaves_torchs_threads_and_the_global_generators_alone(game):
         torch.set_num_threads(threads)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("copy", [True, False])
 @pytest.mark.parametrize("game", [ice_dice_v0, glacier_collapse_v0])
 def test_many_threads_that_take_each_others_games_change_no_result(game, copy):

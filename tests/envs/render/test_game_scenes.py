@@ -46,6 +46,7 @@ def racing(**changes):
     return position | {"tokens": [[6, 5], [9, 7]]} | changes
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("game", [ice_dice_v0, glacier_collapse_v0])
 def test_pettingzoo_render_test(game, monkeypatch):
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
@@ -53,6 +54,7 @@ def test_pettingzoo_render_test(game, monkeypatch):
     render_test(game.env)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SETUPS)
 def test_a_whole_game_is_drawn_at_one_even_size(name):
     game, options = SETUPS[name]

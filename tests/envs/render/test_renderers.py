@@ -211,6 +211,7 @@ def test_a_window_that_the_viewer_shuts_stays_shut_and_leaves_others_open(monkey
     assert not second.is_open
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a screen")
 def test_a_window_with_no_screen_says_what_to_use_instead(tmp_path):
     screens = ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER")
