@@ -3,9 +3,7 @@
 import functools
 import inspect
 import os
-import pkgutil
 import re
-import sys
 import tomllib
 from collections.abc import Callable
 from pathlib import Path
@@ -17,7 +15,7 @@ from icegames.agents.players.knowledge import Knowledge, Solver
 from icegames.agents.players.protocol import Agent, BatchAgent, OneAtATime, setup_of
 from icegames.agents.players.search import blind
 from icegames.agents.players.search.agent import SearchAgent
-from icegames.agents.players.stored import pretrained_agent, run_agent
+from icegames.agents.players.stored import import_users, pretrained_agent, run_agent
 from icegames.envs import GameEnv, Setup
 from icegames.envs.common.errors import IceGamesError, brief, unknown
 from icegames.envs.common.validation import require
@@ -88,7 +86,8 @@ def make_agent(agent: AgentSpec, env: Any, seed: int | None = 0, **settings: Any
     if is_run(name):
         return _call(name, run_agent, Path(name), setup, seed, **settings)
     if _FACTORY.fullmatch(name):
-        factory = _import_users(name)
+        factory = import_users(name, "agent")
+        require(callable(factory), f"{brief(name)} must be a function or class that takes the env.")
         if "seed" in inspect.signature(factory).parameters:
             settings["seed"] = seed
         env = GameEnv(setup)
@@ -140,16 +139,3 @@ def _adopt(agent: object, setup: Setup, seed: int | None) -> BatchAgent:
         raise IceGamesError(f"An agent is an object with an act(env) method; got {brief(agent)}.")
     agent.seed(seed)
     return agent
-
-
-def _import_users(target: str) -> Callable[..., Any]:
-    # Installed commands do not search the current folder, where a user's agent usually is.
-    if (here := str(Path.cwd())) not in sys.path:
-        sys.path.append(here)
-    try:
-        factory: Callable[..., Any] = pkgutil.resolve_name(target)
-    except Exception as error:
-        problem = f"{type(error).__name__}: {error}"
-        raise IceGamesError(f"Cannot load the agent {brief(target)}. {problem}") from error
-    require(callable(factory), f"{brief(target)} must be a function or class that takes the env.")
-    return factory

@@ -37,6 +37,12 @@ def command(
         bool, typer.Option("--resume", help="Go on with the run in --out, or the newest in runs/.")
     ] = False,
     device: Annotated[str | None, typer.Option(help="cpu, cuda, cuda:1, mps or auto.")] = None,
+    init: Annotated[
+        Path | None, typer.Option(metavar="RUN", help="Start from this run's network and weights.")
+    ] = None,
+    policy: Annotated[
+        str | None, typer.Option(metavar="MODULE:CLASS", help="Your own SB3 policy class.")
+    ] = None,
     changes: Annotated[
         list[str] | None,
         typer.Option("--set", metavar="KEY=VALUE", help="Change any setting: learning.epochs=4."),
@@ -61,9 +67,11 @@ def command(
         "seed": seed,
         "device": device,
         "options": options,
+        "init": init,
+        "policy": policy,
     }
     settings = merged(settings, {name: flag for name, flag in flags.items() if flag is not None})
-    reserved = settings.keys() & {"game", "config", "out", "resume", "progress"}
+    reserved = settings.keys() & {"game", "config", "out", "resume", "progress", "callback"}
     require(not reserved, f"{min(reserved, default='')!r} is not a setting that --set can change.")
     with results_only():
         folder = train(game, config, out=out, resume=resume, progress=True, **settings)
@@ -71,6 +79,7 @@ def command(
     used = stored_config(folder)
     games = used.reports.final_games
     agent = f"./{folder}" if str(folder) in BUILT_IN else str(folder)  # a run may be named "walker"
+    agent += f":policy={settings['policy']}" if used.policy else ""
     with results_only():
         result = against_opponent(used, agent, games, used.seed) if games else None
     if as_json:

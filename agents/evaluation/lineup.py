@@ -8,7 +8,7 @@ from typing import Any
 from icegames.agents.networks.stored import CARD, run_setup
 from icegames.agents.players.protocol import OneAtATime
 from icegames.agents.registry import AgentSpec, is_run, split_settings
-from icegames.envs import Setup, make_setup
+from icegames.envs import IceGamesError, Setup, make_setup
 from icegames.envs.common.errors import brief
 from icegames.envs.common.validation import require
 
@@ -17,26 +17,37 @@ Agents = Sequence[AgentSpec] | Mapping[str, AgentSpec]
 
 
 def setup_for(game: str, options: Mapping[str, Any], agent_specs: Iterable[AgentSpec]) -> Setup:
-    """The set-up that `options` ask for. Those not given come from the runs among the agents."""
-    runs = [folder for spec in agent_specs for folder in run_folders(spec)]
+    """The set-up that `options` ask for. Those not given come from the runs among the agents.
+
+    A run with `transfer=true` gives way to the options and to the other runs.
+    """
+    runs = [(run, _transfers(spec, run)) for spec in agent_specs for run in run_folders(spec)]
     if not runs:
         return make_setup(game, **options)
-    remembered = [run_setup(Path(folder)) for folder in runs]
-    asked, first = make_setup(game), remembered[0]
-    for folder, own in zip(runs, remembered, strict=True):
-        require(own.id == asked.id, f"The run {folder!r} plays {own.id}, not {asked.id}.")
-        differences = own.differences(first)
+    remembered, asked = {run: run_setup(run) for run, _ in runs}, make_setup(game)
+    for run, own in remembered.items():
+        require(own.id == asked.id, f"The run {run!r} plays {own.id}, not {asked.id}.")
+    bound = [run for run, transfers in runs if not transfers]
+    first = remembered[bound[0] if bound else runs[0][0]]
+    for run in bound:
+        differences = remembered[run].differences(first)
         require(
             not differences,
-            f"The runs {folder!r} and {runs[0]!r} cannot meet: the first has {differences}.",
+            f"The runs {run!r} and {bound[0]!r} cannot meet: the first has {differences}. "
+            "Add :transfer=true to the one that is to play the other's options.",
         )
     setup = first.with_options(**options)
-    differences = first.differences(setup)
-    require(
-        not differences,
-        f"The run {runs[0]!r} was trained with {differences}. Leave that option out.",
-    )
+    if bound and (differences := first.differences(setup)):
+        raise IceGamesError(
+            f"The run {bound[0]!r} was trained with {differences}. Leave that option out, "
+            f"or play {bound[0]}:transfer=true."
+        )
     return setup
+
+
+def _transfers(spec: Any, run: str) -> bool:
+    name, settings = split_settings(os.fspath(spec))
+    return name == run and "transfer" in settings and settings["transfer"] is not False
 
 
 def run_folders(spec: AgentSpec) -> list[str]:
@@ -57,7 +68,9 @@ def modules_of(specs: Iterable[AgentSpec]) -> Iterator[str]:
     for spec in specs:
         if not isinstance(spec, str | os.PathLike):
             yield type(spec.agent if isinstance(spec, OneAtATime) else spec).__module__
-        elif ":" in (name := split_settings(os.fspath(spec))[0]):
+            continue
+        name, settings = split_settings(os.fspath(spec))
+        if ":" in (name := str(settings.get("policy", "")) if is_run(name) else name):
             yield name.partition(":")[0]
 
 

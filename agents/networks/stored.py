@@ -4,17 +4,18 @@ torch is imported only to build the network, so that reading a run's options is 
 """
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from icegames.agents.networks.spec import NetworkSpec
 from icegames.agents.networks.tensors import read_tensors, write_tensors
 from icegames.envs import IceGamesError, Setup
-from icegames.envs.adapters.views import View
+from icegames.envs.adapters.views import features_for
 from icegames.envs.common.arrays import Array
+from icegames.envs.common.errors import brief
 from icegames.envs.common.files import (
     StrPath,
     check_format,
@@ -31,10 +32,19 @@ if TYPE_CHECKING:
 
 CARD, WEIGHTS = "agent.json", "agent.safetensors"
 _CARD_FORMAT, _WEIGHTS_FORMAT, _VERSION = "icegames-agent", "icegames-weights", 1
+_CARD_VERSION = 2
 _EITHER_WAY = ("max_cycles", "starts")  # a pretrained agent plays whatever these are
 
+
+class OwnPolicy(NetworkSpec):
+    """An SB3 policy of the user's. The card only names it: the user must hand over the class."""
+
+    policy: str
+    arguments: dict[Literal["width", "depth", "net_arch"], int | list[int]]
+
+
 # The kinds of network that a card can describe. `players/stored.py` makes an agent of each.
-Architecture = NetworkSpec
+Architecture = NetworkSpec | OwnPolicy
 
 
 class _Card(Checked):
@@ -53,7 +63,7 @@ def save_agent(
     write_tensors(folder / WEIGHTS, weights, notes)
     card = _Card(
         format=_CARD_FORMAT,
-        version=_VERSION,
+        version=1 if type(network) is NetworkSpec else _CARD_VERSION,  # the oldest that has it
         game=setup.id,
         options=setup.option_values(),
         network=network,
@@ -84,7 +94,7 @@ def read_card(folder: Path) -> tuple[Setup, Architecture]:
     require(folder.is_dir(), f"There is no run folder at {folder}.")
     require((folder / CARD).exists(), f"{folder} is not a run folder: it has no {CARD}.")
     data = read_json(folder / CARD, "agent")
-    check_format(data, _CARD_FORMAT, _VERSION, folder / CARD)
+    check_format(data, _CARD_FORMAT, _CARD_VERSION, folder / CARD)
     try:
         card = validated(_Card, data, "key")
         return setup_without_files(card.game, card.options), card.network
@@ -96,23 +106,45 @@ def shapes(weights: Mapping[str, Any]) -> dict[str, tuple[int, ...]]:
     return {name: tuple(value.shape) for name, value in weights.items()}
 
 
-def read_weights(folder: Path, like: Mapping[str, Any]) -> dict[str, Array]:
-    """A run's weights, which must have the names and shapes of the arrays or tensors in `like`."""
+def read_weights(
+    folder: Path, like: Mapping[str, Any], setup: Setup | None = None
+) -> dict[str, Array]:
+    """A run's weights, which must have the names and shapes of the arrays or tensors in `like`.
+
+    `setup` is what they are to play, if that may differ from what they were trained on.
+    """
     weights, _ = read_tensors(folder / WEIGHTS, _WEIGHTS_FORMAT, _VERSION)
-    require(
-        shapes(weights) == shapes(like) and all(np.isfinite(w).all() for w in weights.values()),
-        f"The weights in {folder / WEIGHTS} do not fit the network that {CARD} describes.",
-    )
+    for name in weights.keys() & like.keys():
+        if setup and name.endswith("lookup.weight") and not _same_codes(folder, setup):
+            # What was learned of one board's squares means nothing on another, so all get the
+            # mean. A network for generated boards has two codes, and uses only the first.
+            learned = weights[name]
+            neutral = learned[0] if len(learned) <= 2 else learned.mean(0)
+            weights[name] = np.tile(neutral, (len(like[name]), 1))
+    found, needed = shapes(weights), shapes(like)
+    for name in needed | found:
+        require(
+            found.get(name) == needed.get(name),
+            f"The weights in {folder / WEIGHTS} do not fit this network and these options: "
+            f"{brief(name)} has the shape {found.get(name)}, and needs {needed.get(name)}.",
+        )
+        require(np.isfinite(weights[name]).all(), f"{folder / WEIGHTS} holds NaN or infinity.")
     return weights
 
 
-def load_network(folder: Path, spec: NetworkSpec, view: View) -> "nn.Module":
+def _same_codes(folder: Path, setup: Setup) -> bool:
+    """Whether the moves view numbers the squares of `setup` as it did those of the run."""
+    features = features_for(setup)
+    codes = [features.code_table(each) for each in (run_setup(folder), setup) if features]
+    return not codes or np.array_equal(codes[0], codes[1])
+
+
+def load_network(folder: Path, setup: Setup, build: Callable[[], "nn.Module"]) -> "nn.Module":
+    """The network that `build` makes, with the run's weights, ready to play."""
     import torch
 
-    from icegames.agents.networks.layers import build_network
-
     with torch.random.fork_rng(devices=[]):  # making layers draws from the global generator
-        network = build_network(spec, view.space, view.slots)
-    weights = read_weights(folder, network.state_dict())
+        network = build()
+    weights = read_weights(folder, network.state_dict(), setup)
     network.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
-    return network
+    return network.eval()

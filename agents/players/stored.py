@@ -1,27 +1,96 @@
 """Agents from run folders, and the pretrained ones."""
 
+import pkgutil
+import sys
 from pathlib import Path
+from typing import Any
 
-from icegames.agents.networks.stored import load_network, pretrained_folder, read_card
+from gymnasium import spaces
+
+from icegames.agents.networks.stored import OwnPolicy, load_network, pretrained_folder, read_card
 from icegames.agents.players.protocol import BatchAgent
-from icegames.envs import Setup
+from icegames.envs import IceGamesError, Setup
 from icegames.envs.adapters.views import make_view
+from icegames.envs.common.errors import brief
 from icegames.envs.common.validation import require
 
 
-def run_agent(folder: Path, setup: Setup, seed: int | None, sample: bool = False) -> BatchAgent:
-    differences = read_card(folder)[0].differences(setup)
-    require(not differences, f"The run {folder} was trained with {differences}.")
-    return _load(folder, setup, seed, sample)
+def run_agent(
+    folder: Path,
+    setup: Setup,
+    seed: int | None,
+    sample: bool = False,
+    transfer: bool = False,
+    policy: type | str | None = None,
+) -> BatchAgent:
+    """The agent in a run folder. The last three arguments are a run's settings in `make_agent`.
+
+    Args:
+        folder: The run.
+        setup: What it is to play.
+        seed: For `sample`.
+        sample: Draw moves from the policy, in place of playing the likeliest.
+        transfer: Play other options than the run was trained with, if its network fits them.
+        policy: The class, or "module:Class", for a run that was trained with one of the user's.
+    """
+    require(isinstance(transfer, bool), "transfer is true or false.")
+    trained_for, spec = read_card(folder)
+    differences, same_game = trained_for.differences(setup), trained_for.id == setup.id
+    require(
+        not differences or (transfer and same_game),
+        f"The run {folder} was trained with {differences}."
+        + (" To play it all the same, give it transfer=true." if same_game else ""),
+    )
+    if isinstance(spec, OwnPolicy):
+        require(
+            policy is not None,
+            f"The run {folder} needs the policy class {brief(spec.policy, 100)}, and a file never "
+            f"makes icegames import one. If you trust it, play {folder}:policy=MODULE:CLASS.",
+        )
+    else:
+        require(policy is None, f"The run {folder} has no policy class of its own to give.")
+    return _load(folder, setup, seed, sample, policy)
 
 
 def pretrained_agent(setup: Setup, seed: int | None, sample: bool = False) -> BatchAgent:
     return _load(pretrained_folder(setup), setup, seed, sample)
 
 
-def _load(folder: Path, setup: Setup, seed: int | None, sample: bool) -> BatchAgent:
-    from icegames.agents.players.network import NetworkAgent  # imports torch
+def policy_class(policy: object) -> type:
+    found = import_users(policy, "policy") if isinstance(policy, str) else policy
+    if not isinstance(found, type):
+        raise IceGamesError(f"policy is a class, or module:Class; got {brief(policy)}.")
+    return found
+
+
+def import_users(target: str, what: str) -> Any:
+    """What `module:name` names. `what` is its role, for the error."""
+    # Installed commands do not search the current folder, where a user's code usually is.
+    if (here := str(Path.cwd())) not in sys.path:
+        sys.path.append(here)
+    try:
+        return pkgutil.resolve_name(target)
+    except Exception as error:
+        problem = f"{type(error).__name__}: {error}"
+        raise IceGamesError(f"Cannot load the {what} {brief(target)}. {problem}") from error
+
+
+def _load(
+    folder: Path, setup: Setup, seed: int | None, sample: bool, policy: object = None
+) -> BatchAgent:
+    from icegames.agents.networks.layers import build_network  # these import torch
+    from icegames.agents.players.network import NetworkAgent
 
     spec = read_card(folder)[1]
     view = make_view(spec.view, setup)
-    return NetworkAgent(view, load_network(folder, spec, view), seed, sample)
+    if not isinstance(spec, OwnPolicy):
+        network = load_network(folder, setup, lambda: build_network(spec, view.space, view.slots))
+        return NetworkAgent(view, network, seed, sample)
+    build, sizes = policy_class(policy), (view.space, spaces.Discrete(view.slots))
+    require(hasattr(build, "get_distribution"), f"{brief(policy)} is not an SB3 policy class.")
+    own: Any = load_network(folder, setup, lambda: build(*sizes, lambda _: 0.0, **spec.arguments))
+
+    def forward(seen: Any) -> Any:
+        return own.get_distribution(seen).distribution.logits, own.predict_values(seen)
+
+    return NetworkAgent(view, forward, seed, sample)

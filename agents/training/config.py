@@ -1,7 +1,7 @@
 """Training settings. `configs/presets/defaults.toml` says what each one means."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -9,7 +9,7 @@ import tomli_w
 from pydantic import Field
 
 from icegames.agents.networks.spec import NetworkSpec
-from icegames.agents.networks.stored import CARD
+from icegames.agents.networks.stored import CARD, read_card
 from icegames.agents.registry import is_run, split_settings
 from icegames.envs import Setup, make_setup
 from icegames.envs.common.errors import brief
@@ -31,6 +31,7 @@ _OWN_SECTIONS = {"ppo": ("network", "learning", "self_play")}
 _SINCE_VERSION_2 = ("algorithm",)
 _LENGTHS = ("steps", "minutes")  # a run has one or the other
 
+Source = StrPath | Mapping[str, Any]  # a preset's name, a TOML file, or what such a file holds
 Share = Annotated[float, Field(ge=0, le=1)]
 Schedule = Annotated[list[Share], Field(min_length=2, max_length=2)]  # its first and last value
 
@@ -72,6 +73,8 @@ class Config(Checked):
     seed: int = Field(ge=0, lt=2**32)
     device: str
     threads: int = Field(ge=1, le=256)
+    init: str | None = None
+    policy: str | None = None  # only a name: `train` must be handed the class
     options: dict[str, Any]
     network: NetworkSpec
     learning: Learning
@@ -85,6 +88,20 @@ class Config(Checked):
         """The column of the reports that ends the run, and the value at which it does."""
         return ("seconds", 60 * self.minutes) if self.minutes else ("steps", self.steps or 0)
 
+    def is_spent(self, reports: Sequence[Mapping[str, float]]) -> bool:
+        unit, budget = self.budget()
+        return bool(reports) and reports[-1][unit] >= budget
+
+    def flat(self, all_sections: bool = False) -> dict[str, Any]:
+        """The settings under the names that `--set` takes; by default, not other algorithms'."""
+        others = [s for name, own in _OWN_SECTIONS.items() if name != self.algorithm for s in own]
+        left_out = set(() if all_sections else others)
+        flat: dict[str, Any] = {}
+        for name, value in self.model_dump(exclude=left_out, exclude_none=True).items():
+            is_section = isinstance(value, dict)
+            flat |= {f"{name}.{k}": v for k, v in value.items()} if is_section else {name: value}
+        return flat
+
     def stored(self) -> dict[str, Any]:
         return {"format": FORMAT, "version": VERSION, **self.model_dump(exclude_none=True)}
 
@@ -92,8 +109,8 @@ class Config(Checked):
         return tomli_w.dumps(self.stored())
 
 
-def load_config(game: str, source: StrPath | None, overrides: Mapping[str, Any]) -> Config:
-    """The defaults, changed by the game's presets, `source` (a preset or file) and `overrides`."""
+def load_config(game: str, source: Source | None, overrides: Mapping[str, Any]) -> Config:
+    """The defaults, changed by the game's presets, `source` and `overrides`."""
     default, given = make_setup(game), {} if source is None else read_config(source)
     named = given.get("game", game)
     require(
@@ -101,6 +118,8 @@ def load_config(game: str, source: StrPath | None, overrides: Mapping[str, Any])
         f"That config is for {brief(named)}, not {brief(game)}.",
     )
     given = merged(given, overrides) | ({"game": game} if game == default.id else {})
+    if isinstance(init := given.get("init"), str | os.PathLike):
+        given = merged(_shaped_like(Path(init), default), given)
     shipped: dict[str, Any] = {"game": game}
     for name in ("defaults", default.name, f"{default.name}_{given.get('algorithm')}"):
         if name in shipped_names("presets"):
@@ -116,7 +135,16 @@ def load_config(game: str, source: StrPath | None, overrides: Mapping[str, Any])
     return config
 
 
-def read_config(source: StrPath) -> dict[str, Any]:
+def _shaped_like(run: Path, setup: Setup) -> dict[str, Any]:
+    """The settings that give a new run the network of another."""
+    trained_for, network = read_card(run)
+    require(trained_for.id == setup.id, f"The run {run} plays {trained_for.id}, not {setup.id}.")
+    return {"network": network.model_dump(include=set(NetworkSpec.model_fields))}
+
+
+def read_config(source: Source) -> dict[str, Any]:
+    if isinstance(source, Mapping):
+        return _without_header(source, "The config")
     return _read(locate(source, "presets", "preset"))
 
 
@@ -131,19 +159,20 @@ def resolved(settings: Mapping[str, Any]) -> Config:
     config = validated(Config, settings, "setting")
     require((config.steps is None) != (config.minutes is None), "Give either steps or minutes.")
     setup = config.setup()
-    opponents = {_anywhere(name): share for name, share in config.self_play.opponents.items()}
+    opponents = {_absolute(name): share for name, share in config.self_play.opponents.items()}
     spelled_out = {
         "game": setup.id,
+        "init": config.init and str(Path(config.init).resolve()),
         "options": setup.option_values(),
         "self_play": config.self_play.model_copy(update={"opponents": opponents}),
         "reports": config.reports.model_copy(
-            update={"opponent": _anywhere(config.reports.opponent)}
+            update={"opponent": _absolute(config.reports.opponent)}
         ),
     }
     return config.model_copy(update=spelled_out)
 
 
-def _anywhere(agent: str) -> str:
+def _absolute(agent: str) -> str:
     """A run's folder as an absolute path, so that training can be resumed from any folder."""
     name = split_settings(agent)[0]
     if not is_run(name) or not Path(name, CARD).is_file():
@@ -162,10 +191,15 @@ def merged(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str,
     return result
 
 
-def _read(path: Path) -> dict[str, Any]:
-    settings = {"format": FORMAT, "version": 1} | read_toml(path, "config")
-    check_format(settings, FORMAT, VERSION, path)
+def _without_header(data: Mapping[str, Any], source: StrPath) -> dict[str, Any]:
+    settings = {"format": FORMAT, "version": 1, **data}
+    check_format(settings, FORMAT, VERSION, source)
     del settings["format"], settings["version"]
+    return settings
+
+
+def _read(path: Path) -> dict[str, Any]:
+    settings = _without_header(read_toml(path, "config"), path)
     if isinstance(options := settings.get("options"), dict):
         for name, value in options.items():  # a file beside the config is found from anywhere
             if isinstance(value, str) and "." in value and os.path.isfile(path.parent / value):  # noqa: PTH113

@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -12,8 +13,10 @@ from icegames.envs.common.validation import require
 
 Row = dict[str, float]
 
-TABLE, PICTURE = "progress.csv", "curve.png"
-_EVENTS = "events.out.tfevents.icegames"
+PROGRESS, PICTURE = "progress.csv", "curve.png"
+_OURS = ".icegames"  # ends the names of our event files
+_AXES = ("steps", "clock")
+_SECONDS_BETWEEN_PICTURES = 30  # drawing one takes longer than many a report
 
 # A panel's column, its title, and the columns of its 95% interval.
 _PANELS = (
@@ -31,27 +34,66 @@ def task_in_words(setup: Setup, opponent: str) -> str:
     return f"{setup.in_words()}{rival}"
 
 
-def write_curves(folder: Path, rows: Sequence[Row], title: str) -> None:
-    """Each file is written whole from `rows`, so it agrees with the checkpoint after any crash."""
-    table = io.StringIO()
+class Curves:
+    """A run's curves. Each start writes them anew from the checkpoint, which mends any crash."""
+
+    def __init__(self, folder: Path, title: str, settings: Mapping[str, object]) -> None:
+        from tensorboard.compat.proto.event_pb2 import Event
+        from tensorboard.plugins.hparams.summary_v2 import hparams_pb
+        from tensorboard.summary.writer.event_file_writer import EventFileWriter
+
+        self._folder, self._title = folder, title
+        self._logged, self._drawn_at = 0, -math.inf
+        self._undrawn: Sequence[Row] = ()
+        for earlier in folder.glob(f"events.out.tfevents*{_OURS}"):
+            earlier.unlink()
+        # Not `tensorboard.summary.Writer`, whose scalars `EventAccumulator.Scalars` cannot find.
+        self._events = EventFileWriter(str(folder), filename_suffix=_OURS)
+        shown = {k: v if isinstance(v, int | float) else str(v) for k, v in settings.items()}
+        self._events.add_event(Event(wall_time=time.time(), summary=hparams_pb(shown)))
+
+    def write(self, rows: Sequence[Row]) -> None:
+        """`rows` are all the reports so far."""
+        from tensorboard.compat.proto.event_pb2 import Event
+
+        write_atomically(self._folder / PROGRESS, csv_text(rows))
+        for row in rows[self._logged :]:
+            scalars = [{"tag": k, "simple_value": v} for k, v in row.items() if k not in _AXES]
+            when = {"step": int(row["steps"]), "wall_time": row["clock"]}
+            self._events.add_event(Event(**when, summary={"value": scalars}))
+        self._events.flush()
+        self._logged, self._undrawn = len(rows), list(rows)
+        if time.monotonic() - self._drawn_at > _SECONDS_BETWEEN_PICTURES:
+            self._draw()
+
+    def close(self) -> None:
+        self._events.close()
+        if self._undrawn:
+            self._draw()
+
+    def _draw(self) -> None:
+        write_atomically(self._folder / PICTURE, draw_curves({"": self._undrawn}, self._title))
+        self._undrawn, self._drawn_at = (), time.monotonic()
+
+
+def csv_text(rows: Sequence[Row]) -> str:
+    text = io.StringIO()
     columns = list(dict.fromkeys(name for row in rows for name in row))
-    writer = csv.DictWriter(table, columns, lineterminator="\n")
+    writer = csv.DictWriter(text, columns, lineterminator="\n")
     writer.writeheader()
     writer.writerows({name: f"{value:.12g}" for name, value in row.items()} for row in rows)
-    write_atomically(folder / TABLE, table.getvalue())
-    # In place, since TensorBoard keeps the file open. The earlier bytes come out the same.
-    (folder / _EVENTS).touch()
-    with (folder / _EVENTS).open("r+b") as events:
-        events.write(_events(rows))
-        events.truncate()
-    write_atomically(folder / PICTURE, draw_curves({"": rows}, title))
+    return text.getvalue()
 
 
 def read_rows(folder: Path) -> list[Row]:
-    path = folder / TABLE
-    require(path.exists(), f"{folder} has no {TABLE}. Give a folder that `icegames train` wrote.")
+    path = folder / PROGRESS
+    require(
+        path.exists(), f"{folder} has no {PROGRESS}. Give a folder that `icegames train` wrote."
+    )
     try:
-        lines = list(csv.DictReader(io.StringIO(read_text(path, "table", 16 * 2**20)), strict=True))
+        lines = list(
+            csv.DictReader(io.StringIO(read_text(path, "CSV file", 16 * 2**20)), strict=True)
+        )
         rows = [{name: float(text) for name, text in line.items() if text != ""} for line in lines]
     except IceGamesError:
         raise
@@ -92,21 +134,3 @@ def draw_curves(runs: Mapping[str, Sequence[Row]], title: str, kind: str = "png"
     picture = io.BytesIO()
     figure.savefig(picture, format=kind, dpi=110)
     return picture.getvalue()
-
-
-def _events(rows: Sequence[Row]) -> bytes:
-    from tensorboard.compat.proto.event_pb2 import Event
-    from tensorboard.summary.writer.record_writer import RecordWriter
-
-    stream = io.BytesIO()
-    writer = RecordWriter(stream)
-    writer.write(
-        Event(wall_time=rows[0]["clock"], file_version="brain.Event:2").SerializeToString()
-    )
-    for row in rows:
-        event = Event(step=int(row["steps"]), wall_time=row["clock"])
-        for name, value in row.items():
-            if name not in ("steps", "clock"):
-                event.summary.value.add(tag=name, simple_value=value)
-        writer.write(event.SerializeToString())
-    return stream.getvalue()

@@ -9,6 +9,11 @@ from icegames.agents.players.protocol import BatchAgent
 from icegames.agents.training.config import Config
 from icegames.agents.training.curves import Row
 from icegames.envs.common.arrays import Array
+from icegames.envs.common.validation import require
+
+
+class StopTraining(Exception):
+    """Raised by `update` when the user's callback asks to stop. The trainer then saves."""
 
 
 class Learner(Protocol):
@@ -52,11 +57,17 @@ class Learner(Protocol):
 
 
 @contextlib.contextmanager
-def make_learner(config: Config) -> Iterator[Learner]:
+def make_learner(config: Config, policy: type | None, sb3_callback: Any) -> Iterator[Learner]:
     """The learner that `config.algorithm` names. It refuses settings that it cannot honour."""
+    require(
+        config.algorithm == "ppo" or (policy is None and sb3_callback is None),
+        f"{config.algorithm} takes no policy class, and only a function as its callback.",
+    )
     match config.algorithm:  # imported here, so that a run loads only its own libraries
         case "ppo":
             from icegames.agents.training.ppo import PPOLearner, torch_threads
 
             with torch_threads(config.threads):
-                yield PPOLearner(config)
+                learner = PPOLearner(config, policy, sb3_callback)
+                yield learner
+                learner.callback.end()

@@ -3,19 +3,22 @@
 import contextlib
 import math
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.callbacks import BaseCallback, CallbackList
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecEnv
 
-from icegames.agents.networks.stored import shapes
+from icegames.agents.networks.stored import Architecture, OwnPolicy, shapes
 from icegames.agents.players.protocol import BatchAgent
 from icegames.agents.sb3 import MovePolicy, SelfPlayVecEnv, agent_from_model
 from icegames.agents.training.config import Config
 from icegames.agents.training.curves import Row
+from icegames.agents.training.learner import StopTraining
 from icegames.envs import IceGamesError
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.errors import brief
@@ -28,8 +31,8 @@ _LOSSES = ("value_loss", "approx_kl", "clip_fraction", "explained_variance")
 class PPOLearner:
     """A `Learner`. Making one seeds the global random generators, as SB3 does."""
 
-    def __init__(self, config: Config) -> None:
-        self.architecture, self._learning = config.network, config.learning
+    def __init__(self, config: Config, policy: type | None = None, callback: Any = None) -> None:
+        self._learning, self.callback = config.learning, _WholeRun(callback)
         self.env = SelfPlayVecEnv(
             config.setup(),
             config.learning.games,
@@ -39,10 +42,18 @@ class PPOLearner:
             view=config.network.view,
             gamma=config.learning.gamma,
         )
-        self.model = build_model(config, self.env)
+        self.model = build_model(config, self.env, policy)
         self.env.follow(self.model)
-        assert isinstance(self.model.policy, MovePolicy)
-        self._network = self.model.policy.network
+        self.architecture: Architecture = config.network
+        self._network: torch.nn.Module = self.model.policy
+        if config.policy:
+            self.architecture = OwnPolicy(
+                **config.network.model_dump(),
+                policy=config.policy,
+                arguments=cast(Any, self.model.policy_kwargs),
+            )
+        else:
+            self._network = cast(MovePolicy, self.model.policy).network
 
     @property
     def steps(self) -> int:
@@ -55,8 +66,11 @@ class PPOLearner:
         model.lr_schedule = lambda _: rate
         model.ent_coef = _between(learning.entropy, done)
         env.shaping = learning.shaping * max(1 - done / learning.shaping_until, 0)
-        model.learn(model.n_steps * env.num_envs, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+        steps = model.n_steps * env.num_envs
+        model.learn(steps, self.callback, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
         env.seed_opponents()  # always, so that it makes no difference where a run is saved
+        if not self.callback.goes_on:
+            raise StopTraining
         logged = model.logger.name_to_value
         losses = {name: logged[f"train/{name}"] for name in _LOSSES}
         measures = {"learning_rate": rate, "entropy": -logged["train/entropy_loss"], **losses}
@@ -67,6 +81,7 @@ class PPOLearner:
         return {name: float(value) for name, value in measures.items() if math.isfinite(value)}
 
     def agent(self) -> BatchAgent:
+        self.model.policy.set_training_mode(False)
         return agent_from_model(self.model, self.env.setup)
 
     def weights(self) -> dict[str, Array]:
@@ -100,10 +115,8 @@ class PPOLearner:
             return False
         policy.load_state_dict(saved)
         optimizer = policy.optimizer.state_dict()
-        moments = {
-            i: _tensors(tensors, f"optimizer/{i}/") for i in optimizer["param_groups"][0]["params"]
-        }
-        optimizer["state"] = {i: found for i, found in moments.items() if found}
+        indices = (i for group in optimizer["param_groups"] for i in group["params"])
+        optimizer["state"] = {i: m for i in indices if (m := _tensors(tensors, f"optimizer/{i}/"))}
         policy.optimizer.load_state_dict(optimizer)
         self.model.num_timesteps = notes["steps"]
         self.env.pool = [_tensors(tensors, f"pool/{i}/", device) for i in range(notes["pool"])]
@@ -115,7 +128,40 @@ class PPOLearner:
         return True
 
 
-def build_model(config: Config, env: VecEnv) -> MaskablePPO:
+class _WholeRun(CallbackList):
+    """SB3 starts and ends callbacks at each `learn`, which we call once an update."""
+
+    def __init__(self, callback: Any) -> None:
+        given = [] if callback is None else callback if isinstance(callback, list) else [callback]
+        require(
+            all(isinstance(each, BaseCallback) for each in given),
+            f"callback is a function, an SB3 callback or a list of SB3's; got {brief(callback)}.",
+        )
+        super().__init__(given)
+        self.goes_on, self._has_started = True, False
+
+    def end(self) -> None:
+        if self._has_started:
+            super()._on_training_end()
+
+    def _init_callback(self) -> None:
+        if not self._has_started:
+            super()._init_callback()
+
+    def _on_training_start(self) -> None:
+        if not self._has_started:
+            super()._on_training_start()
+        self._has_started = True
+
+    def _on_step(self) -> bool:
+        self.goes_on = super()._on_step()
+        return self.goes_on
+
+    def _on_training_end(self) -> None:
+        pass
+
+
+def build_model(config: Config, env: VecEnv, policy: type | None = None) -> MaskablePPO:
     learning = config.learning
     rollout = max(2, min(learning.rollout, math.ceil((config.steps or 2**40) / env.num_envs)))
     samples = rollout * env.num_envs
@@ -130,8 +176,19 @@ def build_model(config: Config, env: VecEnv) -> MaskablePPO:
         for parts in range(max(samples // learning.minibatch, 1), 0, -1)
         if samples % parts == 0
     )
+    width, depth = config.network.width, config.network.depth
+    arguments: dict[str, Any] = {"width": width, "depth": depth}
+    if policy is None:
+        policy, arguments["optimizer_kwargs"] = MovePolicy, {"eps": 1e-6, "fused": True}
+    elif not issubclass(policy, MovePolicy):
+        # SB3's default is not passed, so that the class may choose its own layers.
+        arguments = {} if (width, depth) == (64, 2) else {"net_arch": [width] * depth}
+    require(
+        issubclass(policy, MaskableActorCriticPolicy),
+        f"policy is a subclass of sb3-contrib's MaskableActorCriticPolicy; got {brief(policy)}.",
+    )
     model = MaskablePPO(
-        MovePolicy,
+        policy,
         env,
         n_steps=rollout,
         batch_size=minibatch,
@@ -140,11 +197,7 @@ def build_model(config: Config, env: VecEnv) -> MaskablePPO:
         gae_lambda=learning.gae_lambda,
         clip_range=learning.clip_range,
         vf_coef=learning.value_weight,
-        policy_kwargs={
-            "width": config.network.width,
-            "depth": config.network.depth,
-            "optimizer_kwargs": {"eps": 1e-6, "fused": True},
-        },
+        policy_kwargs=arguments,
         seed=config.seed,
         device=_device(config.device),
     )

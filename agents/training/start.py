@@ -4,7 +4,15 @@ from pathlib import Path
 from typing import Any
 
 from icegames.agents.players.protocol import setup_of
-from icegames.agents.training.config import Config, load_config, merged, read_config, resolved
+from icegames.agents.players.stored import policy_class
+from icegames.agents.training.config import (
+    Config,
+    Source,
+    load_config,
+    merged,
+    read_config,
+    resolved,
+)
 from icegames.agents.training.run_folder import default_folder, stored_config
 from icegames.agents.training.trainer import run
 from icegames.envs import make_setup
@@ -26,30 +34,57 @@ _MAY_CHANGE = (
 
 def train(
     game: Any,
-    config: StrPath | None = None,
+    config: Source | None = None,
     *,
     out: StrPath | None = None,
     resume: bool = False,
     progress: bool = False,
+    init: StrPath | None = None,
+    policy: type | str | None = None,
+    callback: Any = None,
     **settings: Any,
 ) -> Path:
-    """Train an agent by self-play and return its run folder.
+    """Train an agent by self-play. Like any SB3 training, PPO seeds the global random generators.
 
-    `game` is a name, or an environment to take the game and options from. `config` is a preset's
-    name or a TOML file, and `settings` change it: `steps=500_000`, `options={"players": 3}`.
-    Like any SB3 training, this seeds the global random generators.
+    Args:
+        game: A game's name, or an environment to take the game and options from.
+        config: A preset's name, a TOML file, or a dict such as that file would hold.
+        out: The run folder; `runs/GAME-N` by default.
+        resume: Go on with the run in `out`, or with the newest in `runs/`.
+        progress: Show a progress bar, if standard error is a terminal.
+        init: A run of the same game whose network and weights to start from.
+        policy: For PPO, your own subclass of `MaskableActorCriticPolicy`, or "module:Class".
+            A run never imports it by itself: give it again to resume, and to `make_agent`.
+        callback: A function of each report, a dict like a row of `progress.csv`. It is called
+            once the run is saved, and stops the run by returning False. PPO also takes SB3's
+            callbacks, or a list of them.
+        **settings: Changes to the config: `steps=500_000`, `minutes=5`, `algorithm="ppo"`,
+            `options={"players": 3}`, `learning={"epochs": 4}`. `defaults.toml` lists them all.
+            In `learning`, SB3's `n_envs` is `games`, `n_steps` is `rollout`, `batch_size` is
+            `minibatch`, `n_epochs` is `epochs`, `vf_coef` is `value_weight` and `ent_coef` is
+            `entropy`.
+
+    Returns:
+        The run folder.
     """
     if not isinstance(game, str):
         setup = setup_of(game)
         game, settings = setup.id, merged({"options": setup.option_values()}, settings)
-    name = make_setup(game).name
-    folder = default_folder(name, resume) if out is None else Path(out)
+    folder = default_folder(make_setup(game).name, resume) if out is None else Path(out)
+    own = None if policy is None else policy_class(policy)
+    settings |= {"policy": f"{own.__module__}:{own.__qualname__}"} if own else {}
+    settings |= {} if init is None else {"init": init}
     if resume:
         changes = settings if config is None else merged(read_config(config), settings)
         chosen = _resumed(game, folder, changes)
     else:
         chosen = load_config(game, config, settings)
-    run(chosen, folder, resume, progress)
+    require(
+        own or not chosen.policy,
+        f"The config names the policy class {brief(chosen.policy, 100)}, and a file never makes "
+        "icegames import one. If you trust it, give it as policy= or --policy.",
+    )
+    run(chosen, folder, resume, progress, own, callback)
     return folder
 
 
@@ -57,19 +92,13 @@ def _resumed(game: str, folder: Path, changes: dict[str, Any]) -> Config:
     stored = stored_config(folder)
     setup = stored.setup()
     require(game in (setup.name, setup.id), f"The run {folder} plays {setup.id}, not {game}.")
-    before = stored.model_dump()
-    asked = resolved(merged(before, changes) | {"game": setup.id})
-    for section, new in asked.model_dump().items():
-        old = before[section]
-        pairs = (
-            {f"{section}.{k}": (old[k], new[k]) for k in new}
-            if isinstance(new, dict)
-            else {section: (old, new)}
+    asked = resolved(merged(stored.model_dump(), changes) | {"game": setup.id})
+    before, after = stored.flat(all_sections=True), asked.flat(all_sections=True)
+    for name in before | after:
+        was, wanted = before.get(name), after.get(name)
+        require(
+            name in _MAY_CHANGE or was == wanted,
+            f"The run {folder} has {name} = {brief(was)}, not {brief(wanted)}. When resuming, "
+            f"only these may change: {', '.join(_MAY_CHANGE)}.",
         )
-        for name, (was, wanted) in pairs.items():
-            require(
-                name in _MAY_CHANGE or was == wanted,
-                f"The run {folder} has {name} = {brief(was)}, not {brief(wanted)}. When resuming, "
-                f"only these may change: {', '.join(_MAY_CHANGE)}.",
-            )
     return asked

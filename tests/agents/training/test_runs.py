@@ -14,6 +14,7 @@ import safetensors.numpy
 import torch
 from PIL import Image
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from tensorboard.plugins.hparams.metadata import parse_session_start_info_plugin_data
 
 from icegames.agents import evaluate, make_agent, train
 from icegames.agents.training.config import load_config
@@ -49,6 +50,24 @@ def test_a_run_holds_its_config_versions_curves_and_weights(run):
 
 
 @pytest.mark.slow
+def test_tensorboard_gets_the_settings_and_each_report_once_whatever_a_crash_left(run, tmp_path):
+    copy = shutil.copytree(run, tmp_path / "run")
+    (events,) = copy.glob("events.*")
+    events.write_bytes(events.read_bytes()[:-200])
+    train("ice_dice", out=copy, resume=True, steps=640)
+    logged = EventAccumulator(str(copy)).Reload()
+    assert [event.step for event in logged.Scalars("first")] == [256, 512, 640]
+    (start,) = logged.PluginTagToContent("hparams").values()
+    settings = parse_session_start_info_plugin_data(start).hparams
+    assert (settings["seed"].number_value, settings["network.view"].string_value) == (7, "moves")
+
+
+def test_a_dict_is_a_config(run, tmp_path):
+    config = tomllib.loads((run / "config.toml").read_text())
+    assert weights(train("ice_dice", config, out=tmp_path)) == weights(run)
+
+
+@pytest.mark.slow
 def test_the_same_seed_gives_the_same_run_and_its_config_repeats_it(run, tmp_path):
     assert weights(train("ice_dice", run / "config.toml", out=tmp_path / "same")) == weights(run)
     assert weights(tiny_run(tmp_path / "other", seed=8)) != weights(run)
@@ -77,7 +96,7 @@ def test_the_trainer_and_its_curves_import_no_torch(tmp_path):
     program = """
 import pathlib, sys
 from icegames.agents.training import curves, trainer
-curves.write_curves(pathlib.Path(), [{"steps": 1, "first": 0.5, "clock": 1}], "")
+curves.Curves(pathlib.Path(), "", {"seed": 1}).write([{"steps": 1, "first": 0.5, "clock": 1}])
 assert "torch" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
@@ -170,6 +189,11 @@ def test_a_folder_that_holds_anything_is_never_overwritten(run, tmp_path):
         ({"device": "cuda:99"}, "--device cpu"),
         ({"config": "glacier_collapse"}, "config is for"),
         ({"config": "missing.toml"}, "missing.toml"),
+        ({"config": {"stepz": 1}}, "Did you mean 'steps'"),
+        ({"callback": 3}, "callback is a function"),
+        ({"policy": dict}, "subclass of"),
+        ({"policy": "nowhere:Policy"}, "Cannot load the policy"),
+        ({"init": "missing"}, "no run folder"),
         ({"resume": True}, "no run to resume"),
     ],
 )
@@ -218,7 +242,7 @@ def test_foreign_weights_and_later_versions_are_refused(run, tmp_path):
     with pytest.raises(IceGamesError, match="not a safetensors file"):
         make_agent(copy, setup)
     card = json.loads((copy / "agent.json").read_text())
-    (copy / "agent.json").write_text(json.dumps(card | {"version": 2}))
+    (copy / "agent.json").write_text(json.dumps(card | {"version": 99}))
     with pytest.raises(IceGamesError, match="Upgrade icegames"):
         make_agent(copy, setup)
 
