@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from icegames.agents import glacier, ice_dice
 from icegames.agents.players.baselines import Baseline
-from icegames.agents.players.knowledge import Knowledge, Solver
+from icegames.agents.players.knowledge import Knowledge, Solver, ValueFunction
 from icegames.agents.players.protocol import Agent, BatchAgent, OneAtATime, setup_of
 from icegames.agents.players.search import blind
 from icegames.agents.players.search.agent import SearchAgent
@@ -39,6 +39,17 @@ def solver_of(setup: Setup) -> Solver:
             "Use the 'search' agent, and measure agents with `icegames evaluate`."
         )
     return solver
+
+
+def value_function_of(setup: Setup) -> ValueFunction:
+    """The best judge of positions that there is for a set-up."""
+    solver = knowledge_of(setup).solver
+    if solver is not None and solver.solve_size(setup).refusal is None:
+        return solver.value_function(setup)
+    raise IceGamesError(
+        f"Nothing can value the positions of {setup.in_words()}, so its luck cannot be taken out. "
+        "Leave that option out, or give `adjust_luck` a value function of your own."
+    )
 
 
 def _heuristic(name: str, setup: Setup, seed: int | None) -> BatchAgent:

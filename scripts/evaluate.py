@@ -11,7 +11,16 @@ from icegames.agents.evaluation.lineup import setup_for
 from icegames.envs.adapters.records import records_text
 from icegames.envs.common.files import write_atomically
 from icegames.scripts.cli import main
-from icegames.scripts.flags import AgentNames, GameName, Json, Ray, Seed, Workers, with_game_options
+from icegames.scripts.flags import (
+    AdjustLuck,
+    AgentNames,
+    GameName,
+    Json,
+    Ray,
+    Seed,
+    Workers,
+    with_game_options,
+)
 from icegames.scripts.results import (
     claim_file,
     print_evaluation,
@@ -31,6 +40,10 @@ def command(
     records: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write every game to this new file.")
     ] = None,
+    adjust_luck: AdjustLuck = False,
+    rotate: Annotated[
+        bool, typer.Option(help="With --no-rotate, agents keep the seats of their order.")
+    ] = True,
     workers: Workers = None,
     ray: Ray = None,
     as_json: Json = False,
@@ -51,6 +64,8 @@ def command(
             records=records is not None,
             on_failure="forfeit",
             progress=True,
+            adjust_luck=adjust_luck,
+            rotate=rotate,
         )
     if as_json:
         print_json(result.to_dict())

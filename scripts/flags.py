@@ -32,6 +32,9 @@ Workers = Annotated[
 Ray = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Play on the Ray cluster at this address.")
 ]
+AdjustLuck = Annotated[
+    bool, typer.Option("--adjust-luck", help="Also report figures with the dice's luck taken out.")
+]
 
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 

@@ -18,6 +18,7 @@ from icegames.envs import IceGamesError
 from icegames.envs.render.scene import printable
 
 AGENT_FAILED = 1  # the exit code
+ADJUSTED = "\nWith the luck taken out:"
 
 
 @contextlib.contextmanager
@@ -63,20 +64,24 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 
 def print_evaluation(result: Evaluation) -> None:
-    print(headline(result))
-    rows = []
+    rows: list[tuple[str, Figures]] = []
     for agent in result.agents:
-        rows.append([agent.name, *cells(agent)])
+        rows.append((agent.name, agent))
         if len(agent.seats) > 1:
-            rows += [[f"  player_{i}", *cells(seat)] for i, seat in enumerate(agent.seats) if seat]
-    print_table(["agent", *headings(result)], rows)
+            rows += [(f"  player_{i}", seat) for i, seat in enumerate(agent.seats) if seat]
+    print(headline(result))
+    print_table(["agent", *headings(result)], ([name, *cells(row)] for name, row in rows))
+    if result.agents[0].first_adjusted:
+        print(ADJUSTED)
+        print_table(["agent", "first", "reward"], ([n, *adjusted_cells(row)] for n, row in rows))
 
 
 def headline(result: Evaluation) -> str:
     cut_off = f" ({result.truncated:,} cut off by the time limit)" if result.truncated else ""
+    pinned = "" if result.rotate else ", seats pinned"
     return (
-        f"{result.game}, {result.games:,} games{cut_off}, seed {result.seed}. "
-        "± covers the 95% interval."
+        f"{result.game}, {result.games:,} games{cut_off}, seed {result.seed}{pinned}. "
+        "Brackets hold 95% intervals."
     )
 
 
@@ -100,14 +105,20 @@ def headings(result: Evaluation) -> list[str]:
 
 
 def cells(figures: Figures) -> list[str]:
-    shares = [plus_minus(share, ".1%") for share in (figures.first, *figures.fates.values())]
-    means = plus_minus(figures.reward, ".3f"), plus_minus(figures.length, ".1f")
+    shares = [with_bounds(share, ".1%") for share in (figures.first, *figures.fates.values())]
+    means = with_bounds(figures.reward, ".3f"), with_bounds(figures.length, ".1f")
     return [f"{figures.games:,}", *shares, *means]
 
 
-def plus_minus(estimate: Estimate, spec: str) -> str:
-    """Narrower than giving both ends. A lopsided interval shows its longer side."""
+def adjusted_cells(figures: Figures) -> list[str]:
+    return [with_bounds(figures.first_adjusted, ".1%"), with_bounds(figures.reward_adjusted, ".3f")]
+
+
+def with_bounds(estimate: Estimate | None, spec: str) -> str:
+    """Such as `65.8% [63.0, 68.5]`."""
+    if estimate is None:
+        return ""
+    mean = format(estimate.mean, f"z{spec}")
     if estimate.low is None or estimate.high is None:
-        return format(estimate.mean, spec)
-    reach = max(estimate.mean - estimate.low, estimate.high - estimate.mean)
-    return f"{estimate.mean:{spec}} ±{reach:{spec}}".removesuffix("%")
+        return mean
+    return f"{mean} " + f"[{estimate.low:z{spec}}, {estimate.high:z{spec}}]".replace("%", "")

@@ -12,17 +12,28 @@ from icegames.agents.evaluation.lineup import setup_for
 from icegames.agents.evaluation.tournament import Tournament
 from icegames.envs.common.validation import require
 from icegames.scripts.cli import main
-from icegames.scripts.flags import AgentNames, GameName, Json, Ray, Seed, Workers, with_game_options
+from icegames.scripts.flags import (
+    AdjustLuck,
+    AgentNames,
+    GameName,
+    Json,
+    Ray,
+    Seed,
+    Workers,
+    with_game_options,
+)
 from icegames.scripts.results import (
+    ADJUSTED,
+    adjusted_cells,
     cells,
     claim_file,
     headings,
     headline,
-    plus_minus,
     print_json,
     print_table,
     report_failures,
     results_only,
+    with_bounds,
 )
 
 
@@ -38,6 +49,11 @@ def command(
         typer.Option(metavar="DIR", help="A new or empty folder. By default runs/tournament-N."),
     ] = None,
     records: Annotated[bool, typer.Option("--records", help="Write games.jsonl too.")] = False,
+    adjust_luck: AdjustLuck = False,
+    mixes: Annotated[
+        bool,
+        typer.Option("--mixes", help="Play every seating, and put the payoff tensor in the JSON."),
+    ] = False,
     workers: Workers = None,
     ray: Ray = None,
     as_json: Json = False,
@@ -67,6 +83,8 @@ def command(
             records=records,
             on_failure="forfeit",
             progress=True,
+            adjust_luck=adjust_luck,
+            mixes=mixes,
         )
         write_report(result, out)
     if as_json:
@@ -80,8 +98,15 @@ def command(
 
 def _print_standings(result: Tournament) -> None:
     print(headline(result))
-    rows = [[a.name, plus_minus(result.ratings[a.name], ".0f"), *cells(a)] for a in result.ranking]
+    rows = [[a.name, with_bounds(result.ratings[a.name], ".0f"), *cells(a)] for a in result.ranking]
     print_table(["agent", "rating", *headings(result)], rows)
+    if ratings := result.ratings_adjusted:
+        print(ADJUSTED)
+        rows = [
+            [a.name, with_bounds(ratings[a.name], ".0f"), *adjusted_cells(a)]
+            for a in result.ranking
+        ]
+        print_table(["agent", "rating", "first", "reward"], rows)
 
 
 if __name__ == "__main__":

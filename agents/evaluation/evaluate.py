@@ -22,9 +22,11 @@ from icegames.agents.evaluation.lineup import Agents, modules_of, named
 from icegames.agents.evaluation.packing import PackedMatch
 from icegames.agents.evaluation.results import Evaluation, summarise
 from icegames.agents.evaluation.workers import map_jobs
+from icegames.agents.players.knowledge import ValueFunction
 from icegames.agents.players.protocol import setup_of
 from icegames.envs.adapters.batch import MAX_THREADS
 from icegames.envs.common.arrays import Array
+from icegames.envs.common.errors import brief
 from icegames.envs.common.validation import one_of, positive, require
 from icegames.envs.core.dice import checked_seed
 from icegames.envs.jit.threads import core_count
@@ -45,6 +47,8 @@ def evaluate(
     records: bool = False,
     on_failure: OnFailure = "raise",
     progress: bool = False,
+    adjust_luck: bool | ValueFunction = False,
+    rotate: bool = True,
 ) -> Evaluation:
     """Play `games` games with the options of `env`, rotating the agents through the seats.
 
@@ -59,8 +63,13 @@ def evaluate(
         records: Whether to keep a `Record` of every game.
         on_failure: With "forfeit", an agent that raises or moves illegally loses only that game.
         progress: Whether to show a progress bar on a terminal.
+        adjust_luck: Whether to report `first_adjusted` and `reward_adjusted` too, which have the
+            dice's luck taken out. It may also be the function that is to judge the luck: from
+            `Positions` to each seat's chance of first place and expected reward, both
+            `[games, players]`. The games played stay the same.
+        rotate: If False, the agents keep the seats of their order, and each game has its own dice.
     """
-    match = new_match(env, agents, seed, on_failure, records)
+    match = new_match(env, agents, seed, on_failure, records, adjust_luck, rotate)
     players, count = match.setup.players, len(match.agents)
     require(
         count <= players,
@@ -68,19 +77,34 @@ def evaluate(
         "Add players, or run a tournament.",
     )
     games = positive("games", games, MAX_GAMES)
-    require(games >= players, f"Play at least {players} games, so that each agent has each seat.")
+    require(
+        games >= players or not rotate,
+        f"Play at least {players} games, so that each agent has each seat.",
+    )
     order = np.minimum(np.arange(players), count - 1)
-    lineups = rotated(np.tile(order, (-(-games // players), 1)))[:games]
+    seatings = rotated(order[None]) if rotate else order[None]
+    lineups = np.resize(seatings, (games, players))
     return summarise(match, play_all(match, lineups, workers, ray, progress))
 
 
 def new_match(
-    env: Any, agents: Agents, seed: int | None, on_failure: OnFailure, records: bool
+    env: Any,
+    agents: Agents,
+    seed: int | None,
+    on_failure: OnFailure,
+    records: bool,
+    adjust_luck: bool | ValueFunction,
+    rotate: bool = True,
 ) -> Match:
     forfeits = one_of("on_failure", on_failure, ("raise", "forfeit")) == "forfeit"
+    require(
+        isinstance(adjust_luck, bool) or callable(adjust_luck),
+        f"adjust_luck is True, False or a value function; got {brief(adjust_luck)}.",
+    )
+    require(isinstance(rotate, bool), f"rotate is True or False; got {brief(rotate)}.")
     seed = checked_seed(seed)
     seed = secrets.randbits(32) if seed is None else seed
-    return Match(setup_of(env), named(agents), seed, forfeits, records)
+    return Match(setup_of(env), named(agents), seed, forfeits, records, adjust_luck, rotate)
 
 
 def play_all(
@@ -104,6 +128,9 @@ def play_all(
                 for job in jobs:
                     collect(job, referee.play(job, start + patience / (1 - len(done) / len(jobs))))
         if left := jobs[len(done) :]:
-            modules = modules_of(match.agents.values())
+            modules = [
+                *modules_of(match.agents.values()),
+                getattr(match.adjust_luck, "__module__", ""),
+            ]
             map_jobs(PackedMatch(match), left, collect, workers=count, ray=ray, modules=modules)
     return joined([done[job.first_game] for job in jobs])

@@ -1,18 +1,23 @@
 """Means with 95% intervals. The games of one deal share dice, so deals are what is sampled."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from icegames.envs.common.arrays import Array
 
-_Z = 1.959964
+_UNSEEN_LENGTH = 10  # times the longest game seen: how long an unseen one is allowed to be
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """A mean and its 95% interval. The ends are None where one deal is all there is to go on."""
+    """A figure and its 95% interval. It formats as `0.52 (0.49 to 0.55)`.
+
+    Attributes:
+        mean: The figure.
+        low: The interval's lower bound; None for a length, if one deal is all there is to go on.
+        high: Its upper bound, likewise.
+    """
 
     mean: float
     low: float | None
@@ -24,33 +29,54 @@ class Estimate:
         return f"{self.mean:{spec}} ({self.low:{spec}} to {self.high:{spec}})"
 
 
-def mean_of(values: Array, deals: Array) -> Estimate:
-    """Student's interval, with a standard error that is clustered by deal."""
+def mean_of(values: Array, deals: Array, least: float = 0.0, most: float = 1.0) -> Estimate:
+    """Clopper and Pearson's interval, extended from wins and losses to any bounded figure.
+
+    Each bound allows for one more deal that ends at that extreme, so deals that all end alike
+    still leave room for a rare one that does not.
+
+    Args:
+        values: `[games]`. With the luck taken out they may leave the range, and so may their
+            mean. The bounds never do.
+        deals: `[games]`: the number of each one's deal.
+        least: The lowest that the true mean can be.
+        most: The highest.
+    """
     from scipy.special import stdtrit
 
-    totals, sizes = _by_deal(values, deals)
-    mean, count = float(totals.sum() / sizes.sum()), len(sizes)
-    if count < 2:
-        return Estimate(mean, None, None)
-    error = math.sqrt(((totals - mean * sizes) ** 2).sum() * count / (count - 1)) / sizes.sum()
-    reach = float(stdtrit(count - 1, 0.975) * error)
-    return Estimate(mean, mean - reach, mean + reach)
-
-
-def share_of(values: Array, deals: Array) -> Estimate:
-    """For values from 0 to 1: Agresti and Coull's interval, with deals in place of trials.
-
-    About two deals of all ones and two of all zeros are added, so that it never has zero width.
-    """
-    totals, sizes = _by_deal(values, deals)
-    mean, size, added = float(totals.sum() / sizes.sum()), sizes.mean(), _Z**2 / 2
-    weights = np.append(np.ones(len(sizes)), [added, added])
-    totals, sizes = np.append(totals, [0, size]), np.append(sizes, [size, size])
-    centre = float(weights @ totals / (weights @ sizes))
-    reach = float(_Z * math.sqrt(weights @ (totals - centre * sizes) ** 2) / (weights @ sizes))
-    return Estimate(mean, max(min(centre - reach, mean), 0.0), min(max(centre + reach, mean), 1.0))
-
-
-def _by_deal(values: Array, deals: Array) -> tuple[Array, Array]:
     sizes = np.bincount(deals)
-    return np.bincount(deals, values)[sizes > 0], sizes[sizes > 0]
+    totals, sizes = np.bincount(deals, values)[sizes > 0], sizes[sizes > 0]
+    mean, count = float(totals.sum() / sizes.sum()), len(sizes)
+    centre = min(max(mean, least), most)
+    samples = centre + (totals - mean * sizes) / sizes.mean()
+    low, high = -_upper_bound(-samples, -least), _upper_bound(samples, most)
+    if count > 1 and (values.min() < least or values.max() > most):
+        # The range then says little about the deals not seen, so cover Student's interval too.
+        reach = float(stdtrit(count - 1, 0.975) * samples.std(ddof=1) / count**0.5)
+        low, high = min(low, centre - reach), max(high, centre + reach)
+    return Estimate(mean, max(low, least) + 0.0, min(high, most))  # + 0.0 turns -0.0 into 0.0
+
+
+def length_of(moves: Array, deals: Array, most: float) -> Estimate:
+    """Like `mean_of`. A time limit far beyond any game would make the upper bound useless."""
+    if deals.min() == deals.max():
+        return Estimate(float(moves.mean()), None, None)
+    longest = max(int(moves.max()), 1)
+    return mean_of(moves, deals, min(int(moves.min()), 1), min(most, _UNSEEN_LENGTH * longest))
+
+
+def _upper_bound(samples: Array, most: float) -> float:
+    """The 97.5% point of a Bayesian bootstrap of the mean of the samples and `most`.
+
+    The beta distribution with the same range, mean and variance stands in for the resampling.
+    """
+    from scipy.special import betaincinv
+
+    points = np.append(samples, most)
+    start, span = float(points.min()), float(np.ptp(points))
+    if span == 0:
+        return most
+    shares = (points - start) / span
+    mean, variance = shares.mean(), shares.var() / (len(points) + 1)
+    size = mean * (1 - mean) / variance - 1
+    return start + span * float(betaincinv(mean * size, (1 - mean) * size, 0.975))

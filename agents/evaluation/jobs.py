@@ -1,7 +1,8 @@
 """Games in jobs of a fixed size, each with its own dice and agent seeds.
 
 A job's result does not depend on where it is played or on what was played before it.
-A *deal* is one stream of dice, played once in each rotation of the seats.
+A *deal* is one stream of dice, played once in each rotation of the seats or, if they are pinned,
+just once.
 """
 
 import inspect
@@ -15,8 +16,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from icegames.agents.evaluation.luck import Judge
+from icegames.agents.players.knowledge import ValueFunction
 from icegames.agents.players.protocol import BatchAgent, OneAtATime
-from icegames.agents.registry import AgentSpec, make_agent
+from icegames.agents.registry import AgentSpec, make_agent, value_function_of
 from icegames.envs import IllegalActionError, Positions, Setup
 from icegames.envs.adapters.positions import Games
 from icegames.envs.adapters.records import Record, recover_rolls
@@ -29,14 +32,23 @@ JOB_GAMES = 100  # a change here changes every seeded result
 
 @dataclass(frozen=True)
 class Failure:
-    """An agent raised or played an illegal move, and so forfeited a game."""
+    """An agent raised or played an illegal move, and so forfeited a game.
+
+    Attributes:
+        agent: Its name.
+        game: Which game, counted from 1.
+        move: Which move of that game, counted from 1.
+        seat: Its seat, counted from 0.
+        problem: The exception or the broken rule, in words.
+        record: The game, up to where the agent was to act.
+    """
 
     agent: str
-    game: int  # counted from 1, like `move`
+    game: int
     move: int
     seat: int
     problem: str
-    record: Record = field(compare=False, repr=False)  # ends where the agent was to act
+    record: Record = field(compare=False, repr=False)
 
     def __str__(self) -> str:
         place = f"game {self.game}, move {self.move}, as player_{self.seat}"
@@ -52,6 +64,12 @@ class Match:
     seed: int
     forfeits: bool  # otherwise an agent's exception is raised
     keeps_records: bool
+    adjust_luck: bool | ValueFunction
+    rotates: bool
+
+    def deals(self, games: int) -> Array:
+        """The number of each game's deal."""
+        return np.arange(games) // (self.setup.players if self.rotates else 1)
 
 
 class Job(NamedTuple):
@@ -68,14 +86,9 @@ class Played(NamedTuple):
     ranks: Array
     moves: Array
     endings: Array
+    luck: Array  # `[games, players, 3]` from a `Judge`; without one, the last axis is empty
     failures: list[Failure]
     records: list[Record]
-
-    @property
-    def deals(self) -> Array:
-        games, players = self.lineups.shape
-        deals: Array = np.arange(games) // players
-        return deals
 
 
 def rotated(orders: Array) -> Array:
@@ -107,13 +120,15 @@ class Referee:
     def __init__(self, match: Match) -> None:
         self.match, self._names = match, list(match.agents)
         self._agents = [make_agent(spec, match.setup) for spec in match.agents.values()]
+        values = value_function_of(match.setup) if match.adjust_luck is True else match.adjust_luck
+        self._judge = Judge(values, self._agents) if values else None
 
     def play(self, job: Job, deadline: float = math.inf) -> Played:
         """Raises `OutOfTimeError` once `time.monotonic()` passes the deadline."""
         setup, count = self.match.setup, len(job.lineups)
         for index in np.unique(job.lineups).tolist():
             self._reseed(index, self._seed(job, 1 + index))
-        dice = new_dice(self._seed(job, 0), count)[np.arange(count) // setup.players]
+        dice = new_dice(self._seed(job, 0), count)[self.match.deals(count)]
         games, moves = Games(setup, dice.copy()), np.zeros(count, np.int64)
         log: list[tuple[Array, Array]] = []
         problems: dict[int, str] = {}
@@ -134,8 +149,9 @@ class Referee:
             log.append((waiting.rows, actions))
 
         ended = games.positions()
-        played = Played(job.lineups, *ended.scores(), moves, ended.ending, [], [])
-        kept = range(count) if self.match.keeps_records else sorted(problems)
+        no_luck = np.empty((count, setup.players, 0))
+        played = Played(job.lineups, *ended.scores(), moves, ended.ending, no_luck, [], [])
+        kept = range(count) if self.match.keeps_records or self._judge else sorted(problems)
         history = np.zeros((count, len(log)), np.int64)
         for move, (rows, actions) in enumerate(log if kept else []):
             history[rows, move] = actions
@@ -149,9 +165,10 @@ class Referee:
                 record = replace(record, note=str(failure))
                 played.failures.append(replace(failure, record=record))
                 played.rewards[row, seat] += FORFEIT_REWARD
-            if self.match.keeps_records:
-                played.records.append(record)
-        return played
+            played.records.append(record)
+        if self._judge:
+            played = played._replace(luck=self._judge.luck(played.records, job.lineups))
+        return played if self.match.keeps_records else played._replace(records=[])
 
     def _seed(self, job: Job, purpose: int) -> int:
         sequence = np.random.SeedSequence(self.match.seed, spawn_key=(job.first_game, purpose))

@@ -4,51 +4,90 @@ import math
 
 import numpy as np
 
-from icegames.agents.evaluation.intervals import Estimate, share_of
+from icegames.agents.evaluation.intervals import Estimate, mean_of
+from icegames.agents.evaluation.luck import FIRST, OPENNESS, without_luck
 from icegames.envs.common.arrays import Array
 
 _ELO = 400 / math.log(10)
 _RESAMPLES = 1000
+_AT_ONCE = 2**21  # numbers in the resamples that are fitted together
+_FLOOR = 0.001  # deals that each agent is taken to win, so that no bound is infinite
 
 
 class Meetings:
-    """Every (agent, rival) pair of seats in every game: 1 point if ahead, a half if level."""
+    """Every (agent, rival) pair of seats in every game: 1 point if ahead, a half if level.
 
-    def __init__(self, lineups: Array, ranks: Array, count: int) -> None:
+    Args:
+        lineups: int `[games, players]`: the agent in each seat. Each deal is `players` games.
+        ranks: int `[games, players]`.
+        count: How many agents there are.
+        luck: `[games, players, 3]` from a `Judge`, to be taken out of the points.
+    """
+
+    def __init__(self, lineups: Array, ranks: Array, count: int, luck: Array | None = None) -> None:
         self.count, self.players = count, lineups.shape[1]
         games, own, other = np.nonzero(lineups[:, :, None] != lineups[:, None, :])
-        self._deals = games // self.players
+        self._deal_count, self._deals = len(lineups) // self.players, games // self.players
         self._pairs = lineups[games, own] * count + lineups[games, other]
         self._points = (1 + np.sign(ranks[games, other] - ranks[games, own])) / 2
+        if luck is not None:
+            ours, theirs = (luck[games, seat][:, [FIRST, OPENNESS]] for seat in (own, other))
+            lead = (ours + theirs * [-1, 1]) / 2
+            for met in (self._pairs == pair for pair in np.unique(self._pairs)):
+                self._points[met] = without_luck(self._points[met], lead[met], self._deals[met])
 
     def score(self, agent: int, rival: int) -> Estimate | None:
         """The share of their points that went to `agent`. None if they never met."""
         met = self._pairs == agent * self.count + rival
-        return share_of(self._points[met], self._deals[met]) if met.any() else None
+        return mean_of(self._points[met], self._deals[met]) if met.any() else None
 
-    def ratings(self, tables: int, seed: int) -> list[Estimate]:
-        """Bradley-Terry strengths on the Elo scale, around 0. Each table has equally many deals.
+    def ratings(self, seed: int) -> list[Estimate]:
+        """Bradley-Terry strengths on the Elo scale, around 0.
 
-        The intervals come from a Bayesian bootstrap of each table's deals. Every pair also gets
-        one imagined deal of level games, which keeps the rating of an unbeaten agent finite.
+        Every pair gets one imagined deal of level games, which keeps an unbeaten agent's rating
+        finite. The intervals span two Bayesian bootstraps of the deals: one in which the
+        weaker of every pair wins one more deal, and one in which the stronger does.
         """
         import choix
         from scipy.sparse import csr_array
 
-        count, deals = self.count, int(self._deals.max()) + 1
+        count, deals, draws = self.count, self._deal_count, np.random.default_rng(seed)
         by_deal = csr_array((self._points, (self._pairs, self._deals)), (count**2, deals))
-        imagined = self.players * (1 - np.eye(count))
+        one_deal = self.players * (1 - np.eye(count))
 
-        def fit(weights: Array, level: Array | float, start: Array | None) -> Array:
-            points = (by_deal @ weights).reshape(count, count) + level * imagined
-            strengths: Array = choix.ilsr_pairwise_dense(points, 0, start, 100_000, 1e-5)
-            return strengths
+        def points(weights: Array) -> Array:
+            """`[resamples, agent, rival]`. A total without its luck may be out of range."""
+            totals = (by_deal @ weights.T).T.reshape(-1, count, count)
+            clipped: Array = totals.clip(0, totals + totals.swapaxes(1, 2))
+            return clipped
 
-        best, draws, samples = fit(np.ones(deals), 0.5, None), np.random.default_rng(seed), []
-        for _ in range(_RESAMPLES):
-            weights = draws.exponential(size=(tables, deals // tables))
-            weights /= weights.mean(axis=1, keepdims=True)
-            samples.append(fit(weights.ravel(), draws.gamma(0.5, size=(count, count)), best))
-        lows, highs = np.quantile(samples, [0.025, 0.975], axis=0)
-        rows = _ELO * np.column_stack([best, np.minimum(lows, best), np.maximum(highs, best)])
-        return [Estimate(*row) for row in rows.tolist()]
+        observed = points(np.ones((1, deals)))[0] + one_deal / 2
+        best = choix.ilsr_pairwise_dense(observed, 0, None, 100_000, 1e-5)
+        places = best.argsort(kind="stable").argsort()
+        upsets, parts = places[:, None] < places, []
+        chunk = min(max(_AT_ONCE // max(deals, count**2), 1), _RESAMPLES)
+        for _ in range(_RESAMPLES // chunk):
+            won = points(draws.exponential(size=(chunk, deals))) + _FLOOR * one_deal
+            imagined = draws.exponential(size=won.shape) * one_deal
+            parts.append([_refit(won + imagined * wins, best) for wins in (upsets, upsets.T)])
+        bounds: Array = np.quantile(np.concatenate(parts, axis=1), [0.025, 0.975], axis=1)
+        lows, highs = np.minimum(bounds[0].min(0), best), np.maximum(bounds[1].max(0), best)
+        return [Estimate(*row) for row in (_ELO * np.column_stack([best, lows, highs])).tolist()]
+
+
+def _refit(points: Array, start: Array) -> Array:
+    """Strengths for `[resamples, agent, rival]` points, by Newton's method on all at once."""
+    games, strengths = points + points.swapaxes(1, 2), np.tile(start, (len(points), 1))
+    moving = np.arange(len(points))
+    while len(moving):
+        ahead = 1 / (1 + np.exp(strengths[moving, None, :] - strengths[moving, :, None]))
+        slope = (points[moving] - games[moving] * ahead).sum(2)
+        links = games[moving] * ahead * (1 - ahead)
+        # The 1 holds the mean at 0.
+        curvature = links.sum(2)[..., None] * np.eye(len(start)) - links + 1
+        step = np.linalg.solve(curvature, slope[..., None])[..., 0]
+        widest = np.ptp(step, axis=1)
+        # No gap moves by over 1, within which a step always raises the likelihood.
+        strengths[moving] += step / np.maximum(widest, 1)[:, None]
+        moving = moving[widest > 1e-3]
+    return strengths

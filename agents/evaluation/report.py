@@ -43,23 +43,49 @@ def write_report(result: Tournament, folder: Path) -> None:
 
 def _standings_csv(result: Tournament) -> str:
     figures = ["rating", "first", *result.agents[0].fates, "reward", "length"]
+    if result.ratings_adjusted:
+        figures += ["rating_adjusted", "first_adjusted", "reward_adjusted"]
     rows = []
     for agent in result.ranking:
         rating, fates = result.ratings[agent.name], agent.fates.values()
-        estimates = (rating, agent.first, *fates, agent.reward, agent.length)
-        numbers = [number for estimate in estimates for number in astuple(estimate)]
+        estimates: tuple[Estimate | None, ...] = (
+            rating,
+            agent.first,
+            *fates,
+            agent.reward,
+            agent.length,
+        )
+        if result.ratings_adjusted:
+            estimates += (
+                result.ratings_adjusted[agent.name],
+                agent.first_adjusted,
+                agent.reward_adjusted,
+            )
+        numbers = [number for estimate in estimates if estimate for number in astuple(estimate)]
         rows.append([_as_text(agent.name), agent.games, agent.forfeits, *numbers])
-    columns = [f"{figure}{end}" for figure in figures for end in ("", "_low", "_high")]
-    return _csv(["agent", "games", "forfeits", *columns], rows)
+    return _csv(["agent", "games", "forfeits", *_with_bounds(figures)], rows)
 
 
 def _pairs_csv(result: Tournament) -> str:
+    kinds = {"score": result.scores}
+    if result.scores_adjusted:
+        kinds["score_adjusted"] = result.scores_adjusted
     rows = [
-        [_as_text(name), _as_text(rival), *astuple(score)]
-        for name in result.ratings
-        for rival, score in result.scores[name].items()
+        [_as_text(name), _as_text(rival)]
+        + [number for scores in kinds.values() for number in astuple(scores[name][rival])]
+        for name in _ratings(result)
+        for rival in result.scores[name]
     ]
-    return _csv(["agent", "rival", "score", "score_low", "score_high"], rows)
+    return _csv(["agent", "rival", *_with_bounds(kinds)], rows)
+
+
+def _with_bounds(figures: Iterable[str]) -> list[str]:
+    return [f"{figure}{end}" for figure in figures for end in ("", "_low", "_high")]
+
+
+def _ratings(result: Tournament) -> dict[str, Estimate]:
+    """Those that order the agents."""
+    return result.ratings_adjusted or result.ratings
 
 
 def _as_text(name: str) -> str:
@@ -79,13 +105,14 @@ def _page(result: Tournament) -> str:
     pages = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     failures = [
         [(n, f) for n, f in enumerate(result.failures, 1) if f.agent == name][:_FAILURES_SHOWN]
-        for name in result.ratings
+        for name in _ratings(result)
     ]
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser draws the text
         plots = _svg(_ratings_plot(result)), _svg(_seats_plot(result))
     return pages.from_string(source.read_text(encoding="utf-8")).render(
         result=result,
+        names=list(_ratings(result)),
         plots=plots,
         failures=[pair for own in failures for pair in own],
         failures_file=FAILURES,
@@ -95,8 +122,8 @@ def _page(result: Tournament) -> str:
 
 def _ratings_plot(result: Tournament) -> Figure:
     figure, axes = _agents_down_the_side(result, 0.36)
-    _points(axes, list(result.ratings.values()), 0, color=_INK)
-    axes.set_xlabel("Rating")
+    _points(axes, list(_ratings(result).values()), 0, color=_INK)
+    axes.set_xlabel("Rating, with the luck taken out" if result.ratings_adjusted else "Rating")
     return figure
 
 
@@ -115,7 +142,7 @@ def _seats_plot(result: Tournament) -> Figure:
 
 
 def _agents_down_the_side(result: Tournament, row_inches: float) -> tuple[Figure, Axes]:
-    names = [printable(name) for name in result.ratings]
+    names = [printable(name) for name in _ratings(result)]
     figure = Figure((9, 1 + row_inches * len(names)), layout="constrained")
     axes = figure.subplots()
     axes.set_yticks(range(len(names)), [n if len(n) <= 36 else f"…{n[-35:]}" for n in names])

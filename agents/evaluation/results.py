@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from icegames.agents.evaluation.intervals import Estimate, mean_of, share_of
+from icegames.agents.evaluation.intervals import Estimate, length_of, mean_of
 from icegames.agents.evaluation.jobs import Failure, Match, Played
+from icegames.agents.evaluation.luck import FIRST, OPENNESS, REWARD, without_luck
 from icegames.envs.adapters.records import Record
 from icegames.envs.common.arrays import Array
 from icegames.envs.core.game import OUT, PLAYING, TRUNCATED
@@ -14,30 +15,67 @@ from icegames.envs.core.game import OUT, PLAYING, TRUNCATED
 
 @dataclass(frozen=True)
 class Figures:
-    games: int  # a game counts once for each seat that the agent had in it
-    first: Estimate  # the share of them in which it took first place
+    """How an agent did, in all its seats or in one.
+
+    Attributes:
+        games: How many it played. A game counts once for each seat that the agent had in it.
+        first: The share of them in which it took first place.
+        reward: Its mean reward a game.
+        length: The mean number of moves, by all players together.
+        fates: Shares of its games, under the game's own words, such as "across".
+        first_adjusted: `first` with the luck taken out; None without `adjust_luck`.
+        reward_adjusted: `reward` with the luck taken out, likewise.
+    """
+
+    games: int
+    first: Estimate
     reward: Estimate
-    length: Estimate  # moves by all players together
-    fates: dict[str, Estimate]  # shares, under the game's own words, such as "across"
+    length: Estimate
+    fates: dict[str, Estimate]
+    first_adjusted: Estimate | None
+    reward_adjusted: Estimate | None
 
 
 @dataclass(frozen=True)
 class AgentResult(Figures):
+    """An agent's `Figures` over all its seats.
+
+    Attributes:
+        name: The agent's name in this evaluation.
+        forfeits: How many games it forfeited.
+        seats: Its `Figures` in each seat; None for one that it never had.
+    """
+
     name: str
     forfeits: int
-    seats: tuple[Figures | None, ...]  # None for a seat that it never had
+    seats: tuple[Figures | None, ...]
 
 
 @dataclass(frozen=True)
 class Evaluation:
+    """What `evaluate` found.
+
+    Attributes:
+        game: The game's versioned name.
+        options: Every option of the game.
+        seed: The seed that repeats this result.
+        games: How many were played.
+        truncated: How many of them the time limit cut off.
+        agents: Each agent's result, in the order given.
+        failures: The forfeits, in the order of the games.
+        records: Every game; empty unless asked for.
+        rotate: Whether the agents took turns in the seats.
+    """
+
     game: str
     options: dict[str, Any]
     seed: int
     games: int
-    truncated: int  # games that the time limit cut off
-    agents: tuple[AgentResult, ...]  # in the order given
+    truncated: int
+    agents: tuple[AgentResult, ...]
     failures: tuple[Failure, ...]
-    records: tuple[Record, ...] = field(compare=False, repr=False)  # empty unless asked for
+    records: tuple[Record, ...] = field(compare=False, repr=False)
+    rotate: bool
 
     def to_dict(self) -> dict[str, Any]:
         """Everything but the records, JSON-ready."""
@@ -53,6 +91,7 @@ class Evaluation:
             "seed": self.seed,
             "games": self.games,
             "truncated": self.truncated,
+            "rotate": self.rotate,
             "agents": [{"name": agent.name} | asdict(agent) for agent in self.agents],
             "failures": failures,
         }
@@ -80,17 +119,30 @@ def summarise(match: Match, played: Played) -> Evaluation:
         agents=tuple(agents),
         failures=tuple(played.failures),
         records=tuple(played.records),
+        rotate=match.rotates,
     )
 
 
 def _figures(match: Match, played: Played, seats: Array) -> Figures:
-    games = np.nonzero(seats)[0]
-    deals, standings = played.deals[games], played.standings[seats]
+    options, games = match.setup.options, np.nonzero(seats)[0]
+    deals, standings = match.deals(len(seats))[games], played.standings[seats]
     fates = zip(match.setup.game.FATE_NAMES, (standings < PLAYING, standings == OUT), strict=False)
+    firsts, rewards = standings == 1, played.rewards[seats]
+    possible = np.append(rewards, options.reward_range)  # a forfeit may be outside the range
+    limits = float(possible.min()), float(possible.max())
+
+    def adjusted(results: Array, kind: int, *limits: float) -> Estimate | None:
+        if not match.adjust_luck:
+            return None
+        luck = played.luck[seats][:, [kind, OPENNESS]]
+        return mean_of(without_luck(results, luck, deals), deals, *limits)
+
     return Figures(
         games=len(games),
-        first=share_of(standings == 1, deals),
-        reward=mean_of(played.rewards[seats], deals),
-        length=mean_of(played.moves[games], deals),
-        fates={name: share_of(met, deals) for name, met in fates},
+        first=mean_of(firsts, deals),
+        reward=mean_of(rewards, deals, *limits),
+        length=length_of(played.moves[games], deals, options.most_moves),
+        fates={name: mean_of(met, deals) for name, met in fates},
+        first_adjusted=adjusted(firsts, FIRST),
+        reward_adjusted=adjusted(rewards, REWARD, *limits),
     )

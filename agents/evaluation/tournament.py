@@ -2,39 +2,73 @@
 
 import itertools
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
 
 from icegames.agents.evaluation.evaluate import MAX_GAMES, OnFailure, new_match, play_all
 from icegames.agents.evaluation.intervals import Estimate
-from icegames.agents.evaluation.jobs import rotated
+from icegames.agents.evaluation.jobs import Match, Played, rotated
 from icegames.agents.evaluation.lineup import Agents
+from icegames.agents.evaluation.luck import OPENNESS, REWARD, without_luck
 from icegames.agents.evaluation.ratings import Meetings
 from icegames.agents.evaluation.results import AgentResult, Evaluation, summarise
+from icegames.agents.players.knowledge import ValueFunction
 from icegames.envs.common.arrays import Array
+from icegames.envs.common.errors import brief
 from icegames.envs.common.validation import positive, require
+
+Scores = dict[str, dict[str, Estimate]]
 
 
 @dataclass(frozen=True)
 class Tournament(Evaluation):
+    """What `tournament` found: an `Evaluation` of all its games, and more.
+
+    Attributes:
+        tables: How many lineups played.
+        ratings: Each agent's rating on the Elo scale, best first.
+        scores: `[agent][rival]`: the share of their meetings in which the agent finished ahead.
+            Finishing level counts a half.
+        payoffs: With `mixes`, a float64 array for each seat, of shape `[agents] * players`:
+            `payoffs[seat][a, b, c]` is that seat's mean reward when agent `a` has seat 0, `b` seat
+            1 and `c` seat 2. Agents are numbered in the order given. Otherwise None.
+        ratings_adjusted: `ratings` with the luck taken out; None without `adjust_luck`.
+        scores_adjusted: `scores` with the luck taken out, likewise.
+        payoffs_adjusted: `payoffs` with the luck taken out, likewise.
+    """
+
     tables: int
-    ratings: dict[str, Estimate]  # best first
-    scores: dict[str, dict[str, Estimate]]  # [agent][rival]: ahead counts 1, and level a half
+    ratings: dict[str, Estimate]
+    scores: Scores
+    payoffs: list[Array] | None = field(compare=False)
+    ratings_adjusted: dict[str, Estimate] | None = None
+    scores_adjusted: Scores | None = None
+    payoffs_adjusted: list[Array] | None = field(default=None, compare=False)
 
     @property
     def ranking(self) -> list[AgentResult]:
-        return sorted(self.agents, key=lambda agent: -self.ratings[agent.name].mean)
+        """The agents, best first: by their adjusted ratings, if there are any."""
+        ratings = self.ratings_adjusted or self.ratings
+        return sorted(self.agents, key=lambda agent: -ratings[agent.name].mean)
 
     def to_dict(self) -> dict[str, Any]:
         found: dict[str, Any] = super().to_dict() | {
             "format": "icegames-tournament",
             "tables": self.tables,
         }
-        for agent in found["agents"]:
-            agent["rating"] = asdict(self.ratings[agent["name"]])
-            agent["against"] = {k: asdict(v) for k, v in self.scores[agent["name"]].items()}
+        for ending, ratings, scores, payoffs in (
+            ("", self.ratings, self.scores, self.payoffs),
+            ("_adjusted", self.ratings_adjusted, self.scores_adjusted, self.payoffs_adjusted),
+        ):
+            found[f"payoffs{ending}"] = payoffs and [seat.tolist() for seat in payoffs]
+            for agent in found["agents"]:
+                name = agent["name"]
+                agent[f"rating{ending}"] = ratings and asdict(ratings[name])
+                agent[f"against{ending}"] = scores and {
+                    k: asdict(v) for k, v in scores[name].items()
+                }
         return found
 
 
@@ -49,42 +83,76 @@ def tournament(
     records: bool = False,
     on_failure: OnFailure = "raise",
     progress: bool = False,
+    adjust_luck: bool | ValueFunction = False,
+    mixes: bool = False,
 ) -> Tournament:
-    """Rate the agents. Each table plays `games` games, rounded up to whole rotations of the seats.
+    """Rate the agents, by playing every pairing or, with more seats, every balanced table.
 
-    The other arguments are those of `evaluate`.
+    The arguments that are not described here are those of `evaluate`.
+
+    Args:
+        agents: Two or more, however many seats there are.
+        games: How many each table plays, rounded up to whole rotations of the seats.
+        mixes: Whether to play every way to seat the agents, such as (A, A, B) and (A, A, A), and
+            give the `payoffs`. Seatings that are rotations of each other make one table.
     """
-    match = new_match(env, agents, seed, on_failure, records)
+    match = new_match(env, agents, seed, on_failure, records, adjust_luck)
     players, names = match.setup.players, list(match.agents)
     require(players > 1, "A tournament needs 2 or more players. Use evaluate for a solo game.")
     require(len(names) > 1, "A tournament needs 2 or more agents.")
+    require(isinstance(mixes, bool), f"mixes is True or False; got {brief(mixes)}.")
     deals = -(-positive("games", games, MAX_GAMES) // players)
     require(deals > 1, f"Play over {players} games a table: intervals need two sets of dice.")
-    tables = math.comb(len(names), players % len(names))
+    count = len(names)
+    least = -(-(count**players) // players) if mixes else math.comb(count, players % count)
     require(
-        tables * deals * players**2 <= 2 * MAX_GAMES,
-        f"{len(names)} agents make {tables:,} tables of {players}, and {deals * players:,} games "
-        "at each are too many. Enter fewer agents or play fewer games.",
+        least * deals * players**2 <= 2 * MAX_GAMES,
+        f"{count} agents make {'over ' * mixes}{least:,} tables of {players}, and "
+        f"{deals * players:,} games at each are too many. Enter fewer agents or play fewer games.",
     )
-    # Rotating alone would leave each agent with the same neighbours in every game.
-    orders = np.repeat(_tables(len(names), players), deals, axis=0)
-    orders = np.random.default_rng(match.seed).permuted(orders, axis=1)
+    tables = (_every_mix if mixes else _balanced)(count, players)
+    orders = np.repeat(tables, deals, axis=0)
+    if not mixes:  # rotating alone would leave each agent with the same neighbours in every game
+        orders = np.random.default_rng(match.seed).permuted(orders, axis=1)
     played = play_all(match, rotated(orders), workers, ray, progress)
 
-    meetings = Meetings(played.lineups, played.ranks, len(names))
-    ratings = zip(names, meetings.ratings(tables, match.seed), strict=True)
-    return Tournament(
-        **vars(summarise(match, played)),
-        tables=tables,
-        ratings=dict(sorted(ratings, key=lambda pair: -pair[1].mean)),
-        scores={
+    found = _standings(match, played, None, mixes)
+    if match.adjust_luck:
+        adjusted = _standings(match, played, played.luck, mixes)
+        found |= {f"{name}_adjusted": value for name, value in adjusted.items()}
+    return Tournament(**vars(summarise(match, played)), tables=len(tables), **found)
+
+
+def _standings(match: Match, played: Played, luck: Array | None, mixes: bool) -> dict[str, Any]:
+    names = list(match.agents)
+    meetings = Meetings(played.lineups, played.ranks, len(names), luck)
+    ratings = zip(names, meetings.ratings(match.seed), strict=True)
+    return {
+        "ratings": dict(sorted(ratings, key=lambda pair: -pair[1].mean)),
+        "scores": {
             name: {rival: s for j, rival in enumerate(names) if (s := meetings.score(i, j))}
             for i, name in enumerate(names)
         },
-    )
+        "payoffs": _payoffs(match, played, luck) if mixes else None,
+    }
 
 
-def _tables(agents: int, players: int) -> Array:
+def _payoffs(match: Match, played: Played, luck: Array | None) -> list[Array]:
+    shape, deals = (len(match.agents),) * match.setup.players, match.deals(len(played.lineups))
+    cells, rewards = np.ravel_multi_index(tuple(played.lineups.T), shape), list(played.rewards.T)
+    if luck is not None:
+        by_seat = luck[..., [REWARD, OPENNESS]].swapaxes(0, 1)
+        rewards = [without_luck(*seat, deals) for seat in zip(rewards, by_seat, strict=True)]
+    return [(np.bincount(cells, seat) / np.bincount(cells)).reshape(shape) for seat in rewards]
+
+
+def _every_mix(agents: int, players: int) -> Array:
+    """Every seating, less those that are rotations of another."""
+    seatings = itertools.product(range(agents), repeat=players)
+    return np.array([s for s in seatings if s == min(s[i:] + s[:i] for i in range(players))])
+
+
+def _balanced(agents: int, players: int) -> Array:
     """Everyone gets as many seats as all can have, and each possible group gets those left over."""
     each, spare = divmod(players, agents)
     groups = itertools.combinations(range(agents), spare)

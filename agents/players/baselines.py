@@ -95,6 +95,8 @@ def _loop_for(game: Game, heuristics: Heuristics | None, name: str) -> Callable[
 class Baseline(BatchAgent, PicklesModules):
     """`walker` or `greedy` by the game's `heuristics`, or without them `random`."""
 
+    weighs_cheaply = True
+
     def __init__(
         self, name: str, heuristics: Heuristics | None, setup: Setup, seed: int | None
     ) -> None:

@@ -1,11 +1,15 @@
 """What agents may know about one game beyond its rules. All of it is optional."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from icegames.envs import Setup, Table
+from icegames.envs import Positions, Setup, Table
 from icegames.envs.common.arrays import Array
 from icegames.envs.jit.memory import Struct
+
+# For unfinished games, which may be waiting for a roll: each seat's chance of first place and its
+# expected reward for the whole game, both `[games, players]`.
+ValueFunction = Callable[[Positions], tuple[Array, Array]]
 
 
 class Heuristics(Hashable, Protocol):
@@ -103,6 +107,8 @@ class Solver(Protocol):
     def exploit(self, *setup_and_agent: Any, **settings: Any) -> Any: ...
 
     def optimal_agent(self, setup: Setup, seed: int | None) -> Any: ...
+
+    def value_function(self, setup: Setup) -> ValueFunction: ...
 
 
 class Knowledge(NamedTuple):

@@ -20,6 +20,8 @@ _CHUNK = 2048  # games at a time, which keeps the layers' outputs in the CPU's c
 class NetworkAgent(BatchAgent):
     """Plays the network's likeliest legal move or, with `sample`, draws one from its policy."""
 
+    weighs_cheaply = True
+
     def __init__(
         self, view: View, network: Network, seed: int | None, sample: bool = False
     ) -> None:

@@ -36,6 +36,9 @@ def setup_of(env: Any) -> Setup:
 class BatchAgent(ABC):
     """An agent that decides for many games at once. It sees positions and never their dice."""
 
+    # Whether `weigh` is exact, quick and depends on the position alone. Luck is then judged better.
+    weighs_cheaply = False
+
     def __init__(self, env: Any) -> None:
         self.setup = setup_of(env)
 

@@ -43,6 +43,16 @@ class GameOptions(Checked):
         """The names that some options take. They may take other kinds of value too."""
         return {}
 
+    @property
+    def reward_range(self) -> tuple[float, float]:
+        """The least and the most that a player can earn in a game, forfeits aside."""
+        return -1.0, 1.0
+
+    @property
+    def most_moves(self) -> float:
+        """No game has more moves, by all players together."""
+        return float("inf")
+
 
 class Game(Hashable, Protocol):
     """`rules` and `state` are records; the kernels among these functions are `helper`s."""

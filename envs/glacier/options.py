@@ -80,6 +80,15 @@ class Options(GameOptions):
         return self
 
     @property
+    def reward_range(self) -> tuple[float, float]:
+        rewards = [*self.place_rewards[: self.players], self.eaten_reward, 0.0]
+        return min(rewards), max(rewards)
+
+    @property
+    def most_moves(self) -> int:
+        return self.max_cycles * (2 * self.players + 1)  # a move and an escape each, and a crack
+
+    @property
     def rows(self) -> int:
         return self.size if isinstance(self.size, int) else self.size[0]
 

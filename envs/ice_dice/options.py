@@ -141,6 +141,14 @@ class Options(GameOptions):
         return Board(tuple(position["board"])) if self.is_generated else self.layout
 
     @property
+    def reward_range(self) -> tuple[float, float]:
+        return -1 / (self.players - 1), 1.0
+
+    @property
+    def most_moves(self) -> int:
+        return self.players * (self.max_cycles + (self.starts == "choose"))
+
+    @property
     def is_generated(self) -> bool:
         return self.board == GENERATED
 

@@ -13,7 +13,7 @@ import httpx
 import pytest
 
 from support.browser import serving
-from support.compatibility import differences
+from support.compatibility import differences, without_bounds
 
 STORED = Path(__file__).with_name("stored")
 PROGRAM = STORED / "program.py"
@@ -54,7 +54,8 @@ PLAY = (f"play ice_dice {ICE} --run ice_dice_run", f"play glacier_collapse {GLAC
 
 
 def released(name):
-    return json.loads((STORED / "results" / f"{name}.json").read_text())
+    results = json.loads((STORED / "results" / f"{name}.json").read_text())
+    return results if name == "bench" else without_bounds(results)
 
 
 def kinds(value):
@@ -68,6 +69,14 @@ def kinds(value):
 
 def results_of(part):
     return json.loads(json.dumps(list(part()), default=lambda array: array.tolist()))
+
+
+def means_only(value):
+    """The program lists an estimate as its mean and its bounds."""
+    if not isinstance(value, list):
+        return value
+    is_estimate = [type(item) for item in value] == [float] * 3
+    return value[:1] if is_estimate else list(map(means_only, value))
 
 
 @pytest.fixture
@@ -97,7 +106,10 @@ def icegames(folder, monkeypatch, capsys):
     "part", runpy.run_path(str(PROGRAM))["PARTS"], ids=lambda part: part.__name__
 )
 def test_a_released_program_gets_the_same_results(part):
-    assert differences(released(f"program_{part.__name__}"), results_of(part), 1e-4) == []
+    old, new = released(f"program_{part.__name__}"), results_of(part)
+    if part.__name__ == "measuring":
+        old, new = means_only(old), means_only(new)
+    assert differences(old, new, 1e-4) == []
 
 
 @pytest.mark.slow

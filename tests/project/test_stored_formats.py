@@ -14,7 +14,7 @@ from sb3_contrib import MaskablePPO
 from icegames.agents import evaluate, make_agent, read_records, train
 from icegames.agents.sb3 import MovePolicy, OneSeatVecEnv, agent_from_model
 from icegames.envs import IceGamesError, Table, ice_dice_v0, make_setup
-from support.compatibility import differences
+from support.compatibility import differences, without_bounds
 
 STORED = Path(__file__).with_name("stored")
 EXPECTED = json.loads((STORED / "expected.json").read_text())
@@ -76,7 +76,7 @@ def test_a_run_stopped_halfway_ends_as_the_unbroken_run_did(game, tmp_path):
     before = gap()
     train(game, out=run, resume=True)
     assert gap() < before / 20  # not exact, since processors round differently
-    rows = read_rows(STORED / f"{game}_unbroken.csv")
+    rows = without_bounds(read_rows(STORED / f"{game}_unbroken.csv"))
     for row in rows:
         del row["seconds"], row["clock"]
     assert differences(rows, read_rows(run / "progress.csv"), tolerance=1e-3) == []

@@ -25,6 +25,14 @@ def differences(old, new, tolerance=1e-5, at=""):
     ]
 
 
+def without_bounds(value):
+    """Results less the bounds of their intervals, which were too narrow in the first release."""
+    if isinstance(value, dict):
+        kept = (key for key in value if not re.search(r"(^|_)(low|high)$", key))
+        return {key: without_bounds(value[key]) for key in kept}
+    return list(map(without_bounds, value)) if isinstance(value, list) else value
+
+
 def broken_promises(old, new):
     """The lines of the listing `old` that the listing `new` does not honour."""
     broken = [line for line in old if not any(_honours(line, other) for other in new)]

@@ -4,5 +4,6 @@ from icegames.agents.ice_dice.solver.agent import OptimalAgent as optimal_agent
 from icegames.agents.ice_dice.solver.best_reply import exploit
 from icegames.agents.ice_dice.solver.plan import solve_size
 from icegames.agents.ice_dice.solver.solution import solve
+from icegames.agents.ice_dice.solver.values import value_function
 
-__all__ = ["exploit", "optimal_agent", "solve", "solve_size"]
+__all__ = ["exploit", "optimal_agent", "solve", "solve_size", "value_function"]

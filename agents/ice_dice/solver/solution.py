@@ -150,6 +150,11 @@ class Solution:
         values[np.flatnonzero(~choosing)[:, None], actions] = probabilities
         return values[:, :-1]
 
+    def before_roll(self, positions: Positions) -> Array:
+        """float64 `[games]`: the win probability of a player who is about to roll."""
+        squares, routes = self._whereabouts(positions)
+        return 1 - self._look_up(routes[1], routes[0], squares[1], squares[0])
+
     def value_array(self, own: int, rival: int) -> Array:
         """`[own square, rival's square]` for a player on one route against one on another."""
         symmetry = self.plan.symmetries[self.plan.symmetry[own, rival]]
@@ -167,11 +172,16 @@ class Solution:
         """A loaded position may have other homes than those that the options give."""
         return solve(self.setup.with_options(starts="choose"))
 
+    def _whereabouts(self, positions: Positions) -> tuple[Array, Array]:
+        """The squares and the routes of the mover and the rival, each `[2, games]`."""
+        plan, states, rows = self.plan, positions.states, positions.rows
+        seats, number = np.stack([positions.player, 1 - positions.player]), plan.squares.number
+        routes = plan.route[number[states["homes"][rows, seats]], states["progress"][rows, seats]]
+        return number[states["tokens"][rows, seats]], routes
+
     def _rate_moves(self, positions: Positions) -> tuple[Array, Array]:
         plan, moves, states, rows = self.plan, self.moves, positions.states, positions.rows
-        seats, number = np.stack([positions.player, 1 - positions.player]), plan.squares.number
-        mover, rival = number[states["tokens"][rows, seats]]
-        routes = plan.route[number[states["homes"][rows, seats]], states["progress"][rows, seats]]
+        (mover, rival), routes = self._whereabouts(positions)
         slots = (mover * moves.count + rival)[:, None], SLOTS_OF_ROLL[states["roll"][rows] - 1]
         squares = np.divmod(moves.targets[slots], moves.count)
         own, other = (

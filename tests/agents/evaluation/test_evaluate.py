@@ -184,3 +184,27 @@ def test_the_command_keeps_files_as_they_were(tmp_path):
     assert "exists already" in done.stderr
     icegames("evaluate", "ice_dice", "nobody", "--records", "new/games", cwd=tmp_path, code=2)
     assert {file.name: file.read_text() for file in tmp_path.iterdir()} == {"old": "mine"}
+
+
+def test_pinned_agents_keep_their_seats_and_each_game_has_its_own_dice():
+    result = evaluate(SHORT, [Lowest(), Lowest()], games=103, records=True, rotate=False)
+    assert {tuple(record.agents) for record in result.records} == {("Lowest", "Lowest #2")}
+    assert len({tuple(record.rolls) for record in result.records}) == 103
+    first, second = result.agents
+    assert (first.seats[1], second.seats[0], first.seats[0].games) == (None, None, 103)
+    assert evaluate(SHORT, ["walker"], games=1, rotate=False).to_dict()["rotate"] is False
+
+
+@pytest.mark.parametrize(
+    ("setup", "least", "most", "longest"),
+    [
+        (make_setup("ice_dice", players=3, max_cycles=2), -0.5, 1, 9),
+        (make_setup("glacier_collapse", players=1, place_rewards=[5], max_cycles=3), -0.25, 5, 9),
+    ],
+)
+def test_bounds_stay_in_the_possible_range_and_never_meet(setup, least, most, longest):
+    (agent,) = evaluate(setup, ["random"], games=3).agents
+    for figures in agent.seats:
+        assert least <= figures.reward.low < figures.reward.high <= most
+    (agent,) = evaluate(setup, ["random"], games=21).agents
+    assert 1 <= agent.length.low < agent.length.mean <= agent.length.high <= longest

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from html.parser import HTMLParser
 
+import numpy as np
 import pytest
 
 from icegames.agents import tournament
@@ -120,3 +121,26 @@ def test_a_failing_agent_is_reported_and_all_games_are_kept(tmp_path):
     assert f"mine:Shaky failed in game {failures[0]['game']}" in shown
     again = icegames(*words, "--out", folder, cwd=tmp_path, code=2)
     assert "not an empty folder" in again.stderr
+
+
+def test_mixes_give_the_mean_reward_of_every_seating():
+    setup, names = make_setup("ice_dice", players=3, board="pond"), ["greedy", "random", "walker"]
+    result = tournament(setup, names, games=6, mixes=True, records=True)
+    assert result.tables == 11
+    for seating in itertools.product(range(3), repeat=3):
+        games = [r for r in result.records if list(r.agents) == [names[i] for i in seating]]
+        means = np.mean([record.final_table().payoffs() for record in games], axis=0)
+        assert [seat[seating] for seat in result.payoffs] == pytest.approx(means)
+    assert np.array_equal(json.loads(json.dumps(result.to_dict()))["payoffs"], result.payoffs)
+    with pytest.raises(IceGamesError, match="too many"):
+        tournament(make_setup("ice_dice", players=8), ["random"] * 9, mixes=True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("players", [2, 3])
+def test_alpha_rank_takes_the_payoffs(players):
+    alpharank = pytest.importorskip("open_spiel.python.egt.alpharank")
+    setup = make_setup("ice_dice", players=players, max_cycles=40)
+    result = tournament(setup, ["random", "greedy"], games=60, mixes=True)
+    weights = alpharank.compute(result.payoffs, alpha=10)[2].reshape(result.payoffs[0].shape)
+    assert weights[(1,) * players] > 0.9

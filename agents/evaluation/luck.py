@@ -1,0 +1,170 @@
+"""Taking the luck out of results, as backgammon programs do.
+
+A roll's luck is the value of the position after it, less the mean value over all its outcomes.
+That averages 0 whatever the value function, so a result less its luck has the same expectation.
+
+Where an agent's policy is known, a position is worth what the agent would make of it, and the
+agent's own random choices count as rolls. That is the idea of poker's AIVAT estimator.
+"""
+
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from icegames.agents.players.knowledge import ValueFunction
+from icegames.agents.players.protocol import BatchAgent
+from icegames.envs import Positions, Table
+from icegames.envs.adapters.records import Record, Step, replay
+from icegames.envs.common.arrays import Array
+from icegames.envs.common.errors import IceGamesError, brief
+from icegames.envs.core.game import NOT_OVER
+
+# What is valued for each seat: its chance p of first place, its reward, and p(1 - p). The last is
+# lucky for the stronger agent, whose skill counts most while the game is open.
+FIRST, REWARD, OPENNESS = range(3)
+MAX_OUTCOMES = 400  # a chance step with more, such as drawing a board, keeps its luck
+_MAX_CHOICES = 8  # so does an agent's random choice among more actions
+_STEPS_AT_ONCE = 512
+_TRUST = 2  # imagined deals in which luck is worth just what the value function says
+
+
+class Judge:
+    """Measures the luck in finished games.
+
+    Args:
+        value_function: Values unfinished positions.
+        agents: Those who played, as the lineups number them.
+    """
+
+    def __init__(self, value_function: ValueFunction, agents: Sequence[BatchAgent]) -> None:
+        self._value_function, self._setup = value_function, agents[0].setup
+        self._known = {i: agent for i, agent in enumerate(agents) if agent.weighs_cheaply}
+
+    def luck(self, records: Sequence[Record], lineups: Array) -> Array:
+        """`[games, players, 3]`: what chance added to each seat's three values."""
+        luck, steps = np.zeros((len(records), self._setup.players, 3)), _steps(records)
+        while chunk := list(itertools.islice(steps, _STEPS_AT_ONCE)):
+            games = np.array([game for game, _ in chunk])
+            raw = np.stack([step.before.states.view(np.uint8) for _, step in chunk])
+            before = Positions(self._setup, raw.view(self._setup.game.STATE)[:, 0])
+            taken = np.array([s.action if s.roll is None else s.roll for _, s in chunk])
+            outcomes = before.states["chances"]
+            for kind, luck_of in (
+                ((outcomes > 1) & (outcomes <= MAX_OUTCOMES), self._luck_of_rolls),
+                (outcomes == 0, self._luck_of_choices),
+            ):
+                found = luck_of(before.subset(kind), taken[kind], lineups[games[kind]])
+                np.add.at(luck, games[kind], found)
+        return luck
+
+    def _luck_of_rolls(self, before: Positions, fell: Array, lineups: Array) -> Array:
+        counts = before.states["chances"][before.rows]
+        rows, outcomes = np.nonzero(np.arange(counts.max(initial=0)) < counts[:, None])
+        after = _after(before.subset(rows), outcomes, self._setup.loops.roll)
+        values = self._values_as_played(after, lineups[rows])
+        return _totals(len(before), rows, (outcomes == fell[rows]) - 1 / counts[rows], values)
+
+    def _luck_of_choices(self, before: Positions, chosen: Array, lineups: Array) -> Array:
+        rows, actions, chances = self._policies(before, lineups, fewest=2)
+        values = self._values(_after(before.subset(rows), actions, self._setup.loops.play))
+        return _totals(len(before), rows, (actions == chosen[rows]) - chances, values)
+
+    def _values_as_played(self, positions: Positions, lineups: Array) -> Array:
+        rows, actions, chances = self._policies(positions, lineups, fewest=1)
+        moved = self._values(_after(positions.subset(rows), actions, self._setup.loops.play))
+        values = _totals(len(positions), rows, chances, moved)
+        unknown = np.bincount(rows, minlength=len(positions)) == 0
+        values[unknown] = self._values(positions.subset(unknown))
+        return values
+
+    def _policies(
+        self, positions: Positions, lineups: Array, fewest: int
+    ) -> tuple[Array, Array, Array]:
+        """The rows in which a known policy picks among a few actions; those, and their chances."""
+        acting = (positions.states["chances"][positions.rows] == 0) & (positions.ending == NOT_OVER)
+        due = np.where(acting, lineups[np.arange(len(lineups)), positions.player * acting], -1)
+        found = [(np.zeros(0, int), np.zeros(0, int), np.zeros(0))]
+        for index, agent in self._known.items():
+            if len(own := np.flatnonzero(due == index)):
+                policy = agent.weigh(positions.subset(own))
+                choices = np.count_nonzero(policy, axis=1)
+                policy[(choices < fewest) | (choices > _MAX_CHOICES)] = 0
+                rows, actions = policy.nonzero()
+                found.append((own[rows], actions, policy[rows, actions]))
+        rows, actions, chances = map(np.concatenate, zip(*found, strict=True))
+        return rows, actions, chances
+
+    def _values(self, positions: Positions) -> Array:
+        """`[positions, players, 3]`. A finished game has its own result."""
+        over, players = positions.ending != NOT_OVER, self._setup.players
+        values, ended = np.empty((len(positions), players, 3)), positions.subset(over).scores()
+        values[over, :, FIRST], values[over, :, REWARD] = ended.standings == 1, ended.payoffs
+        if len(live := positions.subset(~over)):
+            given, shape = self._value_function(live), (len(live), players)
+            if not (
+                isinstance(given, tuple | list)
+                and [np.shape(part) for part in given] == [shape, shape]
+                and np.isfinite(given).all()
+            ):
+                raise IceGamesError(
+                    "A value function gives each seat's chance of first place and its expected "
+                    f"reward: two finite arrays of shape {shape}. Got {brief(given)}."
+                )
+            values[~over, :, FIRST], values[~over, :, REWARD] = given
+        values[..., OPENNESS] = values[..., FIRST] * (1 - values[..., FIRST])
+        return values
+
+
+def without_luck(results: Array, luck: Array, deals: Array) -> Array:
+    """Each result less its luck, which is weighted so as to leave the least variance.
+
+    A deal's weights are fitted on the other deals alone. They are thus independent of the luck
+    that they multiply, and add no bias.
+
+    Args:
+        results: `[games]`.
+        luck: `[games, 2]`: the luck in the results' own units, and in `OPENNESS`.
+        deals: `[games]`: the number of each one's deal.
+    """
+    deals = np.unique(deals, return_inverse=True)[1]
+    sizes, result = np.bincount(deals)[:, None], np.bincount(deals, results)[:, None]
+    lucky = np.column_stack([np.bincount(deals, kind) for kind in luck.T])
+    if len(sizes) == 1:
+        return np.asarray(results - luck[:, 0])
+
+    def others(values: Array) -> Array:
+        """For each deal, the sum over all the others."""
+        return np.asarray(values.sum(axis=0) - values)
+
+    covariance = others(result * lucky) - others(result) / others(sizes) * others(sizes * lucky)
+    variance = others(lucky[:, :, None] * lucky[:, None, :])
+    # Ridge regression towards the weights 1 and 0.
+    ridge = _TRUST * others(lucky**2) / (len(sizes) - 1) + 1e-9
+    left, right = variance + ridge[..., None] * np.eye(2), covariance + ridge * [1, 0]
+    # A few deals with next to no luck could give any weights at all.
+    weights = np.linalg.solve(left, right[..., None])[..., 0].clip([0, -2], [2, 2])
+    return np.asarray(results - (weights[deals] * luck).sum(axis=1))
+
+
+def _steps(records: Sequence[Record]) -> Iterator[tuple[int, Step]]:
+    for game, record in enumerate(records):
+        rolls = iter(record.rolls)
+        steps = replay(Table(record.setup), record.actions, lambda _: next(rolls))  # noqa: B023
+        yield from ((game, step) for step in steps)
+
+
+def _after(positions: Positions, numbers: Array, apply: Callable[..., None]) -> Positions:
+    """Copies of the positions, each after the roll or the action with its number."""
+    setup, whole = positions.setup, np.dtype((np.void, positions.states.itemsize))
+    states = positions.states.view(whole)[positions.rows].view(positions.states.dtype)
+    for row, number in enumerate(numbers.tolist()):
+        apply(setup.rules, states[row:], number)
+    return Positions(setup, states)
+
+
+def _totals(count: int, rows: Array, weights: Array, values: Array) -> Array:
+    """For each of `count` rows, the weighted sum of the values that belong to it."""
+    totals = np.zeros((count, *values.shape[1:]))
+    np.add.at(totals, rows, weights[:, None, None] * values)
+    return totals
