@@ -11,6 +11,7 @@ from icegames.scripts.flags import fold_switches
 # Each is a module here whose `command` is a function or, for subcommands, a Typer app.
 COMMANDS = (
     "train",
+    "sweep",
     "evaluate",
     "tournament",
     "exploit",

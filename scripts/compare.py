@@ -1,46 +1,159 @@
 """`icegames compare`"""
 
+import csv
+import io
+import itertools
+from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from icegames.agents.networks.stored import run_setup
-from icegames.agents.training.curves import draw_curves, read_rows, task_in_words
-from icegames.agents.training.run_folder import stored_config
+from icegames.agents.evaluation.intervals import Estimate
+from icegames.agents.training.curves import draw_curves
+from icegames.agents.training.groups import Group, Run, find_runs, grouped
+from icegames.agents.training.statistics import (
+    MIN_SEEDS,
+    interquartile_mean,
+    probability_of_improvement,
+)
 from icegames.envs.common.files import write_atomically
 from icegames.envs.common.validation import one_of
+from icegames.envs.render.scene import printable
 from icegames.scripts.cli import main
-from icegames.scripts.results import claim_file
+from icegames.scripts.flags import Json
+from icegames.scripts.results import claim_file, print_json, print_table, with_bounds
+
+_PICTURE = Path("curves.png")
 
 
 def command(
-    runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Run folders.")],
+    runs: Annotated[
+        list[Path], typer.Argument(metavar="DIR_OR_RUN...", help="Runs, or folders of runs.")
+    ],
     out: Annotated[
         Path, typer.Option(metavar="FILE", help="A new .png, .svg or .pdf file.")
-    ] = Path("curves.png"),
+    ] = _PICTURE,
+    measure: Annotated[
+        str, typer.Option(metavar="COLUMN", help="The column of progress.csv to compare.")
+    ] = "first",
+    wall_time: Annotated[
+        bool, typer.Option("--wall-time", help="Draw against minutes in place of steps.")
+    ] = False,
+    csv_file: Annotated[
+        Path | None, typer.Option("--csv", metavar="FILE", help="Also save the figures as CSV.")
+    ] = None,
+    as_json: Json = False,
 ) -> None:
-    """Draw the learning curves of several runs in one picture.
+    """Compare runs, grouped by seed: learning curves, and final scores with intervals.
 
-    Example: icegames compare runs/seed-0 runs/seed-1 runs/seed-2 --out seeds.png
+    Example: icegames compare runs/sweep --out sweep.png
     """
     kind = one_of("kind of picture", out.suffix.lower().lstrip("."), ("png", "svg", "pdf"))
-    tasks = {run: _task(run) for run in runs}
-    alike = len(set(tasks.values())) == 1
-    curves = {str(run) if alike else f"{run} ({tasks[run]})": read_rows(run) for run in runs}
-    with claim_file(out):
-        write_atomically(
-            out, draw_curves(curves, tasks[runs[0]] if alike else "Different tasks", kind)
+    if out == _PICTURE:  # so that the command can be repeated, and still overwrites nothing
+        numbered = (out.with_stem(f"{_PICTURE.stem}-{n}") for n in itertools.count(2))
+        out = next(path for path in itertools.chain([out], numbered) if not path.exists())
+    found = find_runs(runs)
+    groups, axis = grouped(found), "seconds" if wall_time else "steps"
+    figures = [_figures(group, groups, measure) for group in groups]
+    tasks = {group["task"] for group in figures}
+    title = min(tasks) if len(tasks) == 1 else "Different tasks"
+    with claim_file(out), claim_file(csv_file):
+        curves = {f"{g.name} ({_seeds(len(g.runs))})": g.curve(axis) for g in groups}
+        write_atomically(out, draw_curves(curves, title, kind, axis))
+        if csv_file:
+            write_atomically(csv_file, _csv(figures))
+    notes = _notes(found, groups, figures)
+    if as_json:
+        fields = {"measure": measure, "groups": figures, "notes": notes, "picture": str(out)}
+        print_json(fields, "comparison")
+        return
+    print(printable(title) if len(tasks) == 1 else "These runs were measured on different tasks.")
+    for run in found:
+        name, last = run.folder if len(tasks) == 1 else f"{run.folder} ({run.task})", run.rows[-1]
+        print(printable(f"{name}: first in {last['first']:.1%} after {last['steps']:,.0f} steps"))
+    _print_tables(figures, measure)
+    print("", *map(printable, notes), f"The picture is in {out}.", sep="\n")
+
+
+def _figures(group: Group, groups: list[Group], measure: str) -> dict[str, Any]:
+    scores, task = group.scores(measure), group.runs[0].task
+    return {
+        "name": group.name,
+        "task": task,
+        "settings": group.settings,
+        "runs": [str(run.folder) for run in group.runs],
+        "seeds": [run.config.seed for run in group.runs],
+        "scores": scores.tolist(),
+        "iqm": asdict(interquartile_mean(scores)),
+        "beats": {
+            other.name: asdict(probability_of_improvement(scores, other.scores(measure)))
+            for other in groups
+            if other is not group and other.runs[0].task == task
+        },
+    }
+
+
+def _notes(runs: list[Run], groups: list[Group], figures: list[dict[str, Any]]) -> list[str]:
+    counted = {run.folder for group in groups for run in group.runs}
+    notes = [
+        f"{run.folder} is not finished" + ("." if run.folder in counted else ", and is left out.")
+        for run in runs
+        if not run.is_finished
+    ]
+    if any(len(group["runs"]) < MIN_SEEDS for group in figures):
+        notes.append(
+            f"Too few seeds for an honest interval: a group needs {MIN_SEEDS}. The band of a "
+            "smaller group is the range of its runs, or a single run's interval over games."
         )
-    print(tasks[runs[0]] if alike else "These runs were measured on different tasks.")
-    for name, rows in curves.items():
-        print(f"{name}: first in {rows[-1]['first']:.1%} after {rows[-1]['steps']:,.0f} steps")
-    print(f"The picture is in {out}.")
+    for group in figures:
+        if len(group["runs"]) >= MIN_SEEDS and group["iqm"]["low"] is None:
+            notes.append(f"The runs of {group['name']} scored too alike for an interval.")
+        if len(set(group["seeds"])) < len(group["seeds"]):
+            notes.append(f"Runs of {group['name']} share a seed, so they are not independent.")
+    return notes
 
 
-def _task(run: Path) -> str:
-    setup = run_setup(run)
-    return task_in_words(setup, stored_config(run).reports.opponent)
+def _print_tables(figures: list[dict[str, Any]], measure: str) -> None:
+    spec = ".1%" if measure in ("first", "against_best_reply") else ".4g"
+    print(f"\n{measure} at the last report. IQM is the interquartile mean, with its 95% interval.")
+    rows = [
+        [g["name"], str(len(g["runs"])), with_bounds(Estimate(**g["iqm"]), spec)]
+        + [format(end(g["scores"]), spec) for end in (min, max)]
+        for g in figures
+    ]
+    print_table(["group", "seeds", "IQM", "lowest", "highest"], rows)
+    ranked = sorted(figures, key=lambda group: -group["iqm"]["mean"])
+    pairs = [
+        [ours["name"], name, with_bounds(Estimate(**ours["beats"][name]), ".0%")]
+        for ours, theirs in itertools.combinations(ranked, 2)
+        if (name := theirs["name"]) in ours["beats"]
+    ]
+    if pairs:
+        print()
+        print_table(["a run of", "scores above one of", "with probability"], pairs)
+
+
+def _csv(figures: list[dict[str, Any]]) -> str:
+    """Every text starts with the name of a setting or a game, so none can be a formula."""
+    rows = []
+    for group in figures:
+        row = {"group": group["name"], "task": group["task"], "seeds": len(group["runs"])}
+        row |= {"lowest": min(group["scores"]), "highest": max(group["scores"])}
+        estimates = {"iqm": group["iqm"]} | {f"beats {k}": v for k, v in group["beats"].items()}
+        for name, ends in estimates.items():
+            row |= {name: ends["mean"], f"{name}_low": ends["low"], f"{name}_high": ends["high"]}
+        rows.append(row)
+    text = io.StringIO()
+    columns = list(dict.fromkeys(name for row in rows for name in row))
+    writer = csv.DictWriter(text, columns, lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue()
+
+
+def _seeds(count: int) -> str:
+    return "1 seed" if count == 1 else f"{count} seeds"
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from icegames.agents.registry import BUILT_IN
-from icegames.agents.training.config import merged
+from icegames.agents.training.config import merged, nested
 from icegames.agents.training.run_folder import stored_config
 from icegames.agents.training.start import train
 from icegames.agents.training.trainer import against_opponent
@@ -16,19 +16,36 @@ from icegames.scripts.cli import main
 from icegames.scripts.flags import GameName, Json, parse_value, with_game_options
 from icegames.scripts.results import print_evaluation, print_json, results_only
 
+# The flags that `sweep` shares.
+ConfigFile = Annotated[
+    str | None, typer.Option(metavar="FILE", help="A TOML file, or a preset's name.")
+]
+Algorithm = Annotated[str | None, typer.Option(help="ppo, the default.")]
+Steps = Annotated[int | None, typer.Option(help="Moves for the learner to make in all.")]
+Minutes = Annotated[
+    float | None, typer.Option(help="Train for this long in all, in place of --steps.")
+]
+Device = Annotated[str | None, typer.Option(help="cpu, cuda, cuda:1, mps or auto.")]
+Init = Annotated[
+    Path | None, typer.Option(metavar="RUN", help="Start from this run's network and weights.")
+]
+Policy = Annotated[
+    str | None, typer.Option(metavar="MODULE:CLASS", help="Your own SB3 policy class.")
+]
+Changes = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change any setting: learning.epochs=4."),
+]
+
 
 @with_game_options
 def command(
     game: GameName,
     options: dict[str, Any],
-    config: Annotated[
-        str | None, typer.Option(metavar="FILE", help="A TOML file, or a preset's name.")
-    ] = None,
-    algorithm: Annotated[str | None, typer.Option(help="ppo, the default.")] = None,
-    steps: Annotated[int | None, typer.Option(help="Moves for the learner to make in all.")] = None,
-    minutes: Annotated[
-        float | None, typer.Option(help="Train for this long in all, in place of --steps.")
-    ] = None,
+    config: ConfigFile = None,
+    algorithm: Algorithm = None,
+    steps: Steps = None,
+    minutes: Minutes = None,
     seed: Annotated[int | None, typer.Option(help="The same seed repeats the run.")] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The run folder (default runs/GAME-N).")
@@ -36,43 +53,18 @@ def command(
     resume: Annotated[
         bool, typer.Option("--resume", help="Go on with the run in --out, or the newest in runs/.")
     ] = False,
-    device: Annotated[str | None, typer.Option(help="cpu, cuda, cuda:1, mps or auto.")] = None,
-    init: Annotated[
-        Path | None, typer.Option(metavar="RUN", help="Start from this run's network and weights.")
-    ] = None,
-    policy: Annotated[
-        str | None, typer.Option(metavar="MODULE:CLASS", help="Your own SB3 policy class.")
-    ] = None,
-    changes: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="Change any setting: learning.epochs=4."),
-    ] = None,
+    device: Device = None,
+    init: Init = None,
+    policy: Policy = None,
+    changes: Changes = None,
     as_json: Json = False,
 ) -> None:
     """Train an agent by self-play, then evaluate it.
 
     Example: icegames train ice_dice --players 3 --steps 500000 --out runs/three
     """
-    settings: dict[str, Any] = {}
-    for change in changes or []:
-        key, equals, text = change.partition("=")
-        require(key and equals, f"--set takes KEY=VALUE, such as seed=1; got {brief(change)}.")
-        section, _, name = key.partition(".")
-        value = {"true": True, "false": False}.get(text, parse_value(text))
-        settings = merged(settings, {section: {name: value} if name else value})
-    flags = {
-        "algorithm": algorithm,
-        "steps": steps,
-        "minutes": minutes,
-        "seed": seed,
-        "device": device,
-        "options": options,
-        "init": init,
-        "policy": policy,
-    }
-    settings = merged(settings, {name: flag for name, flag in flags.items() if flag is not None})
-    reserved = settings.keys() & {"game", "config", "out", "resume", "progress", "callback"}
-    require(not reserved, f"{min(reserved, default='')!r} is not a setting that --set can change.")
+    flags = {"algorithm": algorithm, "steps": steps, "minutes": minutes, "device": device}
+    settings = settings_of(changes, **flags, seed=seed, options=options, init=init, policy=policy)
     with results_only():
         folder = train(game, config, out=out, resume=resume, progress=True, **settings)
 
@@ -88,6 +80,23 @@ def command(
     if result:
         print_evaluation(result)
     print(f"The run is in {folder}; its learning curve is curve.png.")
+
+
+def settings_of(changes: list[str] | None, **flags: Any) -> dict[str, Any]:
+    """What `--set` and the flags that were given ask for."""
+    settings: dict[str, Any] = {}
+    for change in changes or []:
+        key, equals, text = change.partition("=")
+        require(key and equals, f"--set takes KEY=VALUE, such as seed=1; got {brief(change)}.")
+        settings = merged(settings, nested({key: setting_value(text)}))
+    settings = merged(settings, {name: flag for name, flag in flags.items() if flag is not None})
+    reserved = settings.keys() & {"game", "config", "out", "resume", "progress", "callback"}
+    require(not reserved, f"{min(reserved, default='')!r} is not a setting that --set can change.")
+    return settings
+
+
+def setting_value(text: str) -> Any:
+    return {"true": True, "false": False}.get(text, parse_value(text))
 
 
 if __name__ == "__main__":

@@ -20,6 +20,10 @@ _CONNECT_SECONDS = 3
 _RETRIES = 5
 
 
+class WorkerDiedError(IceGamesError):
+    """A job took its process down."""
+
+
 @contextlib.contextmanager
 def connected(address: str, modules: Iterable[str]) -> Iterator[dict[str, ModuleType]]:
     """Join the cluster, which gets the user's `modules` and those imported from beside them.
@@ -72,7 +76,7 @@ def run_on_cluster(
             ) from error
         raise
     except ray.exceptions.RayError as error:
-        raise IceGamesError(f"The Ray cluster could not finish the work: {error}") from error
+        raise WorkerDiedError(f"The Ray cluster could not finish the work: {error}") from error
     finally:
         for unfinished in waiting:
             ray.cancel(unfinished)

@@ -34,11 +34,12 @@ class PackedMatch:
         for run, files in self._runs.items():
             for name, content in files.items():
                 Path(copies[run], name).write_bytes(content)
-        agents = {name: _moved(spec, copies) for name, spec in self._match.agents.items()}
+        agents = {name: moved(spec, copies) for name, spec in self._match.agents.items()}
         return Referee(replace(self._match, agents=agents))
 
 
-def _moved(spec: AgentSpec, folders: dict[str, str]) -> AgentSpec:
+def moved(spec: AgentSpec, folders: dict[str, str]) -> AgentSpec:
+    """The agent, with each run that it names replaced by the copy in `folders`."""
     if not isinstance(spec, str | os.PathLike):
         return spec
     if (text := os.fspath(spec)) in folders:

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 import cloudpickle
 from threadpoolctl import threadpool_limits
 
-from icegames.agents.evaluation.cluster import connected, run_on_cluster
+from icegames.agents.evaluation.cluster import WorkerDiedError, connected, run_on_cluster
 from icegames.envs import IceGamesError
 
 Job = TypeVar("Job")
@@ -58,7 +58,7 @@ def map_jobs(
         for future in loky.as_completed(futures):
             collect(futures.pop(future), future.result())
     except loky.BrokenProcessPool:
-        raise IceGamesError(
+        raise WorkerDiedError(
             "A worker process died: an agent crashed it, memory ran out, or the calling script "
             'lacks `if __name__ == "__main__":`. Use one worker to see which.'
         ) from None

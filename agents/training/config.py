@@ -1,12 +1,12 @@
 """Training settings. `configs/presets/defaults.toml` says what each one means."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import tomli_w
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from icegames.agents.networks.spec import NetworkSpec
 from icegames.agents.networks.stored import CARD, read_card
@@ -33,7 +33,12 @@ _LENGTHS = ("steps", "minutes")  # a run has one or the other
 
 Source = StrPath | Mapping[str, Any]  # a preset's name, a TOML file, or what such a file holds
 Share = Annotated[float, Field(ge=0, le=1)]
-Schedule = Annotated[list[Share], Field(min_length=2, max_length=2)]  # its first and last value
+# Its first and last value, or one number for both.
+Schedule = Annotated[
+    list[Share],
+    Field(min_length=2, max_length=2),
+    BeforeValidator(lambda value: [value] * 2 if type(value) in (int, float) else value),
+]
 
 
 class Learning(Checked):
@@ -102,6 +107,16 @@ class Config(Checked):
             flat |= {f"{name}.{k}": v for k, v in value.items()} if is_section else {name: value}
         return flat
 
+    def with_agents(self, change: Callable[[str], str]) -> "Config":
+        """A copy in which each agent that is named has gone through `change`."""
+        opponents = {change(name): share for name, share in self.self_play.opponents.items()}
+        changes = {
+            "init": self.init and change(self.init),
+            "self_play": self.self_play.model_copy(update={"opponents": opponents}),
+            "reports": self.reports.model_copy(update={"opponent": change(self.reports.opponent)}),
+        }
+        return self.model_copy(update=changes)
+
     def stored(self) -> dict[str, Any]:
         return {"format": FORMAT, "version": VERSION, **self.model_dump(exclude_none=True)}
 
@@ -159,17 +174,12 @@ def resolved(settings: Mapping[str, Any]) -> Config:
     config = validated(Config, settings, "setting")
     require((config.steps is None) != (config.minutes is None), "Give either steps or minutes.")
     setup = config.setup()
-    opponents = {_absolute(name): share for name, share in config.self_play.opponents.items()}
     spelled_out = {
         "game": setup.id,
         "init": config.init and str(Path(config.init).resolve()),
         "options": setup.option_values(),
-        "self_play": config.self_play.model_copy(update={"opponents": opponents}),
-        "reports": config.reports.model_copy(
-            update={"opponent": _absolute(config.reports.opponent)}
-        ),
     }
-    return config.model_copy(update=spelled_out)
+    return config.model_copy(update=spelled_out).with_agents(_absolute)
 
 
 def _absolute(agent: str) -> str:
@@ -189,6 +199,15 @@ def merged(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str,
         both_sections = isinstance(value, Mapping) and isinstance(result.get(name), Mapping)
         result[name] = {**result[name], **value} if both_sections else value
     return result
+
+
+def nested(flat: Mapping[str, Any]) -> dict[str, Any]:
+    """Settings under names such as "learning.epochs", put into their sections."""
+    settings: dict[str, Any] = {}
+    for key, value in flat.items():
+        section, _, name = key.partition(".")
+        settings = merged(settings, {section: {name: value} if name else value})
+    return settings
 
 
 def _without_header(data: Mapping[str, Any], source: StrPath) -> dict[str, Any]:

@@ -13,18 +13,19 @@ from icegames.envs.common.validation import require
 
 Row = dict[str, float]
 
-PROGRESS, PICTURE = "progress.csv", "curve.png"
-_OURS = ".icegames"  # ends the names of our event files
+PROGRESS, START, PICTURE = "progress.csv", "start.csv", "curve.png"
+EVENTS = "events.out.tfevents*.icegames"
 _AXES = ("steps", "clock")
 _SECONDS_BETWEEN_PICTURES = 30  # drawing one takes longer than many a report
 
-# A panel's column, its title, and the columns of its 95% interval.
-_PANELS = (
-    ("first", "Share of games first", ("first_low", "first_high")),
-    ("reward", "Mean reward", ("reward_low", "reward_high")),
-    ("against_best_reply", "Exact chance against the best reply", None),
-    ("entropy", "Policy entropy", None),
-)
+# A panel's column and title. Its band, if any, is in the columns that end in _low and _high.
+PANELS = {
+    "first": "Share of games first",
+    "reward": "Mean reward",
+    "against_best_reply": "Exact chance against the best reply",
+    "entropy": "Policy entropy",
+}
+_UNITS = {"steps": ("Million steps", 1e6), "seconds": ("Minutes", 60)}
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _DASHES = ("-", "--", "-.", ":")
 
@@ -44,11 +45,11 @@ class Curves:
 
         self._folder, self._title = folder, title
         self._logged, self._drawn_at = 0, -math.inf
-        self._undrawn: Sequence[Row] = ()
-        for earlier in folder.glob(f"events.out.tfevents*{_OURS}"):
+        self._is_drawn = True
+        for earlier in folder.glob(EVENTS):
             earlier.unlink()
         # Not `tensorboard.summary.Writer`, whose scalars `EventAccumulator.Scalars` cannot find.
-        self._events = EventFileWriter(str(folder), filename_suffix=_OURS)
+        self._events = EventFileWriter(str(folder), filename_suffix=".icegames")
         shown = {k: v if isinstance(v, int | float) else str(v) for k, v in settings.items()}
         self._events.add_event(Event(wall_time=time.time(), summary=hparams_pb(shown)))
 
@@ -62,18 +63,19 @@ class Curves:
             when = {"step": int(row["steps"]), "wall_time": row["clock"]}
             self._events.add_event(Event(**when, summary={"value": scalars}))
         self._events.flush()
-        self._logged, self._undrawn = len(rows), list(rows)
+        self._logged, self._is_drawn = len(rows), False
         if time.monotonic() - self._drawn_at > _SECONDS_BETWEEN_PICTURES:
             self._draw()
 
     def close(self) -> None:
         self._events.close()
-        if self._undrawn:
+        if not self._is_drawn:
             self._draw()
 
     def _draw(self) -> None:
-        write_atomically(self._folder / PICTURE, draw_curves({"": self._undrawn}, self._title))
-        self._undrawn, self._drawn_at = (), time.monotonic()
+        picture = draw_curves({"": read_curve(self._folder)}, self._title)
+        write_atomically(self._folder / PICTURE, picture)
+        self._is_drawn, self._drawn_at = True, time.monotonic()
 
 
 def csv_text(rows: Sequence[Row]) -> str:
@@ -85,8 +87,13 @@ def csv_text(rows: Sequence[Row]) -> str:
     return text.getvalue()
 
 
-def read_rows(folder: Path) -> list[Row]:
-    path = folder / PROGRESS
+def read_curve(folder: Path) -> list[Row]:
+    """The reports, after the measurement at step 0 if the run has one."""
+    return (read_rows(folder, START) if (folder / START).exists() else []) + read_rows(folder)
+
+
+def read_rows(folder: Path, name: str = PROGRESS) -> list[Row]:
+    path = folder / name
     require(
         path.exists(), f"{folder} has no {PROGRESS}. Give a folder that `icegames train` wrote."
     )
@@ -99,34 +106,45 @@ def read_rows(folder: Path) -> list[Row]:
         raise
     except (ValueError, TypeError, csv.Error):
         rows = []
-    whole = rows and all("steps" in row and "first" in row for row in rows)
+    whole = rows and all(row.keys() >= {"steps", "seconds", "first"} for row in rows)
     finite = all(math.isfinite(value) for row in rows for value in row.values())
-    require(whole and finite, f"{path} is damaged. `icegames train --resume` writes it again.")
+    fix = "Delete it." if name == START else "`icegames train --resume` writes it again."
+    require(whole and finite, f"{path} is damaged. {fix}")
     return rows
 
 
-def draw_curves(runs: Mapping[str, Sequence[Row]], title: str, kind: str = "png") -> bytes:
-    """A panel for each measure and a line for each run. Bands are 95% intervals."""
+def draw_curves(
+    runs: Mapping[str, Sequence[Row]], title: str, kind: str = "png", axis: str = "steps"
+) -> bytes:
+    """A panel for each measure and a line for each run, against "steps" or "seconds"."""
     from matplotlib.figure import Figure  # not pyplot, which needs a screen and keeps state
 
-    panels = [p for p in _PANELS if any(p[0] in row for rows in runs.values() for row in rows)]
-    figure = Figure(figsize=(3.8 * len(panels), 3.4), layout="constrained")
-    for axes, (column, label, band) in zip(
-        figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True
-    ):
+    panels = [p for p in PANELS if any(p in row for rows in runs.values() for row in rows)]
+    (unit, scale), width = _UNITS[axis], 3.8 * max(len(panels), 2)
+    legend_columns = min(max(int(width * 12) // (max(map(len, runs)) + 8), 1), 3)
+    height = 3.2 + 0.22 * math.ceil(len(runs) / legend_columns)
+    figure = Figure(figsize=(width, height), layout="constrained")
+    for axes, column in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
         lines = []
-        for index, rows in enumerate(runs.values()):
-            steps, colour = [row["steps"] / 1e6 for row in rows], _COLOURS[index % len(_COLOURS)]
-            series = [[row.get(name, math.nan) for row in rows] for name in (column, *(band or ()))]
-            lines += axes.plot(steps, series[0], _DASHES[index % 4], color=colour, marker=".")
-            if band:
-                axes.fill_between(steps, series[1], series[2], color=colour, alpha=0.15, lw=0)
-        axes.set(title=label, xlabel="Million steps")
+        for index, every_row in enumerate(runs.values()):
+            rows = [row for row in every_row if column in row]
+            x, colour = [row[axis] / scale for row in rows], _COLOURS[index % len(_COLOURS)]
+            y, low, high = (
+                [row.get(column + end, math.nan) for row in rows] for end in ("", "_low", "_high")
+            )
+            lines += axes.plot(x, y, _DASHES[index % 4], color=colour, marker=".")
+            axes.fill_between(x, low, high, color=colour, alpha=0.15, lw=0)
+        axes.set(title=PANELS[column], xlabel=unit, xlim=(0, None))
+        axes.locator_params("x", nbins=5)
         axes.grid(alpha=0.3)
         axes.spines[["top", "right"]].set_visible(False)
     if any(runs):
         legend = figure.legend(
-            lines, [f" {name}" for name in runs], loc="outside lower center", ncols=3, frameon=False
+            lines,
+            [f" {name}" for name in runs],
+            loc="outside lower center",
+            ncols=legend_columns,
+            frameon=False,
         )
         for text in legend.get_texts():
             text.set_parse_math(False)  # names are users' text

@@ -44,6 +44,7 @@ class PPOLearner:
         )
         self.model = build_model(config, self.env, policy)
         self.env.follow(self.model)
+        self._generators: tuple[torch.Tensor, Any] | None = None
         self.architecture: Architecture = config.network
         self._network: torch.nn.Module = self.model.policy
         if config.policy:
@@ -62,6 +63,9 @@ class PPOLearner:
     def update(self, done: float) -> Row:
         """Play one rollout and learn from it."""
         learning, model, env = self._learning, self.model, self.env
+        if self._generators and not self.steps:
+            torch.set_rng_state(self._generators[0])
+            np.random.set_state(self._generators[1])
         rate = _between(learning.learning_rate, done)
         model.lr_schedule = lambda _: rate
         model.ent_coef = _between(learning.entropy, done)
@@ -81,6 +85,8 @@ class PPOLearner:
         return {name: float(value) for name, value in measures.items() if math.isfinite(value)}
 
     def agent(self) -> BatchAgent:
+        if not self.steps:  # a user's opponent in this measurement may draw from them
+            self._generators = torch.get_rng_state(), np.random.get_state()
         self.model.policy.set_training_mode(False)
         return agent_from_model(self.model, self.env.setup)
 

@@ -79,13 +79,17 @@ def train(
         chosen = _resumed(game, folder, changes)
     else:
         chosen = load_config(game, config, settings)
-    require(
-        own or not chosen.policy,
-        f"The config names the policy class {brief(chosen.policy, 100)}, and a file never makes "
-        "icegames import one. If you trust it, give it as policy= or --policy.",
-    )
+    check_policy(chosen, own)
     run(chosen, folder, resume, progress, own, callback)
     return folder
+
+
+def check_policy(config: Config, given: type | None) -> None:
+    require(
+        given or not config.policy,
+        f"The config names the policy class {brief(config.policy, 100)}, and a file never makes "
+        "icegames import one. If you trust it, give it as policy= or --policy.",
+    )
 
 
 def _resumed(game: str, folder: Path, changes: dict[str, Any]) -> Config:
@@ -93,6 +97,11 @@ def _resumed(game: str, folder: Path, changes: dict[str, Any]) -> Config:
     setup = stored.setup()
     require(game in (setup.name, setup.id), f"The run {folder} plays {setup.id}, not {game}.")
     asked = resolved(merged(stored.model_dump(), changes) | {"game": setup.id})
+    check_resumable(folder, stored, asked)
+    return asked
+
+
+def check_resumable(folder: Path, stored: Config, asked: Config) -> None:
     before, after = stored.flat(all_sections=True), asked.flat(all_sections=True)
     for name in before | after:
         was, wanted = before.get(name), after.get(name)
@@ -101,4 +110,3 @@ def _resumed(game: str, folder: Path, changes: dict[str, Any]) -> Config:
             f"The run {folder} has {name} = {brief(was)}, not {brief(wanted)}. When resuming, "
             f"only these may change: {', '.join(_MAY_CHANGE)}.",
         )
-    return asked

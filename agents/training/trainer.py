@@ -17,7 +17,7 @@ from icegames.agents.networks.stored import WEIGHTS, read_weights, save_agent
 from icegames.agents.networks.tensors import read_tensors, write_tensors
 from icegames.agents.registry import AgentSpec, make_agent, solver_of
 from icegames.agents.training.config import Config
-from icegames.agents.training.curves import Curves, Row, task_in_words
+from icegames.agents.training.curves import START, Curves, Row, csv_text, task_in_words
 from icegames.agents.training.learner import Learner, StopTraining, make_learner
 from icegames.agents.training.run_folder import (
     BEST,
@@ -26,6 +26,7 @@ from icegames.agents.training.run_folder import (
     stored_config,
     write_provenance,
 )
+from icegames.envs.common.files import write_atomically
 from icegames.envs.common.validation import require
 
 _FORMAT, _VERSION = "icegames-checkpoint", 1
@@ -47,6 +48,9 @@ def run(
             learner.set_weights(read_weights(Path(config.init), learner.weights(), setup))
         with claimed(folder, resume):
             rows = _restore(config, folder, learner)
+            if not rows:  # kept apart from the reports, so that it never counts as the best one
+                start = _measure(config, learner) | {"seconds": 0}
+                write_atomically(folder / START, csv_text([start]))
             title = task_in_words(setup, config.reports.opponent)
             with contextlib.closing(Curves(folder, title, config.flat())) as curves:
                 if rows:  # a crash may have come between the checkpoint and the other files

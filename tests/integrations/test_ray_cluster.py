@@ -11,6 +11,7 @@ from icegames.envs import make_setup
 from support.cli import COMMAND
 from support.entrants import write_run, write_users_module
 from support.ray_cluster import LOOPBACK, Confined, wait_for
+from support.runs import TINY_FLAGS, tiny_run
 
 # On a node it notes which process plays there. While `hold` exists, it stops in mid-job.
 WITNESS = """
@@ -71,6 +72,23 @@ def test_a_cluster_gives_the_local_results_even_if_it_loses_a_worker_and_a_node(
         (box.home / ".ray" / "auth_token").unlink()  # a user who has not copied the cluster's token
         refused = box.run(*tournament, "--ray", address, cwd=folder, code=2, timeout=120).stderr
         assert ("token" in refused, "Traceback" in refused) == (True, False)
+
+
+def test_a_sweep_takes_runs_and_modules_to_the_nodes_and_brings_its_runs_back(folder):
+    teacher = tiny_run(folder / "teacher", steps=128, options={"max_cycles": 10})
+    sweep = [*COMMAND, "sweep", "ice_dice", "--max-cycles=10", "--seeds=1", *TINY_FLAGS]
+    sweep += ["--init", teacher, "--grid", f"reports.opponent=mine:Drifter,{teacher}"]
+    with Confined() as box:
+        address = box.start_cluster(hidden=folder)
+        for out, place in (("here", "--workers=1"), ("there", f"--ray={address}")):
+            for steps in (128, 256):
+                done = box.run(*sweep, "--steps", steps, "--out", out, place, cwd=folder)
+                assert "2 trained" in done.stdout
+    here, there = (sorted((folder / out).glob("*/seed-0")) for out in ("here", "there"))
+    for local, remote in zip(here, there, strict=True):
+        for name in ("agent.safetensors", "config.toml", "start.csv", "best/agent.json"):
+            assert (local / name).read_bytes() == (remote / name).read_bytes()
+        assert len(list(remote.glob("events.*"))) == 1
 
 
 # Its agent is in a package, imports a neighbour, and is edited between two evaluations.

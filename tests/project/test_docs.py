@@ -18,6 +18,7 @@ each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 # Later flags win, so these make the documented commands brief.
 BRIEF = {
     "train": "--steps 1000 --set reports.count=1 --set reports.games=8 --set reports.final_games=8",
+    "sweep": "--steps 128 --seeds 1 --workers 1 --set reports.count=1 --set reports.games=8",
     "evaluate": "--games 8 --workers 1",
     "tournament": "--games 8 --workers 1",
     "exploit": "--starts [[0,5],[12,7]]",

@@ -96,7 +96,8 @@ def test_the_trainer_and_its_curves_import_no_torch(tmp_path):
     program = """
 import pathlib, sys
 from icegames.agents.training import curves, trainer
-curves.Curves(pathlib.Path(), "", {"seed": 1}).write([{"steps": 1, "first": 0.5, "clock": 1}])
+row = {"steps": 1, "first": 0.5, "seconds": 1, "clock": 1}
+curves.Curves(pathlib.Path(), "", {"seed": 1}).write([row])
 assert "torch" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)

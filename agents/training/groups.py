@@ -1,0 +1,122 @@
+"""Runs that differ only by seed, taken together."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from icegames.agents.training.config import Config
+from icegames.agents.training.curves import PANELS, PROGRESS, Row, read_curve, task_in_words
+from icegames.agents.training.run_folder import CONFIG, stored_config
+from icegames.agents.training.statistics import interquartile_mean
+from icegames.envs.common.arrays import Array
+from icegames.envs.common.errors import unknown
+from icegames.envs.common.validation import require
+
+_MOST_POINTS = 200  # of a group's curve
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+    config: Config
+    rows: list[Row]
+
+    @property
+    def task(self) -> str:
+        return task_in_words(self.config.setup(), self.config.reports.opponent)
+
+    @property
+    def is_finished(self) -> bool:
+        return self.config.is_spent(self.rows)
+
+
+@dataclass(frozen=True)
+class Group:
+    name: str
+    settings: dict[str, Any]  # those that tell it from other groups
+    runs: list[Run]  # without the unfinished ones, unless none is finished
+
+    def scores(self, measure: str) -> Array:
+        """The last value of a column of `progress.csv`, for each run."""
+        for run in self.runs:
+            if measure not in run.rows[-1]:
+                raise unknown(f"measure of {run.folder}:", measure, run.rows[-1])
+        return np.array([run.rows[-1][measure] for run in self.runs])
+
+    def curve(self, axis: str) -> list[Row]:
+        """Interquartile means along `axis`, with their intervals or else the range of the runs."""
+        if len(self.runs) == 1:
+            return self.runs[0].rows
+        rows: list[Row] = []
+        for column in PANELS:
+            lines = [
+                np.array([(row[axis], row[column]) for row in run.rows if column in row]).T
+                for run in self.runs
+            ]
+            if not all(line.size for line in lines):
+                continue
+            points = np.unique(np.concatenate([x for x, _ in lines]))
+            first, last = max(x[0] for x, _ in lines), min(x[-1] for x, _ in lines)
+            points = points[(first <= points) & (points <= last)]
+            for point in points[:: -(len(points) // _MOST_POINTS + 1)][::-1].tolist():
+                scores = np.array([np.interp(point, *line) for line in lines])
+                mean = interquartile_mean(scores)
+                low = scores.min() if mean.low is None else mean.low
+                high = scores.max() if mean.high is None else mean.high
+                rows.append(
+                    {axis: point, column: mean.mean, f"{column}_low": low, f"{column}_high": high}
+                )
+        return rows
+
+
+def find_runs(folders: Iterable[Path]) -> list[Run]:
+    """Each folder is a run, or holds runs at any depth."""
+    found: dict[Path, Path] = {}
+    for folder in folders:
+        require(folder.is_dir(), f"There is no run folder at {folder}.")
+        runs = list(_runs_in(folder))
+        require(runs, f"{folder} holds no run with a report. Give what `train` or `sweep` wrote.")
+        found |= {run.resolve(): run for run in runs}
+    return [Run(run, stored_config(run), read_curve(run)) for run in found.values()]
+
+
+def _runs_in(folder: Path) -> Iterator[Path]:
+    if (folder / CONFIG).is_file() and (folder / PROGRESS).is_file():
+        yield folder
+        return
+    for inner in sorted(folder.iterdir()):
+        if inner.is_dir() and not inner.is_symlink():
+            yield from _runs_in(inner)
+
+
+def grouped(runs: Sequence[Run]) -> list[Group]:
+    """Groups are named by the settings in which they differ from other groups of their game."""
+    alike: dict[str, list[Run]] = {}
+    for run in runs:
+        settings = run.config.flat() | {"seed": None}
+        alike.setdefault(json.dumps(settings, sort_keys=True), []).append(run)
+    configs, groups = [members[0].config for members in alike.values()], []
+    for config, members in zip(configs, alike.values(), strict=True):
+        others = [c.flat(all_sections=True) for c in configs if c.game == config.game]
+        settings = {
+            name: value
+            for name, value in config.flat().items()
+            if (name != "seed" and any(other.get(name) != value for other in others))
+            or (name == "game" and len(others) < len(configs))
+        }
+        name = ", ".join(f"{name}={_short(value)}" for name, value in settings.items())
+        finished = [run for run in members if run.is_finished]
+        groups.append(Group(name or config.algorithm, settings, finished or members))
+    return groups
+
+
+def _short(value: object) -> str:
+    """A long value, such as a board's rows, gets a few digits that tell it from others."""
+    text = value if isinstance(value, str) else json.dumps(value)
+    digits = hashlib.sha256(ascii(text).encode()).hexdigest()[:4]
+    return text if len(text) <= 50 else f"…{text[-20:]} ({digits})"

@@ -1,0 +1,52 @@
+"""Statistics over seeds, as Agarwal et al. advise (arXiv 2108.13264), with 95% intervals."""
+
+import math
+from statistics import NormalDist
+
+import numpy as np
+
+from icegames.agents.evaluation.intervals import Estimate
+from icegames.envs.common.arrays import Array
+
+# Even the lowest and highest of four runs miss their median one time in eight.
+MIN_SEEDS = 5
+_RESAMPLES = 2000
+
+
+def interquartile_mean(scores: Array) -> Estimate:
+    """The mean of the middle half of `scores`, one a seed, with a bootstrap interval.
+
+    It has no interval if there are too few seeds, or if they are too alike to show any spread.
+    """
+    from scipy.special import stdtrit
+
+    count, mean = len(scores), float(_middle_mean(scores))
+    if count < MIN_SEEDS:
+        return Estimate(mean, None, None)
+    picks = np.random.default_rng(0).integers(count, size=(_RESAMPLES, count))
+    # The plain percentiles are too close for few seeds, so they are widened as Student's t is.
+    tail = NormalDist().cdf(-math.sqrt(count / (count - 1)) * stdtrit(count - 1, 0.975))
+    low, high = np.quantile(_middle_mean(np.sort(scores)[picks]), [tail, 1 - tail]).tolist()
+    return Estimate(mean, low, high) if low < high else Estimate(mean, None, None)
+
+
+def probability_of_improvement(ours: Array, theirs: Array) -> Estimate:
+    """How often a run with one of `ours` scores above one of `theirs`; a tie counts a half.
+
+    A bootstrap would give no width where all of one group beat all of the other. So this is a score
+    interval: all the probabilities whose own variance puts them near enough to the estimate.
+    """
+    mean = float((np.sign(ours[:, None] - theirs).mean() + 1) / 2)
+    if min(len(ours), len(theirs)) < MIN_SEEDS:
+        return Estimate(mean, None, None)
+    p, size = np.linspace(0, 1, 10_001), (len(ours) + len(theirs)) / 2
+    overlap = (size - 1) * ((1 - p) / (2 - p) + p / (1 + p))  # pairs that share a run
+    variance = p * (1 - p) * (1 + overlap) / (len(ours) * len(theirs))
+    plausible = p[(p - mean) ** 2 <= NormalDist().inv_cdf(0.975) ** 2 * variance]
+    return Estimate(mean, float(plausible.min()), float(plausible.max()))
+
+
+def _middle_mean(scores: Array) -> Array:
+    count = scores.shape[-1]
+    mean: Array = np.sort(scores)[..., count // 4 : count - count // 4].mean(-1)
+    return mean

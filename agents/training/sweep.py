@@ -1,0 +1,219 @@
+"""Many runs, on this machine's cores or on Ray. What the folders hold says what is left to do."""
+
+import contextlib
+import hashlib
+import itertools
+import json
+import math
+import re
+import tempfile
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tqdm import tqdm
+
+from icegames.agents.evaluation.cluster import WorkerDiedError
+from icegames.agents.evaluation.lineup import modules_of, run_folders
+from icegames.agents.evaluation.packing import moved
+from icegames.agents.evaluation.workers import map_jobs
+from icegames.agents.networks.stored import CARD, WEIGHTS
+from icegames.agents.players.stored import import_users, policy_class
+from icegames.agents.training.config import Config, Source, load_config, merged, nested
+from icegames.agents.training.curves import EVENTS, PROGRESS, read_rows
+from icegames.agents.training.run_folder import CHECKPOINT, CONFIG, claimed, stored_config
+from icegames.agents.training.start import check_policy, check_resumable
+from icegames.agents.training.trainer import run
+from icegames.envs import IceGamesError
+from icegames.envs.common.files import write_atomically
+from icegames.envs.common.validation import require
+from icegames.envs.jit.threads import core_count
+
+MAX_RUNS = 10_000
+Files = dict[str, bytes]  # by their paths within a run folder
+
+
+class Outcome(NamedTuple):
+    run: Path
+    status: str  # "trained", "kept" (it was finished before) or "failed"
+    error: str | None = None
+
+
+class _Job(NamedTuple):
+    folder: Path
+    config: Config
+    # For a node that shares no disk with us: the run so far, and the other runs that it needs.
+    packed: dict[str, Files] | None = None
+
+
+def sweep(
+    game: str,
+    config: Source | None,
+    settings: Mapping[str, Any],
+    grid: Mapping[str, Sequence[Any]],
+    seeds: int,
+    out: Path,
+    *,
+    workers: int | None,
+    ray: str | None,
+    report: Callable[[Outcome], None],
+) -> None:
+    """Train every mix of the grid's values with each seed, in `out/SETTINGS/seed-N`.
+
+    Args:
+        game: The game's name.
+        config: As for `train`.
+        settings: Changes to it that all runs share. Their seeds count up from its seed.
+        grid: The values of each setting, under names such as "learning.epochs".
+        seeds: How many runs each mix gets.
+        out: The sweep's folder.
+        workers: How many runs to train at once on this machine; by default as many as fit.
+        ray: The address of a Ray cluster to train on instead.
+        report: Called once for each run, as soon as its outcome is known.
+    """
+    count = seeds * math.prod(map(len, grid.values()))
+    require(count <= MAX_RUNS, f"That is {count:,} runs, and the limit is {MAX_RUNS:,}.")
+    require(out.is_dir() or not out.exists(), f"{out} is a file. Choose another --out.")
+    require(not (out / CONFIG).exists(), f"{out} is a single run. Choose another --out.")
+    mixes = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
+    folders = {out / _folder_name(mix): mix for mix in mixes}
+    require(len(folders) == len(mixes), "The grid gives one of its values twice.")
+    jobs, known = [], []
+    for folder, mix in folders.items():
+        try:
+            changes = merged(settings, nested(mix))
+            first = load_config(game, config, changes)
+            check_policy(first, changes.get("policy") and policy_class(changes["policy"]))
+            require(first.seed + seeds <= 2**32, "Seeds end at 2**32 - 1. Lower --seed.")
+        except IceGamesError as error:
+            known.append(Outcome(folder, "failed", str(error)))
+            continue
+        for seed in range(first.seed, first.seed + seeds):
+            job = _Job(folder / f"seed-{seed}", first.model_copy(update={"seed": seed}))
+            try:
+                if _is_finished(job):
+                    known.append(Outcome(job.folder, "kept"))
+                else:
+                    jobs.append(job)
+            except IceGamesError as error:
+                known.append(Outcome(job.folder, "failed", str(error)))
+    if not jobs and all(outcome.error for outcome in known):
+        raise IceGamesError(known[0].error or "")
+    for outcome in known:
+        report(outcome)
+    # Seed by seed, so that a sweep that is stopped early has something of every mix.
+    jobs.sort(key=lambda job: job.config.seed)
+    threads = max((job.config.threads for job in jobs), default=1)
+    _train_all(jobs, workers or max(core_count() // threads, 1), ray, report)
+
+
+def _folder_name(mix: Mapping[str, Any]) -> str:
+    """Readable, safe on any system, and different for different values."""
+    text = "__".join(f"{k}={v if isinstance(v, str) else json.dumps(v)}" for k, v in mix.items())
+    safe = re.sub(r"[^a-z0-9_.=-]+", "_", text.lower())[:100].strip(".")
+    return (
+        text if safe == text else f"{safe}-{hashlib.sha256(ascii(text).encode()).hexdigest()[:6]}"
+    )
+
+
+def _is_finished(job: _Job) -> bool:
+    if not (job.folder / CONFIG).exists():
+        return False
+    stored = stored_config(job.folder)
+    check_resumable(job.folder, stored, job.config)
+    with contextlib.suppress(IceGamesError):  # resuming writes a missing or damaged file again
+        return stored.budget() == job.config.budget() and stored.is_spent(read_rows(job.folder))
+    return False
+
+
+def _train_all(
+    jobs: list[_Job], workers: int, ray: str | None, report: Callable[[Outcome], None]
+) -> None:
+    left = {job.folder: _packed(job) if ray else job for job in jobs}
+    modules = {name for job in jobs for name in modules_of(_needs(job.config))} if ray else set()
+    for name in modules:
+        with contextlib.suppress(IceGamesError):  # the runs that need it will report that
+            import_users(name, "module")
+
+    def collect(job: _Job, result: Files | str) -> None:
+        error = result if isinstance(result, str) else _error_of(_bring_back, job, result)
+        del left[job.folder]
+        report(Outcome(job.folder, "failed" if error else "trained", error))
+
+    def survives(some: list[_Job]) -> bool:
+        try:
+            map_jobs(_train, some, collect, workers=workers, ray=ray, modules=modules)
+        except WorkerDiedError:
+            return False
+        return True
+
+    while left and not survives(list(left.values())):
+        # A dead worker takes the others down. To find its run, try the oldest ones alone.
+        for job in list(left.values())[:workers]:
+            if not survives([job]):
+                collect(job, "Its process died: something crashed it, or memory ran out.")
+
+
+def _train(job: _Job) -> Files | str:
+    """In a worker. Returns the error, or the files that the caller does not have."""
+    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which a stopped worker would leak
+    if job.packed is None:
+        return _error_of(_run, job.config, job.folder) or {}
+    with tempfile.TemporaryDirectory(prefix="icegames-") as scratch:
+        copies = {name: tempfile.mkdtemp(dir=scratch) for name in job.packed}
+        for name, files in job.packed.items():
+            _write(Path(copies[name]), files)
+        folder = Path(copies.pop(""))
+        config = job.config.with_agents(lambda spec: str(moved(spec, copies)))
+        return _error_of(_run, config, folder) or _files(folder)
+
+
+def _run(config: Config, folder: Path) -> None:
+    policy = policy_class(config.policy) if config.policy else None
+    run(config, folder, (folder / CONFIG).exists(), False, policy, None)
+
+
+def _error_of(function: Callable[..., None], *arguments: Any) -> str | None:
+    try:
+        function(*arguments)
+    except Exception as error:  # users' agents and policies may raise anything
+        is_ours = isinstance(error, IceGamesError)
+        return str(error) if is_ours else f"{type(error).__name__}: {error}"
+    return None
+
+
+def _needs(config: Config) -> list[str]:
+    """The agents and classes that a run names."""
+    named = [*config.self_play.opponents, config.reports.opponent, config.init, config.policy]
+    return [name for name in named if name]
+
+
+def _packed(job: _Job) -> _Job:
+    others = {
+        folder: {path.name: path.read_bytes() for path in paths if path.is_file()}
+        for spec in _needs(job.config)
+        for folder in run_folders(spec)
+        for paths in [(Path(folder, CARD), Path(folder, WEIGHTS))]
+    }
+    return job._replace(packed=others | {"": _files(job.folder)})
+
+
+def _files(folder: Path) -> Files:
+    paths = (path for path in folder.rglob("[!.]*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def _write(folder: Path, files: Files) -> None:
+    """In the trainer's order, so that a crash leaves a run that can be resumed."""
+    order = {CONFIG: 0, CHECKPOINT: 1, PROGRESS: 3}
+    for name in sorted(files, key=lambda name: order.get(name, 2)):
+        write_atomically(folder / name, files[name])
+
+
+def _bring_back(job: _Job, files: Files) -> None:
+    if files:
+        with claimed(job.folder, resume=(job.folder / CONFIG).exists()):
+            for earlier in job.folder.glob(EVENTS):
+                earlier.unlink()
+            _write(job.folder, files | {CONFIG: job.config.toml().encode()})  # with our paths

@@ -1,0 +1,48 @@
+"""Intervals over seeds cover the truth, or are not given."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from icegames.agents.training.statistics import interquartile_mean, probability_of_improvement
+
+
+def coverage(estimates, truth):
+    return np.mean([estimate.low <= truth <= estimate.high for estimate in estimates])
+
+
+def test_the_figures_are_those_of_scipy():
+    ours, theirs = np.random.default_rng(0).integers(9, size=(2, 11)).astype(float)
+    assert interquartile_mean(ours).mean == pytest.approx(stats.trim_mean(ours, 0.25))
+    wins = stats.mannwhitneyu(ours, theirs).statistic
+    assert probability_of_improvement(ours, theirs).mean == pytest.approx(wins / 11**2)
+
+
+@pytest.mark.parametrize(
+    ("draw", "seeds"),
+    [
+        (lambda rng, size: rng.normal(size=size), 5),
+        (lambda rng, size: rng.normal(size=size), 10),
+        (lambda rng, size: rng.exponential(size=size), 5),
+        (lambda rng, size: rng.normal(rng.random(size) < 0.7, 0.05), 8),  # some never learn
+    ],
+)
+def test_the_interval_of_the_iqm_covers_the_truth(draw, seeds):
+    rng = np.random.default_rng(0)
+    truth = stats.trim_mean(draw(rng, 200_000), 0.25)
+    assert 0.92 <= coverage(map(interquartile_mean, draw(rng, (1000, seeds))), truth) < 0.99
+
+
+@pytest.mark.parametrize("lead", [0, 1, 3])
+@pytest.mark.parametrize("seeds", [5, 12])
+def test_the_interval_of_the_probability_covers_the_truth(lead, seeds):
+    pairs = np.random.default_rng(0).normal(size=(1000, 2, seeds))
+    estimates = [probability_of_improvement(ours + lead, theirs) for ours, theirs in pairs]
+    assert coverage(estimates, stats.norm.cdf(lead / 2**0.5)) >= 0.92
+    assert np.mean([estimate.high - estimate.low for estimate in estimates]) < 0.65
+
+
+def test_too_few_or_equal_scores_get_no_interval():
+    assert interquartile_mean(np.arange(4.0)).low is None
+    assert interquartile_mean(np.zeros(9)).low is None
+    assert probability_of_improvement(np.arange(9.0), np.arange(4.0)).low is None
