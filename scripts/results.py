@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import shlex
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -55,12 +56,18 @@ def results_only() -> contextlib.AbstractContextManager[object]:
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    table = Table(*headings, box=None, pad_edge=False)
+    console, rows = Console(width=None if sys.stdout.isatty() else 1000), list(rows)
+    widths = (max(map(len, column)) for column in zip(headings, *rows, strict=False))
+    is_tight = sum(width + 2 for width in widths) > console.width
+    table = Table(*headings, box=None, pad_edge=False, padding=(0, int(not is_tight), 0, 1))
     for column in table.columns:
         column.overflow = "fold"
     for row in rows:
-        table.add_row(*(Text(printable(cell)) for cell in row))
-    Console(width=None if sys.stdout.isatty() else 1000).print(table)
+        texts = [printable(cell) for cell in row]
+        if is_tight:  # bounds go under their figures
+            texts = [re.sub(r" (\[[-\d.]+,)( (?=-))? ?", r"\n\1\2", text) for text in texts]
+        table.add_row(*map(Text, texts))
+    console.print(table)
 
 
 def print_evaluation(result: Evaluation) -> None:

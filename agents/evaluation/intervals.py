@@ -6,6 +6,7 @@ import numpy as np
 
 from icegames.envs.common.arrays import Array
 
+_DEALS_A_TABLE = 10  # with fewer, a table's own mean would hide its deals' spread
 _UNSEEN_LENGTH = 10  # times the longest game seen: how long an unseen one is allowed to be
 
 
@@ -29,7 +30,9 @@ class Estimate:
         return f"{self.mean:{spec}} ({self.low:{spec}} to {self.high:{spec}})"
 
 
-def mean_of(values: Array, deals: Array, least: float = 0.0, most: float = 1.0) -> Estimate:
+def mean_of(
+    values: Array, deals: Array, least: float = 0.0, most: float = 1.0, tables: Array | None = None
+) -> Estimate:
     """Clopper and Pearson's interval, extended from wins and losses to any bounded figure.
 
     Each bound allows for one more deal that ends at that extreme, so deals that all end alike
@@ -41,6 +44,8 @@ def mean_of(values: Array, deals: Array, least: float = 0.0, most: float = 1.0) 
         deals: `[games]`: the number of each one's deal.
         least: The lowest that the true mean can be.
         most: The highest.
+        tables: `[games]`: the number of each one's table, if there are several. They are chosen
+            and not drawn, so how they differ is no error.
     """
     from scipy.special import stdtrit
 
@@ -48,13 +53,20 @@ def mean_of(values: Array, deals: Array, least: float = 0.0, most: float = 1.0) 
     totals, sizes = np.bincount(deals, values)[sizes > 0], sizes[sizes > 0]
     mean, count = float(totals.sum() / sizes.sum()), len(sizes)
     centre = min(max(mean, least), most)
-    samples = centre + (totals - mean * sizes) / sizes.mean()
-    low, high = -_upper_bound(-samples, -least), _upper_bound(samples, most)
+    expected = np.full(count, mean)
+    if tables is not None:
+        table = np.unique(tables[np.unique(deals, return_index=True)[1]], return_inverse=True)[1]
+        if np.bincount(table).min() >= _DEALS_A_TABLE:
+            expected = (np.bincount(table, totals) / np.bincount(table, sizes))[table]
+    samples = centre + (totals - expected * sizes) / sizes.mean()
+    # The extreme deal comes at the table where it would change the most.
+    worst, best = least + mean - expected.max(), most + mean - expected.min()
+    low, high = -_upper_bound(-samples, -worst), _upper_bound(samples, best)
     if count > 1 and (values.min() < least or values.max() > most):
         # The range then says little about the deals not seen, so cover Student's interval too.
         reach = float(stdtrit(count - 1, 0.975) * samples.std(ddof=1) / count**0.5)
         low, high = min(low, centre - reach), max(high, centre + reach)
-    return Estimate(mean, max(low, least) + 0.0, min(high, most))  # + 0.0 turns -0.0 into 0.0
+    return Estimate(mean, max(least, float(low)), min(most, float(high)))
 
 
 def length_of(moves: Array, deals: Array, most: float) -> Estimate:

@@ -99,15 +99,18 @@ class Evaluation:
 
 def summarise(match: Match, played: Played) -> Evaluation:
     setup, agents = match.setup, []
+    tables = np.unique(np.sort(played.lineups, axis=1), axis=0, return_inverse=True)[1]
     for index, name in enumerate(match.agents):
         own = played.lineups == index
         by_seat = [own & (np.arange(setup.players) == seat) for seat in range(setup.players)]
         agents.append(
             AgentResult(
-                **vars(_figures(match, played, own)),
+                **vars(_figures(match, played, tables, own)),
                 name=name,
                 forfeits=sum(failure.agent == name for failure in played.failures),
-                seats=tuple(_figures(match, played, s) if s.any() else None for s in by_seat),
+                seats=tuple(
+                    _figures(match, played, tables, s) if s.any() else None for s in by_seat
+                ),
             )
         )
     return Evaluation(
@@ -123,7 +126,7 @@ def summarise(match: Match, played: Played) -> Evaluation:
     )
 
 
-def _figures(match: Match, played: Played, seats: Array) -> Figures:
+def _figures(match: Match, played: Played, tables: Array, seats: Array) -> Figures:
     options, games = match.setup.options, np.nonzero(seats)[0]
     deals, standings = match.deals(len(seats))[games], played.standings[seats]
     fates = zip(match.setup.game.FATE_NAMES, (standings < PLAYING, standings == OUT), strict=False)
@@ -131,18 +134,21 @@ def _figures(match: Match, played: Played, seats: Array) -> Figures:
     possible = np.append(rewards, options.reward_range)  # a forfeit may be outside the range
     limits = float(possible.min()), float(possible.max())
 
+    def mean(values: Array, least: float = 0.0, most: float = 1.0) -> Estimate:
+        return mean_of(values, deals, least, most, tables[games])
+
     def adjusted(results: Array, kind: int, *limits: float) -> Estimate | None:
         if not match.adjust_luck:
             return None
         luck = played.luck[seats][:, [kind, OPENNESS]]
-        return mean_of(without_luck(results, luck, deals), deals, *limits)
+        return mean(without_luck(results, luck, deals), *limits)
 
     return Figures(
         games=len(games),
-        first=mean_of(firsts, deals),
-        reward=mean_of(rewards, deals, *limits),
+        first=mean(firsts),
+        reward=mean(rewards, *limits),
         length=length_of(played.moves[games], deals, options.most_moves),
-        fates={name: mean_of(met, deals) for name, met in fates},
+        fates={name: mean(met) for name, met in fates},
         first_adjusted=adjusted(firsts, FIRST),
         reward_adjusted=adjusted(rewards, REWARD, *limits),
     )

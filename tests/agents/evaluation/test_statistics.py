@@ -86,6 +86,23 @@ def test_adjusted_figures_are_covered_though_a_rare_blunder_escapes_the_judge(
     assert coverage(chance * 0.98, estimate, 0, 1, trials=300) >= HONEST
 
 
+@pytest.mark.parametrize("each", [10, 100])
+@pytest.mark.parametrize("chances", [(0.5, 0.5), (0.9, 0.1), (0.97, 0.0), (0.99, 0.5, 0.02, 0.7)])
+def test_a_share_over_several_tables_is_covered(each, chances):
+    draws, tables = np.random.default_rng(5), np.repeat(range(len(chances)), each)
+
+    def estimate():
+        wins = draws.random(len(tables)) < np.take(chances, tables)
+        return mean_of(wins, np.arange(len(tables)), tables=tables)
+
+    assert coverage(np.mean(chances), estimate, 0, 1) >= HONEST
+
+
+def test_how_tables_differ_does_not_widen_an_interval():
+    tables = np.repeat([0, 1], 100)
+    assert mean_of(tables, np.arange(200), tables=tables).high < 0.52
+
+
 def test_one_deal_gives_no_interval_for_a_length():
     found = length_of(np.array([1, 2]), np.array([0, 0]), 10)
     assert (found.mean, found.low, found.high) == (1.5, None, None)
