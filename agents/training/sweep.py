@@ -104,7 +104,7 @@ def sweep(
         report(outcome)
     # Seed by seed, so that a sweep that is stopped early has something of every mix.
     jobs.sort(key=lambda job: job.config.seed)
-    threads = max((job.config.threads for job in jobs), default=1)
+    threads = max((job.config.threads or core_count() for job in jobs), default=1)
     _train_all(jobs, workers or max(core_count() // threads, 1), ray, report)
 
 
