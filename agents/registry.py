@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from icegames.agents import glacier, ice_dice
+from icegames.agents.players import blind
 from icegames.agents.players.baselines import Baseline
 from icegames.agents.players.knowledge import Knowledge, Solver, ValueFunction
 from icegames.agents.players.protocol import Agent, BatchAgent, OneAtATime, setup_of
-from icegames.agents.players.search import blind
 from icegames.agents.players.search.agent import SearchAgent
 from icegames.agents.players.stored import import_users, pretrained_agent, run_agent
 from icegames.envs import GameEnv, Setup
@@ -82,9 +82,13 @@ BUILT_IN: dict[str, Callable[..., BatchAgent]] = {
 
 
 def make_agent(agent: AgentSpec, env: Any, seed: int | None = 0, **settings: Any) -> BatchAgent:
-    """An agent for `env`: a built-in name, a run folder, `module:factory`, or your own object.
+    """Make an agent.
 
-    Settings may also follow a name or a folder: `"search:simulations=600"`.
+    Args:
+        agent: A built-in name, a run folder, `module:factory`, or your own object.
+        env: Any env, batch, table or set-up. Your own agent is shown its view.
+        seed: For the agent's own randomness. An object is reseeded too.
+        **settings: The agent's. They may also follow a name: `"search:simulations=600"`.
     """
     setup, seed = setup_of(env), checked_seed(seed)
     if not isinstance(agent, str | os.PathLike):
@@ -93,9 +97,9 @@ def make_agent(agent: AgentSpec, env: Any, seed: int | None = 0, **settings: Any
     name, written = split_settings(os.fspath(agent))
     settings = written | settings
     if name in BUILT_IN:
-        return _call(name, BUILT_IN[name], setup, seed, **settings)
+        return _call(name, BUILT_IN[name], setup.plain, seed, **settings)
     if is_run(name):
-        return _call(name, run_agent, Path(name), setup, seed, **settings)
+        return _call(name, run_agent, Path(name), setup.plain, seed, **settings)
     if _FACTORY.fullmatch(name):
         factory = import_users(name, "agent")
         require(callable(factory), f"{brief(name)} must be a function or class that takes the env.")

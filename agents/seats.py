@@ -5,10 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from icegames.agents.players.protocol import game_actions
 from icegames.agents.registry import AgentSpec, make_agent
 from icegames.envs import IceGamesError, Positions, Setup, Table
 from icegames.envs.adapters.batch import MAX_BYTES, bytes_a_game
-from icegames.envs.adapters.positions import Games
+from icegames.envs.adapters.games import Games, forfeit_for
+from icegames.envs.adapters.positions import Observed
+from icegames.envs.adapters.shaping import Shaped, Shaper
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.errors import brief
 from icegames.envs.common.validation import positive, require, whole_number
@@ -25,18 +28,28 @@ class SeatStep(NamedTuple):
     """Each has an entry for every game that was stepped."""
 
     rewards: Array  # the learner's, from their move and all others up to their next
-    terminated: Array  # the learner's fate is settled, or the game has ended by its rules
+    true_rewards: Array  # without shaping
+    terminated: Array  # the learner has finished or is out, or the game has ended by its rules
     truncated: Array
     standings: Array
     ranks: Array  # 0 until known
 
 
-class Seats:
-    """Between calls, each game waits for its learner or is over for them until `restart`."""
+class Seats(Shaped):
+    """Between calls, each game waits for its learner or is over for them until `restart`.
+
+    Opponents are shown the view of `setup`. So is the learner, unless `aids` change that.
+    """
 
     def __init__(
-        self, setup: Setup, games: int, opponents: Opponents, seat: int | str = "random"
+        self,
+        setup: Setup,
+        games: int,
+        opponents: Opponents,
+        seat: int | str = "random",
+        **aids: Any,
     ) -> None:
+        opponents_setup, setup = setup, setup.with_options(**aids)
         count = positive("The number of games", games, MAX_BYTES // bytes_a_game(setup))
         self.setup, self._fixed_seat = setup, whole_number(seat)
         require(
@@ -45,12 +58,12 @@ class Seats:
             f"seat is 'random' or a number from 0 to {setup.players - 1}; got {brief(seat)}.",
         )
         shares = opponent_shares(opponents) if setup.players > 1 else []
-        self.opponents = [make_agent(spec, setup) for spec, _ in shares]
+        self.opponents = [make_agent(spec, opponents_setup) for spec, _ in shares]
         self._cutoffs = np.cumsum([share for _, share in shares])[:-1]
         self.games = Games(setup, new_dice(0, count))
         self.seats = np.zeros(count, np.int64)  # the learner's, in each game
         self._lineups = np.zeros((count, setup.players), np.int64)  # indices of opponents
-        self._paid = np.zeros(count)
+        self._paid, self._shaper = np.zeros(count), Shaper(count, setup.players)
         self._seeding, self._draws = Seeding(), np.random.default_rng(0)
         self._started = False
 
@@ -80,6 +93,18 @@ class Seats:
         require(self._started, "Call reset() first.")
         return self.games.positions(rows)
 
+    def observe(self) -> Observed:
+        """What each learner sees. The next `step` takes its actions."""
+        self._seen = self.positions().observed(self.seats)
+        return self._seen
+
+    def forfeit(self, action: int, on_illegal: str) -> SeatStep:
+        """Answer a masked action in the only game."""
+        games = self.positions()
+        self._note_decisions(games)
+        forfeit_for(games, action, on_illegal)
+        return self.collect(games)
+
     def step(self, actions: Any, rows: Array | None = None) -> SeatStep:
         """Play the learner's move in all games or in `rows`, then the opponents' replies."""
         games = self.positions(rows)
@@ -87,9 +112,15 @@ class Seats:
             ((games.player == self.seats[games.rows]) | (games.ending != NOT_OVER)).all(),
             "An opponent failed or was interrupted in the last step. Call reset().",
         )
-        self.games.play(games, actions)
+        moves = games.game_actions(actions, self._seen.actions[games.rows])
+        self._note_decisions(games)
+        self.games.play(games, moves)
         self._play_opponents(games)
         return self.collect(games)
+
+    def _note_decisions(self, games: Positions) -> None:
+        if self.shaping:
+            self._shaper.note_decisions(games)
 
     def collect(self, games: Positions) -> SeatStep:
         """What has happened to the learners since the last call."""
@@ -98,7 +129,8 @@ class Seats:
         rewards, self._paid[games.rows] = payoffs - self._paid[games.rows], payoffs
         truncated = (games.ending == TRUNCATED) & (standings == PLAYING)
         terminated = ((games.ending != NOT_OVER) | (standings != PLAYING)) & ~truncated
-        return SeatStep(rewards, terminated, truncated, standings, ranks)
+        shaped = rewards + self._shaper.terms(games, self.setup)[own] if self.shaping else rewards
+        return SeatStep(shaped, rewards, terminated, truncated, standings, ranks)
 
     def restart(self, rows: Array) -> None:
         """Start new games, passing over any that end before the learner has had a turn."""
@@ -123,6 +155,7 @@ class Seats:
         self._draw_seats(rows)
         self.seats[row], self._paid[row] = seat, table.payoffs()[seat]
         self.games.states[row] = table.states[0]
+        self.games.settle(self.positions(rows))
         self._play_opponents(self.positions(rows))
 
     def snapshot(self) -> dict[str, Any]:
@@ -148,6 +181,7 @@ class Seats:
         self.seats[rows] = self._draws.integers(players, size=len(rows)) if fixed is None else fixed
         self._lineups[rows] = self._cutoffs.searchsorted(self._draws.random((len(rows), players)))
         self._paid[rows] = 0
+        self._shaper.forget(rows)
 
     def in_play(self, games: Positions) -> Array:
         standings = games.scores().standings[np.arange(len(games)), self.seats[games.rows]]
@@ -162,14 +196,16 @@ class Seats:
             if not len(games):
                 return
             if len(self.opponents) == 1:
-                actions = self.opponents[0].choose(games)
+                actions = game_actions(self.opponents[0], games)
             else:
                 actions, due = (
                     np.empty(len(games), np.int64),
                     self._lineups[games.rows, games.player],
                 )
                 for index in np.unique(due):
-                    actions[due == index] = self.opponents[index].choose(games.subset(due == index))
+                    actions[due == index] = game_actions(
+                        self.opponents[index], games.subset(due == index)
+                    )
             self.games.play(games, actions)
 
 
@@ -186,3 +222,21 @@ def opponent_shares(opponents: Opponents) -> list[tuple[AgentSpec, float]]:
         f"Give at least one opponent, with weights from 0 up; got {brief(opponents)}.",
     )
     return [(spec, weight / sum(weights)) for spec, weight in pairs if weight]
+
+
+class OneSeat(Shaped):
+    """What the envs with one seat share. Their set-up is that of their games."""
+
+    _seats: Seats
+
+    @property
+    def setup(self) -> Setup:
+        return self._seats.setup
+
+    @setup.setter
+    def setup(self, setup: Setup) -> None:
+        self._seats.setup = setup
+
+    def positions(self) -> Positions:
+        """The games as agents take them."""
+        return self._seats.positions()

@@ -79,7 +79,7 @@ def check_position(games, row, out):
 
 def play(setup, rng):
     """Play one set-up for a while, and count how its games ended."""
-    size = min(max(400_000 // setup.observation_size, 8), 256)
+    size = min(max(400_000 // setup.observer.size, 8), 256)
     batch = Batch(
         setup, size, rng.getrandbits(32), copy=rng.random() < 0.5, threads=rng.randint(1, 2)
     )

@@ -18,14 +18,13 @@ import numpy as np
 
 from icegames.agents.evaluation.luck import Judge
 from icegames.agents.players.knowledge import ValueFunction
-from icegames.agents.players.protocol import BatchAgent, OneAtATime
+from icegames.agents.players.protocol import BatchAgent, OneAtATime, game_actions
 from icegames.agents.registry import AgentSpec, make_agent, value_function_of
 from icegames.envs import IllegalActionError, Positions, Setup
-from icegames.envs.adapters.positions import Games
+from icegames.envs.adapters.games import Games, forfeit
 from icegames.envs.adapters.records import Record, recover_rolls
 from icegames.envs.common.arrays import Array
 from icegames.envs.core.dice import new_dice
-from icegames.envs.core.game import FORFEIT_REWARD, FORFEITED
 
 JOB_GAMES = 100  # a change here changes every seeded result
 
@@ -125,7 +124,7 @@ class Referee:
 
     def play(self, job: Job, deadline: float = math.inf) -> Played:
         """Raises `OutOfTimeError` once `time.monotonic()` passes the deadline."""
-        setup, count = self.match.setup, len(job.lineups)
+        setup, count = self.match.setup.plain, len(job.lineups)
         for index in np.unique(job.lineups).tolist():
             self._reseed(index, self._seed(job, 1 + index))
         dice = new_dice(self._seed(job, 0), count)[self.match.deals(count)]
@@ -142,7 +141,7 @@ class Referee:
                 actions[own] = self._ask(self._agents[index], waiting.subset(own), problems)
             if problems:
                 failed = np.isin(waiting.rows, list(problems))
-                games.states["ending"][waiting.rows[failed]] = FORFEITED
+                forfeit(waiting.subset(failed))
                 waiting, actions = waiting.subset(~failed), actions[~failed]
             games.play(waiting, actions)
             moves[waiting.rows] += 1
@@ -164,7 +163,6 @@ class Referee:
                 failure = Failure(names[seat], game, len(made) + 1, seat, problems[row], record)
                 record = replace(record, note=str(failure))
                 played.failures.append(replace(failure, record=record))
-                played.rewards[row, seat] += FORFEIT_REWARD
             played.records.append(record)
         if self._judge:
             played = played._replace(luck=self._judge.luck(played.records, job.lineups))
@@ -186,10 +184,10 @@ class Referee:
     def _ask(self, agent: BatchAgent, games: Positions, problems: dict[int, str]) -> Array:
         """The agent's actions. A game in which it fails goes into `problems` instead."""
         if not self.match.forfeits:
-            return games.checked(agent.choose(games))
+            return games.checked(game_actions(agent, games))
         if len(games) == 1 or not isinstance(agent, OneAtATime):
             try:
-                return games.checked(agent.choose(games))
+                return games.checked(game_actions(agent, games))
             except (Exception, SystemExit) as error:
                 if len(games) == 1:
                     problems[int(games.rows[0])] = _in_words(error, int(games.rows[0]))

@@ -19,6 +19,7 @@ from icegames.envs.adapters.records import Record, Step, replay
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.errors import IceGamesError, brief
 from icegames.envs.core.game import NOT_OVER
+from icegames.envs.jit.memory import take_records
 
 # What is valued for each seat: its chance p of first place, its reward, and p(1 - p). The last is
 # lucky for the stronger agent, whose skill counts most while the game is open.
@@ -38,7 +39,7 @@ class Judge:
     """
 
     def __init__(self, value_function: ValueFunction, agents: Sequence[BatchAgent]) -> None:
-        self._value_function, self._setup = value_function, agents[0].setup
+        self._value_function, self._setup = value_function, agents[0].setup.plain
         self._known = {i: agent for i, agent in enumerate(agents) if agent.weighs_cheaply}
 
     def luck(self, records: Sequence[Record], lineups: Array) -> Array:
@@ -47,7 +48,7 @@ class Judge:
         while chunk := list(itertools.islice(steps, _STEPS_AT_ONCE)):
             games = np.array([game for game, _ in chunk])
             raw = np.stack([step.before.states.view(np.uint8) for _, step in chunk])
-            before = Positions(self._setup, raw.view(self._setup.game.STATE)[:, 0])
+            before = Positions(self._setup, raw.view(self._setup.game.State.dtype)[:, 0])
             taken = np.array([s.action if s.roll is None else s.roll for _, s in chunk])
             outcomes = before.states["chances"]
             for kind, luck_of in (
@@ -156,10 +157,8 @@ def _steps(records: Sequence[Record]) -> Iterator[tuple[int, Step]]:
 
 def _after(positions: Positions, numbers: Array, apply: Callable[..., None]) -> Positions:
     """Copies of the positions, each after the roll or the action with its number."""
-    setup, whole = positions.setup, np.dtype((np.void, positions.states.itemsize))
-    states = positions.states.view(whole)[positions.rows].view(positions.states.dtype)
-    for row, number in enumerate(numbers.tolist()):
-        apply(setup.rules, states[row:], number)
+    setup, states = positions.setup, take_records(positions.states, positions.rows)
+    apply(setup.rules, states, numbers.astype(np.int64))
     return Positions(setup, states)
 
 

@@ -31,7 +31,7 @@ def sketch(before: Table, action: int, after: Table) -> Sketch:
     if not plane:
         is_crossing = after.states["crossing_to"][0] != NOWHERE
         return Sketch(square=[row, column], survival=_survival(after) if is_crossing else None)
-    shape = options.crack_set.shapes[before.states["shape"][0] - 1]
+    shape = options.crack_set.shapes[before.states["roll"][0] - 1]
     units = [
         [row + a[0], column + a[1], row + b[0], column + b[1]]
         for stroke in stroke_points(shape, plane - 1)

@@ -10,23 +10,25 @@ from icegames.envs.glacier.geometry import (
     STEPS,
     note_steps,
     note_threats,
+    rounds_of_lead,
     steps_from,
     survival,
     try_crack,
 )
 from icegames.envs.glacier.moves import decode, needs_contest
 from icegames.envs.glacier.rules import next_on_ice
-from icegames.envs.glacier.state import CRACK, MOVE
-from icegames.envs.jit.bits import column_of, has_square, row_of
+from icegames.envs.glacier.state import CRACK, MOVE, Rules, State
+from icegames.envs.jit.bits import Bitboard, column_of, has_square, row_of
 from icegames.envs.jit.compile import helper
-from icegames.envs.jit.memory import Struct, scratch
+from icegames.envs.jit.memory import scratch
+from icegames.envs.jit.structs import Floats, Ints
 
 _SHARPNESS = 1.5  # how surely a lead of one round wins
 
 
 @helper
 def rate_as_walker(
-    rules: Struct, state: Struct, legal: Array, count: int, ratings: Array, workspace: Array
+    rules: Rules, state: State, legal: Ints, count: int, ratings: Floats, workspace: Array
 ) -> None:
     """The fewer dry steps from the goal, the better. It never crosses, and cracks at random."""
     if state.phase == CRACK:
@@ -41,7 +43,7 @@ def rate_as_walker(
 
 @helper
 def rate_as_greedy(
-    rules: Struct, state: Struct, legal: Array, count: int, ratings: Array, workspace: Array
+    rules: Rules, state: State, legal: Ints, count: int, ratings: Floats, workspace: Array
 ) -> None:
     """The likelier to live and be the next across, the better."""
     if state.phase == CRACK:
@@ -51,25 +53,25 @@ def rate_as_greedy(
 
 
 @helper
-def chance_ahead(rules: Struct, own_steps: int, steps: int, moves_first: bool) -> float:
+def chance_ahead(rules: Rules, own_steps: int, steps: int, moves_first: bool) -> float:
     """A guess at the chance to arrive before one rival."""
-    lead = (steps + 1) // 2 - (own_steps + 1) // 2 + (0.5 if moves_first else -0.5)
+    lead = rounds_of_lead(own_steps, steps, moves_first)
     # The nearer the goal, the fewer cracks are left to upset the order.
     sharpness = _SHARPNESS * (1 + 4 / (1 + min(steps, own_steps)))
     return 1 / (1 + math.exp(-sharpness * (lead + 0.05 * (steps - own_steps))))
 
 
 @helper
-def _rate_cracks(rules: Struct, state: Struct, legal: Array, count: int, ratings: Array) -> None:
+def _rate_cracks(rules: Rules, state: State, legal: Ints, count: int, ratings: Floats) -> None:
     water, unchanged = scratch(), _prospect(rules, state, state.water)
     for i in range(count):
         plane, dot = decode(rules, legal[i])
-        sinks = try_crack(rules, state, state.shape, plane - 1, dot, water)
+        sinks = try_crack(rules, state, state.roll, plane - 1, dot, water)
         ratings[i] = _prospect(rules, state, water) if sinks else unchanged
 
 
 @helper
-def _prospect(rules: Struct, state: Struct, water: Array) -> float:
+def _prospect(rules: Rules, state: State, water: Bitboard) -> float:
     me = state.player
     own_steps, chance = steps_from(rules, water, state.tokens[me]), 1.0
     for seat in range(rules.players):
@@ -83,7 +85,7 @@ def _prospect(rules: Struct, state: Struct, water: Array) -> float:
 
 @helper
 def _rate_moves(
-    rules: Struct, state: Struct, legal: Array, count: int, ratings: Array, workspace: Array
+    rules: Rules, state: State, legal: Ints, count: int, ratings: Floats, workspace: Array
 ) -> None:
     me, moving, dies = state.player, state.phase == MOVE, 1 - survival(rules)
     placer = next_on_ice(rules, state, state.placer)

@@ -4,20 +4,20 @@ import math
 
 from icegames.agents.glacier.heuristics import rate_as_greedy
 from icegames.envs.common.arrays import Array
-from icegames.envs.core.dice import below
+from icegames.envs.core.dice import Dice, below
 from icegames.envs.core.game import PLAYING
 from icegames.envs.glacier.geometry import STEPS, note_steps, steps_from
 from icegames.envs.glacier.moves import crossings, decode, needs_contest
 from icegames.envs.glacier.rules import payoff
-from icegames.envs.glacier.state import CRACK, MOVE
+from icegames.envs.glacier.state import CRACK, MOVE, Rules, State
 from icegames.envs.jit.bits import STRIDE, has_square, trailing_zeros
 from icegames.envs.jit.compile import helper
-from icegames.envs.jit.memory import Struct
+from icegames.envs.jit.structs import Floats, Ints
 
 
 @helper
 def rate_for_search(
-    rules: Struct, state: Struct, legal: Array, count: int, ratings: Array, workspace: Array
+    rules: Rules, state: State, legal: Ints, count: int, ratings: Floats, workspace: Array
 ) -> None:
     """`greedy`'s ratings, without the retreats and the crossings that gain nothing."""
     rate_as_greedy(rules, state, legal, count, ratings, workspace)
@@ -44,13 +44,13 @@ def rate_for_search(
 
 @helper
 def pick(
-    rules: Struct,
-    state: Struct,
-    legal: Array,
+    rules: Rules,
+    state: State,
+    legal: Ints,
     count: int,
-    ratings: Array,
+    ratings: Floats,
     workspace: Array,
-    dice: Struct,
+    dice: Dice,
 ) -> int:
     if state.phase != CRACK:
         return _pick_square(rules, state, workspace, dice)
@@ -69,12 +69,11 @@ def pick(
             if ratings[i] == top:
                 best = i if skip == 0 else best
                 skip -= 1
-    action: int = legal[best]
-    return action
+    return legal[best]
 
 
 @helper
-def _pick_square(rules: Struct, state: Struct, workspace: Array, dice: Struct) -> int:
+def _pick_square(rules: Rules, state: State, workspace: Array, dice: Dice) -> int:
     """Hurry. Whoever is behind keeps clear of the leader, and gambles on a crossing that helps."""
     note_steps(rules, state, workspace)
     me, leader, allowed = state.player, -1, math.inf
@@ -107,12 +106,12 @@ def _pick_square(rules: Struct, state: Struct, workspace: Array, dice: Struct) -
 
 
 @helper
-def appraise(rules: Struct, state: Struct, payoffs: Array, firsts: Array, workspace: Array) -> bool:
+def appraise(rules: Rules, state: State, payoffs: Array, firsts: Array, workspace: Array) -> bool:
     """The last player on the ice places every crack, so is as good as across if time allows."""
     if state.phase != MOVE or _count_on_ice(rules, state) > 1:
         return False
     steps = steps_from(rules, state.water, state.tokens[state.player])
-    if state.round + steps > rules.round_limit:
+    if state.rounds + steps > rules.round_limit:
         return False
     across = 0
     for seat in range(rules.players):
@@ -123,7 +122,7 @@ def appraise(rules: Struct, state: Struct, payoffs: Array, firsts: Array, worksp
 
 
 @helper
-def _count_on_ice(rules: Struct, state: Struct) -> int:
+def _count_on_ice(rules: Rules, state: State) -> int:
     count = 0
     for seat in range(rules.players):
         count += state.standings[seat] == PLAYING

@@ -7,9 +7,9 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space, iterate
 
-from icegames.agents.gym.sights import Sights
-from icegames.agents.seats import Opponents, Seats, SeatStep
-from icegames.envs import Positions, make_setup
+from icegames.agents.gym.observations import Observations
+from icegames.agents.seats import OneSeat, Opponents, Seats, SeatStep
+from icegames.envs import make_setup
 from icegames.envs.adapters.screen import FRAMES_A_SECOND, Screen
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.errors import brief
@@ -20,8 +20,18 @@ _EVERY_GAME = slice(None)
 _MODES = {"NextStep": AutoresetMode.NEXT_STEP, "SameStep": AutoresetMode.SAME_STEP}
 
 
-class OneSeatVectorEnv(VectorEnv):  # type: ignore[type-arg,unused-ignore]
-    """All games move in compiled calls. A masked action raises, and then no game moves."""
+class OneSeatVectorEnv(OneSeat, VectorEnv):  # type: ignore[type-arg,unused-ignore]
+    """All games move in compiled calls. A masked action raises, and then no game moves.
+
+    Args:
+        game: Its versioned name.
+        num_envs: How many games.
+        opponent: An agent, a list of them, or a dict of agents and weights.
+        seat: The learner's, or "random".
+        observation_keys: Two names, to get a dict of the observation and the mask.
+        autoreset_mode: "NextStep" or "SameStep".
+        **options: The game's options, `view`, `shaping` and `gamma`.
+    """
 
     def __init__(
         self,
@@ -46,15 +56,16 @@ class OneSeatVectorEnv(VectorEnv):  # type: ignore[type-arg,unused-ignore]
             "render_modes": list(modes),
             "render_fps": FRAMES_A_SECOND,
         }
-        self.setup = make_setup(game, **options)
-        self._seats = Seats(self.setup, num_envs, opponent, seat)
-        self._sights = Sights(self._seats, observation_keys)
+        setup = make_setup(game, **options)
+        self._is_shaped = bool(setup.shaping)  # infos keep their keys as shaping fades
+        self._seats = Seats(setup, num_envs, opponent, seat)
+        self._observations = Observations(self._seats, observation_keys)
         self.num_envs = len(self._seats)
-        self.single_observation_space = self._sights.space
-        self.single_action_space = self.setup.action_space()
+        self.single_observation_space = self._observations.space
+        self.single_action_space = setup.observer.action_space()
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self.observation_parts = dict(self.setup.observation_parts)
+        self.observation_parts = dict(setup.observer.parts)
         self._ended = np.zeros(self.num_envs, bool)  # and not yet restarted
 
     def reset(
@@ -65,7 +76,7 @@ class OneSeatVectorEnv(VectorEnv):  # type: ignore[type-arg,unused-ignore]
         self._seats.reset(seed)
         super().reset(seed=seed)
         self._ended[:] = False
-        return self._look(np.zeros(self.num_envs, np.int64))
+        return self._look(np.zeros(self.num_envs, np.int64), np.zeros(self.num_envs))
 
     def step(self, actions: Any) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
         step = self._play(self.positions().whole_numbers(actions))
@@ -77,16 +88,14 @@ class OneSeatVectorEnv(VectorEnv):  # type: ignore[type-arg,unused-ignore]
         elif ended.any():
             final = self._final(step, ended)
             self._seats.restart(np.flatnonzero(ended))
-        observation, infos = self._look(np.where(ended & bool(final), 0, step.ranks))
+        observation, infos = self._look(
+            np.where(ended & bool(final), 0, step.ranks), step.true_rewards
+        )
         return observation, step.rewards, step.terminated, step.truncated, infos | final
 
     def action_masks(self) -> Array:
         """bool `[games, actions]`."""
-        return self._sights.masks()
-
-    def positions(self) -> Positions:
-        """The games as agents take them."""
-        return self._seats.positions()
+        return self._observations.masks()
 
     def render(self) -> Any:
         screen, games = Screen(self.render_mode), self.positions()
@@ -101,13 +110,14 @@ class OneSeatVectorEnv(VectorEnv):  # type: ignore[type-arg,unused-ignore]
             column[rows] = part
         return whole
 
-    def _look(self, ranks: Array) -> tuple[Any, dict[str, Any]]:
-        observation, mask = self._sights.look(_EVERY_GAME)
+    def _look(self, ranks: Array, true_rewards: Array) -> tuple[Any, dict[str, Any]]:
+        observation, mask = self._observations.look(_EVERY_GAME)
         infos = {"action_mask": mask, "seat": self._seats.seats.copy(), "rank": ranks}
+        infos |= {"true_reward": true_rewards} if self._is_shaped else {}
         return observation, infos | {f"_{key}": np.ones(self.num_envs, bool) for key in infos}
 
     def _final(self, step: SeatStep, ended: Array) -> dict[str, Any]:
-        observation, infos = self._look(step.ranks)
+        observation, infos = self._look(step.ranks, step.true_rewards)
         last = np.full(self.num_envs, None, object)
         for row, seen in enumerate(iterate(self.observation_space, observation)):
             last[row] = seen if ended[row] else None

@@ -2,6 +2,7 @@
 
 from icegames.agents.players.knowledge import Sketch
 from icegames.envs import Table
+from icegames.envs.ice_dice.options import Options
 from icegames.envs.ice_dice.state import DRAW_HILL, ROLL_OFF
 from icegames.envs.jit.bits import to_pair
 
@@ -32,7 +33,8 @@ def tell_move(before: Table, action: int, after: Table) -> list[str]:
     landing = f" to {moved.square}" if roll and moved.square else ""
     lines = [f"player_{before.player}{rolled}: {before.describe(action)}{landing}."]
     was, now = before.states["progress"][0], after.states["progress"][0]
-    feat = "scores on the hill" if before.setup.rules["hill_turns"][0] else "reaches a stop"
+    assert isinstance(before.setup.options, Options)
+    feat = before.setup.options.aim.feat
     return lines + [f"player_{seat} {feat}." for seat in (now > was).nonzero()[0]]
 
 

@@ -1,5 +1,6 @@
 """The networks. Each maps observations to logits `[games, slots]` and values `[games, 1]`."""
 
+import math
 from itertools import pairwise
 
 import torch
@@ -63,11 +64,12 @@ class PlainNetwork(nn.Module):
         nn.init.normal_(self.heads.weight, std=0.01)
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
-        outputs = self.heads(self.body(observations))
+        outputs = self.heads(self.body(observations.flatten(1)))
         return outputs[:, :-1], outputs[:, -1:]
 
 
 def build_network(spec: NetworkSpec, space: spaces.Box, slots: int) -> nn.Module:
+    """A row for each action gets the network that scores rows, and any other shape an MLP."""
     if len(space.shape) == 2:
         return MoveNetwork(spec, space)
-    return PlainNetwork(spec, space.shape[0], slots)
+    return PlainNetwork(spec, math.prod(space.shape), slots)

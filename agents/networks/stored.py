@@ -13,7 +13,6 @@ import numpy as np
 from icegames.agents.networks.spec import NetworkSpec
 from icegames.agents.networks.tensors import read_tensors, write_tensors
 from icegames.envs import IceGamesError, Setup
-from icegames.envs.adapters.views import features_for
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.errors import brief
 from icegames.envs.common.files import (
@@ -134,9 +133,10 @@ def read_weights(
 
 def _same_codes(folder: Path, setup: Setup) -> bool:
     """Whether the moves view numbers the squares of `setup` as it did those of the run."""
-    features = features_for(setup)
-    codes = [features.code_table(each) for each in (run_setup(folder), setup) if features]
-    return not codes or np.array_equal(codes[0], codes[1])
+    ours, theirs = (
+        each.with_view("moves").observer.constants for each in (run_setup(folder), setup)
+    )
+    return np.array_equal(ours, theirs)
 
 
 def load_network(folder: Path, setup: Setup, build: Callable[[], "nn.Module"]) -> "nn.Module":

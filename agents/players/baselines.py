@@ -5,8 +5,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from icegames.agents.players import blind
 from icegames.agents.players.knowledge import Heuristics
-from icegames.agents.players.protocol import BatchAgent
+from icegames.agents.players.protocol import TIE, RatingAgent
 from icegames.envs import Positions, Setup
 from icegames.envs.common.arrays import Array
 from icegames.envs.core.dice import below, new_dice
@@ -15,7 +16,6 @@ from icegames.envs.jit.compile import entry, helper
 from icegames.envs.jit.modules import PicklesModules
 
 AGENT_DICE = 1  # the purpose of an agent's stream, which keeps it apart from a game's
-_TIE = 1e-6
 
 
 @helper
@@ -26,73 +26,42 @@ def keep_best(legal: Array, count: int, ratings: Array) -> int:
         best = max(best, ratings[i])
     for i in range(count):
         legal[kept] = legal[i]
-        kept += ratings[i] >= best - _TIE
+        kept += ratings[i] >= best - TIE
     return kept
 
 
-@helper
-def _decide(
-    i: int, legal: Array, count: int, dice: Array, actions: Array, probabilities: Array
-) -> None:
-    if len(probabilities):
-        for k in range(count):
-            probabilities[i, legal[k]] = 1 / count
-    else:
-        actions[i] = legal[below(dice[0], count)]
-
-
 @functools.cache
-def _loop_for(game: Game, heuristics: Heuristics | None, name: str) -> Callable[..., None]:
-    """A loop that fills `probabilities` if that has rows, and otherwise `actions`."""
-    if heuristics is None:
-
-        def as_random(
-            rules: Array,
-            states: Array,
-            rows: Array,
-            legal: Array,
-            ratings: Array,
-            workspace: Array,
-            dice: Array,
-            actions: Array,
-            probabilities: Array,
-        ) -> None:
-            for i in range(len(rows)):
-                count = game.legal_actions(rules[0], states[rows[i]], legal)
-                _decide(i, legal, count, dice, actions, probabilities)
-
-        return entry(as_random)
-
-    is_walker = name == "walker"
-
-    def as_baseline(
+def _loop_for(game: Game, heuristics: Heuristics) -> Callable[..., None]:
+    @entry
+    def decide(
         rules: Array,
         states: Array,
         rows: Array,
-        legal: Array,
-        ratings: Array,
-        workspace: Array,
+        is_walker: bool,
+        lists: tuple[Array, Array, Array],
         dice: Array,
         actions: Array,
-        probabilities: Array,
+        rated: Array,
     ) -> None:
+        """Fill `rated` if that has rows, and otherwise `actions`."""
+        legal, ratings, workspace = lists
         for i in range(len(rows)):
-            count = game.legal_actions(rules[0], states[rows[i]], legal)
+            state = states[rows[i]]
+            count = game.legal_actions(rules[0], state, legal)
             if is_walker:
-                heuristics.rate_as_walker(
-                    rules[0], states[rows[i]], legal, count, ratings, workspace
-                )
+                heuristics.rate_as_walker(rules[0], state, legal, count, ratings, workspace)
             else:
-                heuristics.rate_as_greedy(
-                    rules[0], states[rows[i]], legal, count, ratings, workspace
-                )
-            _decide(i, legal, keep_best(legal, count, ratings), dice, actions, probabilities)
+                heuristics.rate_as_greedy(rules[0], state, legal, count, ratings, workspace)
+            if len(rated):
+                for k in range(count):
+                    rated[i, legal[k]] = ratings[k]
+            else:
+                actions[i] = legal[below(dice[0], keep_best(legal, count, ratings))]
 
-    as_baseline.__name__ = f"as_{name}"
-    return entry(as_baseline)
+    return decide
 
 
-class Baseline(BatchAgent, PicklesModules):
+class Baseline(RatingAgent, PicklesModules):
     """`walker` or `greedy` by the game's `heuristics`, or without them `random`."""
 
     weighs_cheaply = True
@@ -101,7 +70,7 @@ class Baseline(BatchAgent, PicklesModules):
         self, name: str, heuristics: Heuristics | None, setup: Setup, seed: int | None
     ) -> None:
         super().__init__(setup)
-        self.name, self._heuristics = name, heuristics
+        self.name, self._heuristics = name, heuristics or blind
         self._legal, self._ratings = setup.new_action_list(), np.zeros(setup.action_count)
         self.seed(seed)
 
@@ -113,20 +82,24 @@ class Baseline(BatchAgent, PicklesModules):
         self._run(positions, actions, np.zeros((0, 0)))
         return actions
 
+    def rate(self, positions: Positions) -> Array:
+        rated = np.full((len(positions), self.setup.action_count), -np.inf)
+        self._run(positions, np.zeros(0, np.int64), rated)
+        return rated
+
     def weigh(self, positions: Positions) -> Array:
-        probabilities = np.zeros((len(positions), self.setup.action_count))
-        self._run(positions, np.zeros(0, np.int64), probabilities)
+        rated = self.rate(positions)
+        best = rated >= rated.max(axis=1, keepdims=True) - TIE
+        probabilities: Array = best / best.sum(axis=1, keepdims=True)
         return probabilities
 
-    def _run(self, positions: Positions, actions: Array, probabilities: Array) -> None:
-        loop = _loop_for(self.setup.game, self._heuristics, self.name)
-        games = (self.setup.rules, positions.states, positions.rows)
-        loop(
-            *games,
-            self._legal,
-            self._ratings,
-            self.setup.workspace(),
-            self._dice,
-            actions,
-            probabilities,
-        )
+    def break_ties(self, best: Array) -> Array:
+        self._dice["counter"] += 1  # so that the next draws differ
+        noise = np.random.default_rng(self._dice["counter"]).random(best.shape)
+        return super().break_ties(best * (1 + noise))
+
+    def _run(self, positions: Positions, actions: Array, rated: Array) -> None:
+        setup, loop = self.setup, _loop_for(self.setup.game, self._heuristics)
+        games = (setup.rules, positions.states, positions.rows)
+        lists = (self._legal, self._ratings, setup.workspace())
+        loop(*games, self.name == "walker", lists, self._dice, actions, rated)

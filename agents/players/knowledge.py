@@ -5,7 +5,8 @@ from typing import Any, NamedTuple, Protocol
 
 from icegames.envs import Positions, Setup, Table
 from icegames.envs.common.arrays import Array
-from icegames.envs.jit.memory import Struct
+from icegames.envs.core.dice import Dice
+from icegames.envs.jit.structs import Floats, Ints
 
 # For unfinished games, which may be waiting for a roll: each seat's chance of first place and its
 # expected reward for the whole game, both `[games, players]`.
@@ -17,21 +18,21 @@ class Heuristics(Hashable, Protocol):
 
     def rate_as_walker(
         self,
-        rules: Struct,
-        state: Struct,
-        legal: Array,
+        rules: Any,
+        state: Any,
+        legal: Ints,
         count: int,
-        ratings: Array,
+        ratings: Floats,
         workspace: Array,
     ) -> None: ...
 
     def rate_as_greedy(
         self,
-        rules: Struct,
-        state: Struct,
-        legal: Array,
+        rules: Any,
+        state: Any,
+        legal: Ints,
         count: int,
-        ratings: Array,
+        ratings: Floats,
         workspace: Array,
     ) -> None: ...
 
@@ -43,29 +44,29 @@ class Playouts(Hashable, Protocol):
 
     def rate_for_search(
         self,
-        rules: Struct,
-        state: Struct,
-        legal: Array,
+        rules: Any,
+        state: Any,
+        legal: Ints,
         count: int,
-        ratings: Array,
+        ratings: Floats,
         workspace: Array,
     ) -> None:
         """The log-odds that each action is the best; minus infinity prunes it. One must stay."""
 
     def pick(
         self,
-        rules: Struct,
-        state: Struct,
-        legal: Array,
+        rules: Any,
+        state: Any,
+        legal: Ints,
         count: int,
-        ratings: Array,
+        ratings: Floats,
         workspace: Array,
-        dice: Struct,
+        dice: Dice,
     ) -> int:
         """A cheap, sensible action for a playout. `ratings` is scratch space."""
 
     def appraise(
-        self, rules: Struct, state: Struct, payoffs: Array, firsts: Array, workspace: Array
+        self, rules: Any, state: Any, payoffs: Array, firsts: Array, workspace: Array
     ) -> bool:
         """Whether a playout may stop here. If so, gives each seat's payoff and chance of first."""
 

@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from icegames.agents.players.protocol import BatchAgent
-from icegames.envs import Positions
-from icegames.envs.adapters.views import Sight, View
+from icegames.agents.players.protocol import RatingAgent
+from icegames.envs import Positions, Setup
+from icegames.envs.adapters.positions import Observed
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.validation import require
 
@@ -17,17 +17,20 @@ Network = Callable[[Tensor], tuple[Tensor, Tensor]]
 _CHUNK = 2048  # games at a time, which keeps the layers' outputs in the CPU's cache
 
 
-class NetworkAgent(BatchAgent):
-    """Plays the network's likeliest legal move or, with `sample`, draws one from its policy."""
+class NetworkAgent(RatingAgent):
+    """Plays the network's likeliest legal move or, with `sample`, draws one from its policy.
+
+    The network is shown the view of `setup`, and scores that view's actions.
+    """
 
     weighs_cheaply = True
 
     def __init__(
-        self, view: View, network: Network, seed: int | None, sample: bool = False
+        self, setup: Setup, network: Network, seed: int | None, sample: bool = False
     ) -> None:
-        super().__init__(view.setup)
+        super().__init__(setup)
         require(isinstance(sample, bool), "sample is true or false.")
-        self.view, self.network, self.sample = view, network, sample
+        self.view, self.network, self.sample = setup.view, network, sample
         self.seed(seed)
 
     def seed(self, seed: int | None) -> None:
@@ -35,23 +38,29 @@ class NetworkAgent(BatchAgent):
 
     def choose(self, positions: Positions) -> Array:
         actions = np.empty(len(positions), np.int64)
-        for part, sight, logits, _ in self._think(positions):
+        for part, seen, logits, _ in self._think(positions):
             if self.sample:  # the largest logit after Gumbel noise is a draw from the softmax
-                logits[sight.mask] += self._draws.gumbel(size=np.count_nonzero(sight.mask))
-            actions[part] = sight.actions_for(logits.argmax(1))
+                logits[seen.mask > 0] += self._draws.gumbel(size=np.count_nonzero(seen.mask))
+            actions[part] = seen.game_actions(logits.argmax(1))
         return actions
 
+    def rate(self, positions: Positions) -> Array:
+        rated = np.full((len(positions), self.setup.action_count), -np.inf)
+        for part, seen, logits, _ in self._think(positions):
+            games, own = seen.mask.nonzero()
+            rated[part][games, seen.actions[games, own] if seen.actions.size else own] = logits[
+                games, own
+            ]
+        return rated
+
     def weigh(self, positions: Positions) -> Array:
-        chances = np.zeros((len(positions), self.setup.action_count))
-        for part, sight, logits, _ in self._think(positions):
-            if self.sample:
-                odds = np.exp(logits - logits.max(1, keepdims=True), dtype=np.float64)
-                games, slots = sight.mask.nonzero()
-                actions = slots if sight.actions is None else sight.actions[games, slots]
-                chances[part][games, actions] = odds[games, slots] / odds.sum(1)[games]
-            else:
-                chances[part][np.arange(len(logits)), sight.actions_for(logits.argmax(1))] = 1
-        return chances
+        if not self.sample:
+            chosen: Array = np.arange(self.setup.action_count) == self.choose(positions)[:, None]
+            return chosen.astype(np.float64)
+        logits = self.rate(positions)
+        odds = np.exp(logits - logits.max(1, keepdims=True))
+        probabilities: Array = odds / odds.sum(1, keepdims=True)
+        return probabilities
 
     def estimate(self, positions: Positions) -> Array:
         """The reward that the player to act can expect, as the critic sees it."""
@@ -60,12 +69,11 @@ class NetworkAgent(BatchAgent):
             estimates[part] = values
         return estimates
 
-    def _think(self, positions: Positions) -> Iterator[tuple[slice, Sight, Array, Array]]:
+    def _think(self, positions: Positions) -> Iterator[tuple[slice, Observed, Array, Array]]:
         for first in range(0, len(positions), _CHUNK):
             part = slice(first, first + _CHUNK)
-            games = positions.subset(part)
-            sight = self.view.look(games, games.player)
+            seen = positions.subset(part).with_view(self.view).observed()
             with torch.no_grad():
-                logits, values = self.network(torch.from_numpy(sight.observation))
-            masked = np.where(sight.mask, logits.cpu().numpy(), -np.inf)
-            yield part, sight, masked, values.cpu().numpy()[:, 0]
+                logits, values = self.network(torch.from_numpy(seen.observation))
+            masked = np.where(seen.mask, logits.cpu().numpy(), -np.inf)
+            yield part, seen, masked, values.cpu().numpy()[:, 0]

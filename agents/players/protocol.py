@@ -11,7 +11,9 @@ from icegames.envs.common.arrays import Array
 from icegames.envs.common.errors import IceGamesError, IllegalActionError, brief
 from icegames.envs.common.validation import require
 from icegames.envs.core.game import NOT_OVER
+from icegames.envs.core.views import NO_ACTION
 
+TIE = 1e-6  # ratings this close are equal
 _GAME_OVER = "The game is over, so nobody is to act."
 
 
@@ -34,7 +36,11 @@ def setup_of(env: Any) -> Setup:
 
 
 class BatchAgent(ABC):
-    """An agent that decides for many games at once. It sees positions and never their dice."""
+    """An agent that decides for many games at once. It sees positions and never their dice.
+
+    `choose` and `weigh` work in the view of the env that it was made for. `act` and
+    `action_probabilities` answer in the action space of whatever env they are given.
+    """
 
     # Whether `weigh` is exact, quick and depends on the position alone. Luck is then judged better.
     weighs_cheaply = False
@@ -44,14 +50,14 @@ class BatchAgent(ABC):
 
     @abstractmethod
     def choose(self, positions: Positions) -> Array:
-        """An action for the player to act in each of `positions`."""
+        """Integers, `[games]`: an action for the player to act in each of `positions`."""
 
     @abstractmethod
     def seed(self, seed: int | None) -> None:
         """Restart the agent's own randomness."""
 
     def weigh(self, positions: Positions) -> Array:
-        """`[games, actions]`: the chance that `choose` picks each action."""
+        """Floats, `[games, actions]`: the probability that `choose` picks each action."""
         raise IceGamesError(f"{type(self).__name__} cannot give its action probabilities.")
 
     @overload
@@ -59,21 +65,21 @@ class BatchAgent(ABC):
     @overload
     def act(self, env: GameEnv | Table) -> int: ...
     def act(self, env: Any) -> Array | int:
-        """The action in an environment or on a table, or an array of actions for a batch."""
+        """The action in an env or on a table, or int64 `[games]` for a batch or a vector env."""
         positions, single = self._view(env)
         if single:
-            return int(self.choose(positions)[0])
+            return int(_actions_in_view(self, positions)[0])
         # A vector environment keeps a finished game for one step, and ignores its action.
         actions, live = np.zeros(len(positions), np.int64), positions.ending == NOT_OVER
-        actions[live] = self.choose(positions.subset(live))
+        actions[live] = _actions_in_view(self, positions.subset(live))
         return actions
 
     def action_probabilities(self, env: Any) -> Array:
-        """The chance that `act` picks each action; a row a game for a batch."""
+        """`[actions]`, or `[games, actions]`: the probability that `act` picks each action."""
         positions, single = self._view(env)
         require((positions.ending == NOT_OVER).all(), _GAME_OVER)
-        chances = self.weigh(positions)
-        return chances[0] if single else chances
+        probabilities = _probabilities_in_view(self, positions)
+        return probabilities[0] if single else probabilities
 
     def _view(self, env: Any) -> tuple[Positions, bool]:
         setup = setup_of(env)
@@ -81,13 +87,103 @@ class BatchAgent(ABC):
             raise IceGamesError(f"This agent was made for {differences}. Make one for this env.")
         env = getattr(env, "unwrapped", env)
         if isinstance(env, Table):
-            require(not env.chances, "A chance step is pending. Call roll() first.")
             positions = Positions(setup, env.states)
         else:
             positions = env if isinstance(env, Positions) else env.positions()
+        if isinstance(env, Table | Positions):
+            require(not positions.chances.any(), "A chance step is pending. Call roll() first.")
         single = not isinstance(env, Batch | Positions) and not hasattr(env, "num_envs")
         require(not single or positions.ending[0] == NOT_OVER, _GAME_OVER)
         return positions, single
+
+
+class RatingAgent(BatchAgent):
+    """An agent that can rank all moves, and so can play in a view that lacks some of them.
+
+    Its own actions are the game's.
+    """
+
+    def __init__(self, env: Any) -> None:
+        super().__init__(setup_of(env).plain)
+
+    @abstractmethod
+    def rate(self, positions: Positions) -> Array:
+        """`[games, actions]`: the higher, the better. Only the order of legal actions matters."""
+
+    def break_ties(self, best: Array) -> Array:
+        """One of the True columns of each row."""
+        columns: Array = best.argmax(axis=1)
+        return columns
+
+
+def game_actions(agent: BatchAgent, positions: Positions) -> Array:
+    """The agent's choices as the game's own actions. It is shown its own view."""
+    seen = positions.with_view(agent.setup.view)
+    return seen.game_actions(agent.choose(seen))
+
+
+def game_probabilities(agent: BatchAgent, positions: Positions) -> Array:
+    """`weigh` over the game's own actions."""
+    seen = positions.with_view(agent.setup.view)
+    weights = np.asarray(agent.weigh(seen))
+    if not seen.setup.observer.own_actions:
+        return weights
+    offered = seen.observed().actions
+    require(weights.shape == offered.shape, f"weigh must give the shape {offered.shape}.")
+    spread = np.zeros((len(seen), seen.setup.action_count + 1))  # NO_ACTION is the last column
+    np.put_along_axis(spread, offered, weights, axis=1)
+    return spread[:, :-1]
+
+
+def _actions_in_view(agent: BatchAgent, positions: Positions) -> Array:
+    if agent.setup.view == positions.setup.view:
+        return agent.choose(positions)
+    moves = game_actions(agent, positions)
+    if not positions.setup.observer.own_actions:
+        return moves
+    offered = positions.observed().actions
+    found = (offered == moves[:, None]) & (offered != NO_ACTION)
+    actions: Array = found.argmax(axis=1)
+    if (missing := ~found.any(axis=1)).any():
+        games = positions.subset(missing)
+        rater = _as_rater(agent, games, int(moves[missing][0]))
+        actions[missing] = rater.break_ties(_best_offered(rater, games, offered[missing]))
+    return actions
+
+
+def _probabilities_in_view(agent: BatchAgent, positions: Positions) -> Array:
+    if agent.setup.view == positions.setup.view:
+        return agent.weigh(positions)
+    weights = game_probabilities(agent, positions)
+    if not positions.setup.observer.own_actions:
+        return weights
+    offered = positions.observed().actions
+    kept: Array = np.take_along_axis(weights, offered, axis=1) * (offered != NO_ACTION)
+    lost = weights.sum(axis=1) - kept.sum(axis=1)
+    if (missing := lost > 1e-6).any():
+        games, first = positions.subset(missing), missing.argmax()
+        move = np.setdiff1d(weights[first].nonzero()[0], offered[first])[0]
+        best = _best_offered(_as_rater(agent, games, int(move)), games, offered[missing])
+        kept[missing] += best * (lost[missing] / best.sum(axis=1))[:, None]
+    return kept
+
+
+def _as_rater(agent: BatchAgent, games: Positions, move: int) -> RatingAgent:
+    if isinstance(agent, RatingAgent):
+        return agent
+    table, view = games.with_view("plain").table(0), games.setup.view
+    problem = table.problem_with(move) or (
+        f"The agent chose to {table.describe(move)}, which the {view} view does not offer here. "
+        f"Make the agent for an env with view={view!r}, or use the plain view."
+    )
+    raise IllegalActionError(problem, int(games.rows[0]))
+
+
+def _best_offered(agent: RatingAgent, games: Positions, offered: Array) -> Array:
+    ratings = np.take_along_axis(agent.rate(games.with_view("plain")), offered, axis=1)
+    ratings = np.where(offered == NO_ACTION, -np.inf, np.nan_to_num(ratings))
+    best: Array = ratings >= ratings.max(axis=1, keepdims=True) - TIE
+    return best
 
 
 class OneAtATime(BatchAgent):
@@ -96,7 +192,7 @@ class OneAtATime(BatchAgent):
     def __init__(self, setup: Setup, agent: Agent) -> None:
         super().__init__(setup)
         self.agent = agent
-        self._env = GameEnv(setup)
+        self._env = GameEnv(setup.with_options(shaping=0))
 
     def seed(self, seed: int | None) -> None:
         # One-seat environments seed their game with the same number, so derive another.
@@ -119,14 +215,14 @@ class OneAtATime(BatchAgent):
         weigh = getattr(self.agent, "action_probabilities", None)
         if weigh is None:
             raise IceGamesError(f"{type(self.agent).__name__} needs action_probabilities(env).")
-        chances = np.empty((len(positions), self.setup.action_count))
+        probabilities = np.empty((len(positions), self.setup.observer.action_count))
         for i in range(len(positions)):
             self._env.show_table(positions.table(i))
             row = np.asarray(weigh(self._env))
             require(
-                row.shape == chances[i].shape and row.dtype.kind in "biuf",
-                f"action_probabilities must give {self.setup.action_count} numbers; "
+                row.shape == probabilities[i].shape and row.dtype.kind in "biuf",
+                f"action_probabilities must give {self.setup.observer.action_count} numbers; "
                 f"got {brief(row)}.",
             )
-            chances[i] = row
-        return chances
+            probabilities[i] = row
+        return probabilities

@@ -5,12 +5,9 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from gymnasium import spaces
-
 from icegames.agents.networks.stored import OwnPolicy, load_network, pretrained_folder, read_card
 from icegames.agents.players.protocol import BatchAgent
 from icegames.envs import IceGamesError, Setup
-from icegames.envs.adapters.views import make_view
 from icegames.envs.common.errors import brief
 from icegames.envs.common.validation import require
 
@@ -82,15 +79,18 @@ def _load(
     from icegames.agents.players.network import NetworkAgent
 
     spec = read_card(folder)[1]
-    view = make_view(spec.view, setup)
+    seen = setup.with_view(spec.view)
+    view = seen.observer
     if not isinstance(spec, OwnPolicy):
-        network = load_network(folder, setup, lambda: build_network(spec, view.space, view.slots))
-        return NetworkAgent(view, network, seed, sample)
-    build, sizes = policy_class(policy), (view.space, spaces.Discrete(view.slots))
+        network = load_network(
+            folder, setup, lambda: build_network(spec, view.box(), view.action_count)
+        )
+        return NetworkAgent(seen, network, seed, sample)
+    build, sizes = policy_class(policy), (view.box(), view.action_space())
     require(hasattr(build, "get_distribution"), f"{brief(policy)} is not an SB3 policy class.")
     own: Any = load_network(folder, setup, lambda: build(*sizes, lambda _: 0.0, **spec.arguments))
 
     def forward(seen: Any) -> Any:
         return own.get_distribution(seen).distribution.logits, own.predict_values(seen)
 
-    return NetworkAgent(view, forward, seed, sample)
+    return NetworkAgent(seen, forward, seed, sample)

@@ -1,7 +1,8 @@
 """For Stable-Baselines3: the trainer's own environments and policy, and models as agents."""
 
 from icegames.agents.sb3.one_seat import OneSeatVecEnv
+from icegames.agents.sb3.planes import PlanesExtractor
 from icegames.agents.sb3.policy import MovePolicy, agent_from_model
 from icegames.agents.sb3.self_play import SelfPlayVecEnv
 
-__all__ = ["MovePolicy", "OneSeatVecEnv", "SelfPlayVecEnv", "agent_from_model"]
+__all__ = ["MovePolicy", "OneSeatVecEnv", "PlanesExtractor", "SelfPlayVecEnv", "agent_from_model"]

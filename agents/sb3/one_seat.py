@@ -3,23 +3,32 @@
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
 from icegames.agents.players.protocol import setup_of
-from icegames.agents.seats import Opponents, Seats
-from icegames.envs import IllegalActionError, Positions
-from icegames.envs.adapters.views import make_view, nearness
+from icegames.agents.seats import OneSeat, Opponents, Seats
+from icegames.envs import Setup
 from icegames.envs.common.arrays import Array
 from icegames.envs.core.dice import checked_seed
 
 
-class OneSeatVecEnv(VecEnv):
+class OneSeatVecEnv(OneSeat, VecEnv):
     """A step is the learner's move and every reply to it, so each trajectory is one seat's own.
 
-    `shaping` adds `shaping * (gamma * nearness after - nearness before)` to each reward. That
-    leaves the best policy as it is, provided that `gamma` is the learner's.
+    Each finished episode's info has its reward without shaping, as a `Monitor` would report it.
+
+    Args:
+        env: Any env, batch or set-up, for its game and options. Opponents are shown its view.
+        games: How many are played at once (SB3's `n_envs`).
+        opponent: An agent, a list of them, or a dict of agents and weights.
+        seat: The learner's, or "random".
+        view, shaping, gamma: The learner's, if not those of `env`.
+        seed: For the first `reset`.
+
+    Attributes:
+        observation_parts: Each part's slice and shape.
+        true_rewards: float64 `[games]`: the last step's rewards without shaping.
     """
 
     render_mode = None
@@ -31,19 +40,21 @@ class OneSeatVecEnv(VecEnv):
         opponent: Opponents = "walker",
         *,
         seat: int | str = "random",
-        view: str = "plain",
-        shaping: float = 0.0,
-        gamma: float = 0.99,
+        view: str | None = None,
+        shaping: float | None = None,
+        gamma: float | None = None,
         seed: int | None = None,
     ) -> None:
-        self.setup = setup_of(env)
-        self.shaping, self.gamma = shaping, gamma
-        self._view = make_view(view, self.setup)
-        self._seats = Seats(self.setup, games, self._opponents(opponent), seat)
+        given = {"view": view, "shaping": shaping, "gamma": gamma}
+        aids = {name: value for name, value in given.items() if value is not None}
+        opponents = self._opponents(opponent, setup_of(env).with_view(view))
+        self._seats = Seats(setup_of(env), games, opponents, seat, **aids)
+        observer = self.setup.observer
+        self.observation_parts, self.true_rewards = dict(observer.parts), np.zeros(games)
         self._returns, self._lengths = np.zeros(games), np.zeros(games, np.int64)
         self._seed = checked_seed(seed)
         self._snapshot: dict[str, Any] | None = None
-        super().__init__(games, self._view.space, spaces.Discrete(self._view.slots))
+        super().__init__(games, observer.box(), observer.action_space())
 
     def seed(self, seed: int | None = None) -> list[int | None]:
         """Seed the next `reset`."""
@@ -61,24 +72,19 @@ class OneSeatVecEnv(VecEnv):
         return self._look()
 
     def step_async(self, actions: Array) -> None:
-        self._slots = actions
+        self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
         seats, games = self._seats, self._seats.positions()
-        actions = self._actions()
-        before = nearness(games, seats.seats) if self.shaping else 0.0
-        step = seats.step(actions)
-        rewards = step.rewards
-        if self.shaping:
-            after = np.where(step.terminated, 0.0, nearness(games, seats.seats))
-            rewards = rewards + self.shaping * (self.gamma * after - before)
-        self._returns += step.rewards
+        step = seats.step(self._actions)
+        self.true_rewards = step.true_rewards
+        self._returns += step.true_rewards
         self._lengths += 1
 
         done = step.terminated | step.truncated
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
         if len(ended := np.flatnonzero(done)):
-            finals = self._view.look(games.subset(ended), seats.seats[ended]).observation
+            finals = games.subset(ended).observation(seats.seats[ended])
             for row, final in zip(ended.tolist(), finals, strict=True):
                 infos[row] = {
                     "terminal_observation": final,
@@ -88,16 +94,12 @@ class OneSeatVecEnv(VecEnv):
                 }
             self._returns[ended] = self._lengths[ended] = 0
             seats.restart(ended)
-        return self._look(), rewards.astype(np.float32), done, infos
+        return self._look(), step.rewards.astype(np.float32), done, infos
 
     def action_masks(self) -> Array:
         """bool `[games, actions]`."""
         self._seats.positions()
-        return self._sight.mask
-
-    def positions(self) -> Positions:
-        """The games, each with the learner to act."""
-        return self._seats.positions()
+        return self._mask
 
     def seed_opponents(self) -> None:
         """Put the opponents' randomness where `restore` would put it for a snapshot made now."""
@@ -134,23 +136,10 @@ class OneSeatVecEnv(VecEnv):
         # Episodes are reported as a Monitor would, so that `evaluate_policy` leaves shaping out.
         return [wrapper_class.__name__ == "Monitor" for _ in self._get_indices(indices)]
 
-    def _opponents(self, opponent: Opponents) -> Opponents:
+    def _opponents(self, opponent: Opponents, setup: Setup) -> Opponents:
         return opponent
 
     def _look(self) -> Array:
-        self._sight = self._view.look(self._seats.positions(), self._seats.seats)
-        return self._sight.observation
-
-    def _actions(self) -> Any:
-        if self._sight.actions is None:
-            return self._slots
-        slots = np.asarray(self._slots)
-        if slots.shape != (self.num_envs,) or slots.dtype.kind not in "iu":
-            raise IllegalActionError(f"Give {self.num_envs} integers, one for each game.")
-        used = (slots >= 0) & (slots < self._sight.mask.sum(1))
-        if not used.all():
-            row = int(used.argmin())
-            raise IllegalActionError(
-                f"Game {row}: slot {slots[row]} is masked. Use the masks.", row
-            )
-        return self._sight.actions_for(slots)
+        observation, mask, _ = self._seats.observe()
+        self._mask = mask.view(bool)
+        return observation

@@ -11,7 +11,7 @@ from icegames.agents.networks.layers import build_network
 from icegames.agents.networks.spec import NetworkSpec
 from icegames.agents.players.network import NetworkAgent
 from icegames.agents.players.protocol import BatchAgent, setup_of
-from icegames.envs.adapters.views import View, make_view
+from icegames.envs import Setup
 from icegames.envs.common.errors import brief
 from icegames.envs.common.validation import require, validated
 
@@ -37,7 +37,10 @@ class _Halves(nn.Module):
 class MovePolicy(MaskableActorCriticPolicy):
     """The trainer's policy for `MaskablePPO`. It scores each move of the "moves" view alike.
 
-    On the "plain" view it is a multilayer perceptron.
+    On any other view it is a multilayer perceptron.
+
+    Args:
+        width, depth: The size and number of the hidden layers. Give them in `policy_kwargs`.
     """
 
     def __init__(self, *args: Any, width: int = 64, depth: int = 2, **kwargs: Any) -> None:
@@ -64,18 +67,18 @@ class MovePolicy(MaskableActorCriticPolicy):
 class PolicyNetwork(nn.Module):
     """Any actor-critic policy of SB3 with the interface of our networks."""
 
-    def __init__(self, model: Any, view: View) -> None:
+    def __init__(self, model: Any, setup: Setup) -> None:
         super().__init__()
         policy = getattr(model, "policy", model)
         require(
             hasattr(policy, "get_distribution"),
             f"Expected an SB3 actor-critic model, such as MaskablePPO; got {brief(model)}.",
         )
-        shapes = policy.observation_space.shape, getattr(policy.action_space, "n", None)
+        shapes, view = _shapes(policy), setup.observer
         require(
-            shapes == (view.space.shape, view.slots),
+            shapes == (view.shape, view.action_count),
             f"That model has observations {shapes[0]} and {shapes[1]} actions, but these options "
-            f"give {view.space.shape} and {view.slots}. Use the options that it was trained with.",
+            f"give {view.shape} and {view.action_count}. Use the options that it was trained with.",
         )
         self.policy = policy
 
@@ -89,9 +92,28 @@ class PolicyNetwork(nn.Module):
 
 
 def agent_from_model(
-    model: Any, env: Any, seed: int | None = 0, sample: bool = False
+    model: Any, env: Any, seed: int | None = 0, sample: bool = False, view: str | None = None
 ) -> BatchAgent:
-    """An SB3 model or policy as an agent for `env`. It plays its likeliest move unless `sample`."""
-    shape = getattr(getattr(model, "observation_space", None), "shape", None) or ()
-    view = make_view("moves" if len(shape) == 2 else "plain", setup_of(env))
-    return NetworkAgent(view, PolicyNetwork(model, view), seed, sample)
+    """An SB3 actor-critic model, or its policy, as an agent.
+
+    Args:
+        model: Such as a `MaskablePPO`.
+        env: Any env or set-up with the options that it was trained with.
+        seed: For `sample`.
+        sample: Draw each move from the policy, in place of its likeliest.
+        view: The one that it was trained on. By default that is the one whose spaces are the
+            model's: the view of `env`, or else another of the game's.
+    """
+    setup = setup_of(env).with_view(view)
+    if view is None:
+        views = (setup.with_view(name) for name in (setup.view, *setup.game.VIEWS))
+        fitting = (
+            s for s in views if (s.observer.shape, s.observer.action_count) == _shapes(model)
+        )
+        setup = next(fitting, setup)
+    return NetworkAgent(setup, PolicyNetwork(model, setup), seed, sample)
+
+
+def _shapes(model: Any) -> tuple[object, object]:
+    observations, actions = (getattr(model, f"{n}_space", None) for n in ("observation", "action"))
+    return getattr(observations, "shape", None), getattr(actions, "n", None)

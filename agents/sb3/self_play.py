@@ -11,7 +11,7 @@ from icegames.agents.players.network import NetworkAgent
 from icegames.agents.sb3.one_seat import OneSeatVecEnv
 from icegames.agents.sb3.policy import PolicyNetwork
 from icegames.agents.seats import Opponents, opponent_shares
-from icegames.envs import IceGamesError
+from icegames.envs import IceGamesError, Setup
 from icegames.envs.common.validation import positive
 
 LATEST, PAST = "latest", "past"
@@ -19,10 +19,13 @@ _STEPS_A_VERSION = 64  # one earlier version plays at a time, so that its moves 
 
 
 class SelfPlayVecEnv(OneSeatVecEnv):
-    """Call `follow(model)` before learning. Other settings are `OneSeatVecEnv`'s.
+    """Call `follow(model)` before learning.
 
-    Among the opponents, "latest" is the model as it is now and "past" is drawn from a pool of its
-    last `pool_size` versions. One joins the pool every `remember_every` steps of the learner.
+    Args:
+        env, games, **settings: As for `OneSeatVecEnv`.
+        opponent: Among them, "latest" is the model as it is now, and "past" is from the pool.
+        pool_size: How many of the model's earlier versions the pool keeps.
+        remember_every: The learner's steps between those versions.
     """
 
     def __init__(
@@ -44,7 +47,7 @@ class SelfPlayVecEnv(OneSeatVecEnv):
 
     def follow(self, model: Any) -> None:
         """Play against this model (or policy) as it learns."""
-        self._network = PolicyNetwork(model, self._view)
+        self._network = PolicyNetwork(model, self.setup)
         self.pool = []
         self._remember()
 
@@ -63,9 +66,9 @@ class SelfPlayVecEnv(OneSeatVecEnv):
         super().restore(snapshot)
         self._steps = int(snapshot["steps"])
 
-    def _opponents(self, opponent: Opponents) -> Opponents:
+    def _opponents(self, opponent: Opponents, setup: Setup) -> Opponents:
         selves = {LATEST: self._play_latest, PAST: self._play_past}
-        agents = {name: NetworkAgent(self._view, play, 0, True) for name, play in selves.items()}
+        agents = {name: NetworkAgent(setup, play, 0, True) for name, play in selves.items()}
         return [
             (agents.get(spec, spec) if isinstance(spec, str) else spec, share)
             for spec, share in opponent_shares(opponent)

@@ -22,6 +22,7 @@ from icegames.envs.common.files import (
     shipped_path,
 )
 from icegames.envs.common.validation import Checked, require, validated
+from icegames.envs.core.setup import LEARNING_AIDS
 
 FORMAT, VERSION = "icegames-config", 2
 
@@ -87,6 +88,10 @@ class Config(Checked):
     reports: Reports
 
     def setup(self) -> Setup:
+        require(
+            self.options.keys().isdisjoint(LEARNING_AIDS),
+            "A run sets network.view, learning.shaping and learning.gamma, not such options.",
+        )
         return make_setup(self.game, **self.options)
 
     def budget(self) -> tuple[str, float]:

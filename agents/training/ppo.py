@@ -69,7 +69,8 @@ class PPOLearner:
         rate = _between(learning.learning_rate, done)
         model.lr_schedule = lambda _: rate
         model.ent_coef = _between(learning.entropy, done)
-        env.shaping = learning.shaping * max(1 - done / learning.shaping_until, 0)
+        if env.setup.has_potential:
+            env.shaping = learning.shaping * max(1 - done / learning.shaping_until, 0)
         steps = model.n_steps * env.num_envs
         model.learn(steps, self.callback, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
         env.seed_opponents()  # always, so that it makes no difference where a run is saved

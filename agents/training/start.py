@@ -69,7 +69,12 @@ def train(
     """
     if not isinstance(game, str):
         setup = setup_of(game)
-        game, settings = setup.id, merged({"options": setup.option_values()}, settings)
+        inherited: dict[str, Any] = {"options": setup.option_values()}
+        if setup.view != "plain":
+            inherited["network"] = {"view": setup.view}
+        if setup.shaping:
+            inherited["learning"] = {"shaping": setup.shaping, "gamma": setup.gamma}
+        game, settings = setup.id, merged(inherited, settings)
     folder = default_folder(make_setup(game).name, resume) if out is None else Path(out)
     own = None if policy is None else policy_class(policy)
     settings |= {"policy": f"{own.__module__}:{own.__qualname__}"} if own else {}

@@ -9,55 +9,44 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
+from icegames.envs.adapters.games import forfeit_for, position_option
 from icegames.envs.adapters.positions import Positions
 from icegames.envs.adapters.screen import FRAMES_A_SECOND, RENDER_MODES, Screen
+from icegames.envs.adapters.shaping import Shaped, Shaper
 from icegames.envs.adapters.table import Table
 from icegames.envs.common.arrays import Array
-from icegames.envs.common.errors import IceGamesError, IllegalActionError, brief, unknown
+from icegames.envs.common.errors import IceGamesError, IllegalActionError, unknown
 from icegames.envs.common.validation import one_of, require, whole_number
 from icegames.envs.core.dice import Seeding, new_dice
-from icegames.envs.core.game import FORFEIT_REWARD, FORFEITED, TERMINATED, TRUNCATED, Position
-from icegames.envs.core.loops import ILLEGAL
+from icegames.envs.core.game import FORFEITED, TERMINATED, TRUNCATED, Position
 from icegames.envs.core.setup import Setup
-from icegames.envs.core.steps import LOOK, RESTART
+from icegames.envs.core.steps import RESTART, STAY
+from icegames.envs.core.view_loops import ILLEGAL
 from icegames.envs.jit.compile import without_dispatch
 from icegames.envs.render.scene import Scene
 
 Observation = dict[str, Array]
 
 _NOT_RESET = "Call reset() before using the environment."
+_WORKSPACE_ROWS = 256  # plenty for one game
 
 
-def position_option(setup: Setup, options: Mapping[str, Any] | None) -> Table | None:
-    """The position among `reset`'s options, checked; None if there is none."""
-    if options is None:
-        return None
-    require(isinstance(options, Mapping), f"reset's options are a dict; got {brief(options)}.")
-    for name in options.keys() - {"position"}:
-        message = f"reset() ignores the unknown option {brief(name)}; it knows only 'position'."
-        warnings.warn(message, stacklevel=3)
-    if "position" not in options:
-        return None
-    table = Table(setup)
-    table.load(options["position"])
-    return table
+class GameEnv(Shaped, AECEnv):  # type: ignore[misc]
+    """One game, played turn by turn, from a game's `env`. It needs no wrappers to check the order.
 
+    An observation is `{"observation": float32, "action_mask": int8 [actions]}`, seen from the
+    observer's seat. Rewards may arrive on another player's turn. All players end together.
 
-def warn_of_forfeit(table: Table, action: int, on_illegal: str) -> None:
-    """Say which rule a masked action breaks: by raising, if `on_illegal` asks for that."""
-    problem = str(table.problem_with(action))
-    if on_illegal == "raise":
-        raise IllegalActionError(problem)
-    warnings.warn(f"{problem} They forfeit the game.", stacklevel=4)
-
-
-class GameEnv(AECEnv):  # type: ignore[misc]
-    """One game, played turn by turn. Order checks are built in, so it needs no wrappers."""
+    Attributes:
+        setup: The game, its options and its view.
+        observation_parts: Each part's slice and shape.
+        true_rewards: Like `rewards`, without shaping.
+    """
 
     def __init__(
         self, setup: Setup, render_mode: str | None = None, on_illegal: str = "forfeit"
     ) -> None:
-        self.setup = setup
+        self.setup, view = setup, setup.observer
         self.on_illegal = one_of("on_illegal", on_illegal, ("forfeit", "raise"))
         self._screen = Screen(render_mode)
         self.render_mode = render_mode
@@ -68,24 +57,28 @@ class GameEnv(AECEnv):  # type: ignore[misc]
             "is_parallelizable": False,
         }
         self.possible_agents = [f"player_{seat}" for seat in range(setup.players)]
-        self.observation_spaces = {a: setup.observation_space() for a in self.possible_agents}
-        self.action_spaces = {a: setup.action_space() for a in self.possible_agents}
-        self.state_space = setup.vector_space()
-        self.observation_parts = dict(setup.observation_parts)
+        self.observation_spaces = {a: view.observation_space() for a in self.possible_agents}
+        self.action_spaces = {a: view.action_space() for a in self.possible_agents}
+        self.state_space = view.box()
+        self.observation_parts = dict(view.parts)
         self.agents: list[str] = []
         self.agent_selection = self.possible_agents[0]
 
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
-        self._action_count = setup.action_count
+        self._action_count = view.action_count
         self._seeding = Seeding()
         self._states, self._dice = setup.new_states(1), new_dice(0, 1)
         # Each step redraws these for the next player, writing only what changed.
-        self._observation = np.zeros(setup.observation_size, np.float32)
-        self._mask = np.zeros(setup.action_count, np.int8)
-        self._shown = np.zeros(1, setup.game.SHOWN)
-        self._payoffs, self._standings = np.zeros(setup.players), np.zeros(setup.players, np.int64)
+        self._observation = np.zeros(view.shape, np.float32)
+        self._mask = np.zeros(view.action_count, np.int8)
+        self._shown = view.blank.copy()
+        self._offered = np.zeros(view.own_actions, np.int64)
+        self._scores = np.zeros((2, setup.players))  # payoffs and standings
+        self._shaper: Shaper | None = None  # while shaping is on
+        self._reports_true_reward = bool(setup.shaping)  # infos keep their keys as it fades
+        self._true_totals = dict.fromkeys(self.possible_agents, 0.0)  # since each last acted
         self._ranks = dict.fromkeys(self.possible_agents, 0)
-        self._infos: dict[str, dict[str, int]] | None = None
+        self._infos: dict[str, dict[str, Any]] | None = None
         self._started = self._playing = self._rewarded = self._stepped = False
         self._take_turn: Callable[[int], int] = self._link
 
@@ -96,7 +89,12 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         return self.action_spaces[self._known(agent)]
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
-        """Start a game, or play on from `options["position"]`."""
+        """Start a game.
+
+        Args:
+            seed: Fixes the dice. Without one, they go on from the last game.
+            options: `{"position": ...}` plays on from a position or a table.
+        """
         table = position_option(self.setup, options)
         self._screen.open()
         self._seeding.reseed(self._dice, seed)
@@ -105,16 +103,20 @@ class GameEnv(AECEnv):  # type: ignore[misc]
             self.render()
 
     def step(self, action: Any) -> None:
+        """Make the selected player's move: an integer, or None once the game is over."""
         if not self._playing:
             self._step_after_the_end(action)
             return
         number = action if type(action) is int else whole_number(action)
         if number is None or not 0 <= number < self._action_count:
             raise IllegalActionError(str(self.table().problem_with(action)))
+        if self.setup.shaping:
+            self._shaper = self._shaper or Shaper(1, self.setup.players)
+            self._shaper.note_decisions(self.positions())
         player = self._take_turn(number)
         if player == ILLEGAL:
-            self._forfeit(number)
-        elif player < 0 or self._rewarded:
+            forfeit_for(self.positions(), number, self.on_illegal)
+        if player < 0 or self._rewarded or self._shaper or self._reports_true_reward:
             self._settle_up()
         else:
             self._cumulative_rewards[self.agent_selection] = 0.0
@@ -123,32 +125,32 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         if self.render_mode == "human":
             self.render()
 
-    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, int]]:
+    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         agent = self.agent_selection
         if self._playing and observe and self._infos is None:
             seen = {"observation": self._observation.copy(), "action_mask": self._mask.copy()}
-            return seen, self._cumulative_rewards[agent], False, False, {"rank": self._ranks[agent]}
+            return seen, self._cumulative_rewards[agent], False, False, self._info(agent)
         require(self.agents, "The game is over. Call reset()." if self._started else _NOT_RESET)
         return super().last(observe)  # type: ignore[no-any-return]
 
     def observe(self, agent: str) -> Observation:
         if self._playing and agent == self.agent_selection:
             return {"observation": self._observation.copy(), "action_mask": self._mask.copy()}
-        view, seat = self.positions(), self._seats[self._known(agent)]
-        return {"observation": view.observation(seat)[0], "action_mask": view.action_mask(seat)[0]}
+        seen = self.positions().observed(self._seats[self._known(agent)])
+        return {"observation": seen.observation[0], "action_mask": seen.mask[0]}
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
         require(self._started, _NOT_RESET)
         return self._turns(max_iter)
 
     @property
-    def infos(self) -> dict[str, dict[str, int]]:
+    def infos(self) -> dict[str, dict[str, Any]]:
         if self._infos is None:  # built on demand, since most loops never look
-            self._infos = {agent: {"rank": self._ranks[agent]} for agent in self.agents}
+            self._infos = {agent: self._info(agent) for agent in self.agents}
         return self._infos
 
     @infos.setter
-    def infos(self, infos: dict[str, dict[str, int]]) -> None:
+    def infos(self, infos: dict[str, dict[str, Any]]) -> None:
         self._infos = infos
 
     def state(self) -> Array:
@@ -179,6 +181,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         return self.table().scene()
 
     def svg(self) -> str:
+        """The game as a picture, in any render mode."""
         from icegames.envs.render.svg import to_svg
 
         return to_svg(self.scene())
@@ -200,15 +203,15 @@ class GameEnv(AECEnv):  # type: ignore[misc]
             setattr(self, name, value)
         self._take_turn = self._link
 
-    def _link(self, order: int) -> int:
+    def _link(self, action: int) -> int:
         """Bind the compiled step to our arrays on first use, then call it."""
-        arrays = (
-            *(self.setup.rules, self._states, self._dice, self._shown, self._observation),
-            *(self._mask, self.setup.new_action_list(), self._payoffs, self._standings),
-        )
-        kernel = without_dispatch(self.setup.loops.take_turn, *arrays, order)
+        setup, view = self.setup, self.setup.observer
+        tools = view.new_tools(setup.new_workspace(_WORKSPACE_ROWS))
+        drawing = (self._shown, self._observation.reshape(-1), self._mask, self._offered)
+        arrays = (setup.rules, self._states, self._dice, tools, *drawing, self._scores)
+        kernel = without_dispatch(view.loops.take_turn, *arrays, action)
         self._take_turn = functools.partial(kernel, *arrays)
-        return self._take_turn(order)
+        return self._take_turn(action)
 
     def _turns(self, limit: int) -> Iterator[str]:
         while self.agents and limit > 0:
@@ -226,41 +229,48 @@ class GameEnv(AECEnv):  # type: ignore[misc]
     def _begin(self, table: Table | None) -> None:
         if table is not None:
             self._states.view(np.uint8)[:] = table.states.view(np.uint8)
-        self._take_turn(RESTART if table is None else LOOK)
+        self._take_turn(RESTART if table is None else STAY)
         self.agents = list(self.possible_agents)
         self._started, self._stepped, self._infos = True, True, None
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
-        self._take_stock()
-        self._pay([0.0] * len(self.agents))
+        self._true_totals, self._shaper = dict(self._cumulative_rewards), None
+        # Rolls from a chance step can pay at once. What was earned before it is not paid again.
+        earned = None if table is None or not table.chances else np.array(table.payoffs())
+        self._read_scores()
+        self._pay(self._scores[0] - (self._scores[0] if earned is None else earned))
 
     def _settle_up(self) -> None:
         """The slow half of a step, for the few that pay a reward or end the game."""
-        self._cumulative_rewards[self.agent_selection] = 0.0
-        before = self._payoffs.copy()
-        self._take_stock()
-        self._pay((self._payoffs - before).tolist())
+        self._cumulative_rewards[self.agent_selection] = self._true_totals[self.agent_selection] = (
+            0.0
+        )
+        before = self._scores[0].copy()
+        self._read_scores()
+        self._shaper = self._shaper if self.setup.shaping else None
+        terms = self._shaper.terms(self.positions(), self.setup)[0] if self._shaper else 0.0
+        self._pay(self._scores[0] - before, terms)
 
-    def _take_stock(self) -> None:
+    def _read_scores(self) -> None:
         scores, ending = self.positions().scores(), int(self._states["ending"][0])
-        self._payoffs[:], self._standings[:] = scores.payoffs[0], scores.standings[0]
+        self._scores[:] = scores.payoffs[0], scores.standings[0]
         self._ranks = dict(zip(self.agents, scores.ranks[0].tolist(), strict=True))
         self.terminations = dict.fromkeys(self.agents, ending in (TERMINATED, FORFEITED))
         self.truncations = dict.fromkeys(self.agents, ending == TRUNCATED)
         self._playing = not ending
         self.agent_selection = self.agents[self._states["player"][0] if self._playing else 0]
 
-    def _pay(self, rewards: list[float]) -> None:
-        self.rewards = dict(zip(self.agents, rewards, strict=True))
-        self._rewarded = any(rewards)
+    def _pay(self, earned: Array, shaping: Array | float = 0.0) -> None:
+        self.true_rewards = dict(zip(self.agents, earned.tolist(), strict=True))
+        self.rewards = dict(zip(self.agents, (earned + shaping).tolist(), strict=True))
+        for agent, reward in self.true_rewards.items():
+            self._true_totals[agent] += reward
+        self._rewarded = any(self.rewards.values()) or any(self.true_rewards.values())
         self._accumulate_rewards()
 
-    def _forfeit(self, action: int) -> None:
-        warn_of_forfeit(self.table(), action, self.on_illegal)
-        offender = self.agent_selection
-        self._states["ending"] = FORFEITED
-        self._cumulative_rewards[offender] = 0.0
-        self._take_stock()
-        self._pay([FORFEIT_REWARD if agent == offender else 0.0 for agent in self.agents])
+    def _info(self, agent: str) -> dict[str, Any]:
+        if self._reports_true_reward:
+            return {"rank": self._ranks[agent], "true_reward": self._true_totals[agent]}
+        return {"rank": self._ranks[agent]}
 
     def _step_after_the_end(self, action: Any) -> None:
         require(self._started, _NOT_RESET)
@@ -272,7 +282,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         self.agents = self.agents[1:]
         for name in ("terminations", "truncations", "_cumulative_rewards"):
             setattr(self, name, {agent: getattr(self, name)[agent] for agent in self.agents})
-        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self.rewards, self.true_rewards = (dict.fromkeys(self.agents, 0.0) for _ in range(2))
         self._infos, self._stepped = None, True
         if self.agents:
             self.agent_selection = self.agents[0]

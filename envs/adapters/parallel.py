@@ -9,27 +9,42 @@ from pettingzoo import ParallelEnv
 
 from icegames.envs.adapters.aec import GameEnv, Observation
 from icegames.envs.adapters.positions import Positions
+from icegames.envs.adapters.shaping import Shaped
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.errors import IllegalActionError, brief
 from icegames.envs.common.validation import require
 from icegames.envs.core.game import Position
+from icegames.envs.core.setup import Setup
 
-Infos = dict[str, dict[str, int]]
+Infos = dict[str, dict[str, Any]]
 
 
-class ParallelGameEnv(ParallelEnv):  # type: ignore[misc]
+class ParallelGameEnv(Shaped, ParallelEnv):  # type: ignore[misc]
     """Each step is one move. Only the action of the player to act counts.
 
     The others see a mask with one do-nothing action, and `info["to_act"]` tells them apart.
     """
 
     def __init__(self, env: GameEnv) -> None:
-        self._env, self.setup = env, env.setup
+        self._env = env
         self.metadata, self.render_mode = env.metadata, env.render_mode
         self.possible_agents = env.possible_agents
         self.observation_spaces, self.action_spaces = env.observation_spaces, env.action_spaces
         self.state_space, self.observation_parts = env.state_space, env.observation_parts
         self.agents: list[str] = []
+
+    @property
+    def setup(self) -> Setup:
+        return self._env.setup
+
+    @setup.setter
+    def setup(self, setup: Setup) -> None:
+        self._env.setup = setup
+
+    @property
+    def true_rewards(self) -> dict[str, float]:
+        """The last step's rewards without shaping."""
+        return dict(self._env.true_rewards)
 
     def observation_space(self, agent: str) -> spaces.Dict:
         return self._env.observation_space(agent)
@@ -61,9 +76,11 @@ class ParallelGameEnv(ParallelEnv):  # type: ignore[misc]
         return self._env.state()
 
     def position(self) -> Position:
+        """Everything on the table, as a JSON-ready dict that `reset` takes."""
         return self._env.position()
 
     def positions(self) -> Positions:
+        """The game as agents take it."""
         return self._env.positions()
 
     def render(self) -> str | Array | None:
@@ -77,4 +94,8 @@ class ParallelGameEnv(ParallelEnv):  # type: ignore[misc]
 
     def _infos(self) -> Infos:
         mover = self._env.agent_selection if self.agents else None
-        return {a: info | {"to_act": int(a == mover)} for a, info in self._env.infos.items()}
+        infos = {a: info | {"to_act": int(a == mover)} for a, info in self._env.infos.items()}
+        for agent, info in infos.items():
+            if "true_reward" in info:  # here it goes with this step's reward
+                info["true_reward"] = self._env.true_rewards[agent]
+        return infos

@@ -1,4 +1,4 @@
-"""Many games at once, as agents see them (`Positions`) and as they are played (`Games`)."""
+"""Many games at once, as agents see them."""
 
 from typing import Any, NamedTuple
 
@@ -8,20 +8,35 @@ from icegames.envs.adapters.table import Table
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.errors import IceGamesError, IllegalActionError, brief
 from icegames.envs.core.game import NOT_OVER
+from icegames.envs.core.reading import Scores, scores_of
 from icegames.envs.core.setup import Setup
-from icegames.envs.core.steps import RESTART
+from icegames.envs.core.views import NO_ACTION
+from icegames.envs.jit.memory import take_records
 
 
-class Scores(NamedTuple):
-    """Each is `[games, players]`."""
+class Observed(NamedTuple):
+    observation: Array  # float32 [games, ...]
+    mask: Array  # int8 [games, actions]
+    actions: Array  # [games, actions]: the game's action for each; no columns if they are the same
 
-    payoffs: Array  # all reward earned so far
-    standings: Array  # a place, PLAYING or OUT
-    ranks: Array  # 0 until known
+    def game_actions(self, actions: Array) -> Array:
+        return self.actions[np.arange(len(actions)), actions] if self.actions.size else actions
+
+
+class Afterstates(NamedTuple):
+    """One entry for each legal move of each game, in that order."""
+
+    positions: "Positions"  # just after the move, and before any roll
+    game: Array  # int64: the index of the game that the move was made in
+    action: Array  # int64
 
 
 class Positions:
-    """A view of the games `rows` of `states`. It holds no dice, and is stale once they move."""
+    """Many games without their dice. Those of an env or a batch change as its games move.
+
+    A `seat` is one seat, an int array with one for each game, or None for `player`. A `view` is by
+    default that of the env, and so are the actions.
+    """
 
     def __init__(self, setup: Setup, states: Array, rows: Array | None = None) -> None:
         self.setup, self.states = setup, states
@@ -31,7 +46,13 @@ class Positions:
         return len(self.rows)
 
     def subset(self, which: Array | slice) -> "Positions":
+        """Some of the games, by indices, a Boolean mask or a slice."""
         return Positions(self.setup, self.states, np.ascontiguousarray(self.rows[which]))
+
+    def with_view(self, view: str | None) -> "Positions":
+        """The same games in another view."""
+        setup = self.setup.with_view(view)
+        return self if setup is self.setup else Positions(setup, self.states, self.rows)
 
     def table(self, index: int) -> Table:
         """A copy of one game."""
@@ -40,47 +61,88 @@ class Positions:
 
     @property
     def player(self) -> Array:
-        """Who is to act in each game."""
-        players: Array = self.states["player"][self.rows]
-        return players
+        """int64 `[games]`: the seat that is to act, or whose roll is pending."""
+        return self._field("player")
+
+    @property
+    def chances(self) -> Array:
+        """int64 `[games]`: the outcomes of the pending chance step; 0 if none is pending."""
+        return self._field("chances")
+
+    @property
+    def is_over(self) -> Array:
+        """bool `[games]`."""
+        over: Array = self.ending != NOT_OVER
+        return over
 
     @property
     def ending(self) -> Array:
-        endings: Array = self.states["ending"][self.rows]
-        return endings
+        return self._field("ending")
 
-    def observation(self, seat: int | Array | None = None) -> Array:
-        """float32 `[games, size]`, seen from a seat, a seat a game, or by the player to act."""
-        setup = self.setup
-        zeros = np.zeros((len(self), setup.observation_size), np.float32)
-        shown = np.zeros(1, setup.game.SHOWN)
-        setup.loops.observe(setup.rules, self.states, self.rows, self.seats(seat), zeros, shown)
-        return zeros
+    def observation(self, seat: int | Array | None = None, view: str | None = None) -> Array:
+        """float32 `[games, ...]`: what `seat` sees."""
+        return self.with_view(view)._draw(self.seats(seat)).observation
 
-    def action_mask(self, seat: int | Array | None = None) -> Array:
-        """int8 `[games, actions]`."""
-        setup, seats = self.setup, self.seats(seat)
-        masks = np.empty((len(self), setup.action_count), np.int8)
+    def action_mask(self, seat: int | Array | None = None, view: str | None = None) -> Array:
+        """int8 `[games, actions]`. A seat that is not to act has one do-nothing action."""
+        games, seats = self.with_view(view), self.seats(seat)
+        if games.setup.observer.own_actions:
+            return games._draw(seats).mask
+        setup, masks = self.setup, np.empty((len(self), self.setup.action_count), np.int8)
         legal = setup.new_action_list()
         setup.loops.write_masks(setup.rules, self.states, self.rows, seats, masks, legal)
         return masks
 
+    def observed(self, seat: int | Array | None = None) -> Observed:
+        seen = self._draw(self.seats(seat))
+        return (
+            seen if self.setup.observer.own_actions else seen._replace(mask=self.action_mask(seat))
+        )
+
+    def payoffs(self) -> Array:
+        """float64 `[games, players]`: all the reward earned so far, without shaping."""
+        return self.scores().payoffs
+
     def scores(self) -> Scores:
-        shape = (len(self), self.setup.players)
-        scores = Scores(np.empty(shape), np.empty(shape, np.int64), np.empty(shape, np.int64))
-        self.setup.loops.score(self.setup.rules, self.states, self.rows, *scores)
-        return scores
+        return scores_of(self.setup, self.states, self.rows)
+
+    def potentials(self, seats: Array) -> Array:
+        setup, values = self.setup, np.empty(len(self))
+        games = (setup.rules, self.states, self.rows)
+        setup.loops.potentials(*games, self.seats(seats), setup.workspace(), values)
+        return values
+
+    def afterstates(self) -> Afterstates:
+        """The result of every legal move, as new games. One with nobody to act gives none."""
+        setup, own = self.setup, self.setup.observer.own_actions
+        seen = self.observed() if own else None
+        mask = seen.mask if seen else self.action_mask()
+        mask[self.is_over | (self.chances > 0)] = 0
+        game, action = np.divmod(np.flatnonzero(mask.view(bool)), mask.shape[1])
+        states = take_records(self.states, self.rows[game])
+        setup.loops.play(setup.rules, states, seen.actions[game, action] if seen else action)
+        return Afterstates(Positions(setup, states), game, action)
+
+    def game_actions(self, actions: Any, offered: Array | None = None) -> Array:
+        """Actions of the view as the game's own. `offered` is `observed().actions`, if at hand."""
+        count = self.setup.observer.own_actions
+        array = self.whole_numbers(actions)
+        if not count or not len(self):
+            return array
+        offered = self.observed().actions if offered is None else offered
+        inside = (array >= 0) & (array < count)
+        moves = np.where(inside, offered[np.arange(len(self)), array * inside], NO_ACTION)
+        if moves[index := int(moves.argmin())] == NO_ACTION:
+            raise self._refusal(index, int(array[index]))
+        return moves
 
     def checked(self, actions: Any) -> Array:
-        """`actions` as an int64 array of our own, if there is a legal one for each game."""
+        """The game's own `actions` as a new int64 array, if there is a legal one for each game."""
         array = self.whole_numbers(actions)
         own, setup = array.astype(np.int64), self.setup
-        index = setup.loops.first_illegal(
-            setup.rules, self.states, self.rows, own, setup.action_count
-        )
-        if index >= 0:
-            problem = self.table(index).problem_with(int(array[index]))
-            raise IllegalActionError(f"Game {self.rows[index]}: {problem}", int(self.rows[index]))
+        games = (setup.rules, self.states, self.rows)
+        if (index := setup.loops.first_illegal(*games, own, setup.action_count)) >= 0:
+            raise self.with_view("plain")._refusal(index, int(array[index]))
         return own
 
     def whole_numbers(self, actions: Any) -> Array:
@@ -118,31 +180,21 @@ class Positions:
             )
         return np.full(len(self), seats, np.int64)
 
+    def _field(self, name: str) -> Array:
+        values: Array = self.states[name][self.rows]
+        return values
 
-class Games:
-    """Games and their dice, one stream each. Any of them can be moved, and none restarts itself."""
+    def _draw(self, seats: Array) -> Observed:
+        """The mask has no columns unless the view has actions of its own."""
+        setup, observer, count = self.setup, self.setup.observer, len(self)
+        zeros = np.zeros((count, observer.size), np.float32)
+        masks = np.empty((count, observer.own_actions), np.int8)
+        actions = np.empty(masks.shape, np.int64)
+        games, tools = (setup.rules, self.states, self.rows), observer.new_tools(setup.workspace())
+        drawing = (*games, seats, tools, observer.blank, zeros, masks, actions)
+        observer.loops.observe(*drawing)
+        return Observed(zeros.reshape(count, *observer.shape), masks, actions)
 
-    def __init__(self, setup: Setup, dice: Array) -> None:
-        self.setup, self.dice = setup, dice
-        self.states = setup.new_states(len(dice))
-        self.restart(self.positions())
-
-    def positions(self, rows: Array | None = None) -> Positions:
-        """Some of the games (a list of indices or a Boolean mask), or all of them."""
-        everything = Positions(self.setup, self.states)
-        return everything if rows is None else everything.subset(rows)
-
-    def unfinished(self) -> Positions:
-        return self.positions(self.states["ending"] == NOT_OVER)
-
-    def play(self, games: Positions, actions: Any) -> None:
-        """Make one move in each of `games`, or raise and make none."""
-        self._advance(games, games.checked(actions))
-
-    def restart(self, games: Positions) -> None:
-        self._advance(games, np.full(len(games), RESTART))
-
-    def _advance(self, games: Positions, actions: Array) -> None:
-        if games.states is not self.states:
-            raise ValueError("These positions belong to other games.")
-        self.setup.loops.advance(self.setup.rules, self.states, self.dice, games.rows, actions)
+    def _refusal(self, index: int, action: int) -> IllegalActionError:
+        row = int(self.rows[index])
+        return IllegalActionError(f"Game {row}: {self.table(index).problem_with(action)}", row)

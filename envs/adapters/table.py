@@ -1,5 +1,6 @@
 """One game with no dice of its own: the caller decides every roll."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,15 +10,19 @@ from icegames.envs.common.arrays import Array
 from icegames.envs.common.errors import IceGamesError, IllegalActionError, brief
 from icegames.envs.common.validation import require, whole_number
 from icegames.envs.core.game import NOT_OVER, Position
+from icegames.envs.core.reading import ONLY_ROW, Reader, reader_for, scores_of
 from icegames.envs.core.setup import Setup
 from icegames.envs.jit.memory import copy_records
 from icegames.envs.render.scene import Scene
 
-_ONLY_ROW = np.zeros(1, np.int64)
+_PENDING = "A chance step is pending. Call roll() first."
 
 
 class Table:
-    """For planners, replays and tests. Chance steps wait until `roll` resolves them."""
+    """One game for planners, replays and tests. Chance steps wait until `roll` resolves them.
+
+    Its actions and observations are those of its view, which it takes from the env that made it.
+    """
 
     def __init__(self, setup: Setup, states: Array | None = None) -> None:
         self.setup = setup
@@ -27,8 +32,9 @@ class Table:
         else:
             self.states = copy_records(states)
 
-    def copy(self) -> "Table":
-        return Table(self.setup, self.states)
+    def copy(self, view: str | None = None) -> "Table":
+        """An independent copy, with another view if one is given."""
+        return Table(self.setup.with_view(view), self.states)
 
     @property
     def chances(self) -> int:
@@ -37,6 +43,7 @@ class Table:
 
     @property
     def player(self) -> int:
+        """The seat that is to act, or whose roll is pending."""
         return int(self.states["player"][0])
 
     @property
@@ -45,66 +52,85 @@ class Table:
 
     def roll(self, outcome: int) -> None:
         """Resolve the pending chance step. A die's outcome is its face minus 1."""
-        require(self.chances, "No chance step is pending.")
-        number = whole_number(outcome)
-        require(
-            number is not None and 0 <= number < self.chances,
-            f"This chance step has outcomes 0 to {self.chances - 1}; got {brief(outcome)}.",
-        )
-        self.setup.loops.roll(self.setup.rules, self.states, number)
+        number, chances = whole_number(outcome), self.chances
+        require(chances, "No chance step is pending.")
+        if number is None or not 0 <= number < chances:
+            raise IceGamesError(
+                f"This chance step has outcomes 0 to {chances - 1}; got {brief(outcome)}."
+            )
+        self.setup.loops.roll(self.setup.rules, self.states, np.array([number]))
+
+    def observation(self, seat: int | None = None, view: str | None = None) -> Array:
+        """What a seat sees, at any step. float32, in the shape of the view's space.
+
+        Args:
+            seat: By default `player`.
+            view: By default the table's own.
+        """
+        last = self.setup.players - 1
+        if seat is not None and (whole_number(seat) is None or not 0 <= seat <= last):
+            raise IceGamesError(f"Give a seat from 0 to {last}; got {brief(seat)}.")
+        return self._reader(view).observation(self.states, seat)
+
+    def action_mask(self, view: str | None = None) -> Array:
+        """int8 `[actions]`. It holds one do-nothing action if nobody is to act."""
+        return self._reader(view).action_mask(self.states)
+
+    def key(self) -> bytes:
+        """For transposition tables: in one set-up, equal exactly when the positions are."""
+        if hasattr(self.setup.game, "write_key"):
+            return self._reader(None).key(self.states)
+        return json.dumps(self.position()).encode()
 
     def legal_actions(self) -> list[int]:
-        if self.chances or self.is_over:
-            return []
-        setup, seats = self.setup, np.full(1, self.player)
-        mask = np.empty((1, setup.action_count), np.int8)
-        setup.loops.write_masks(
-            setup.rules, self.states, _ONLY_ROW, seats, mask, setup.new_action_list()
-        )
-        actions: list[int] = np.flatnonzero(mask).tolist()
-        return actions
+        """In order; none at a chance step or once the game is over."""
+        return [] if self.chances or self.is_over else self.action_mask().nonzero()[0].tolist()
 
     def play(self, action: int) -> None:
+        """Make a move, and stop at any chance step. An illegal one raises and changes nothing."""
         if problem := self.problem_with(action):
             raise IllegalActionError(problem)
-        self.setup.loops.play(self.setup.rules, self.states, int(action))
+        actions = np.array([self._game_action(int(action))])
+        self.setup.loops.play(self.setup.rules, self.states, actions)
 
     def problem_with(self, action: object) -> str | None:
         """Why `action` cannot be played now, or None if it can."""
         number, setup = whole_number(action), self.setup
-        if number is None or not 0 <= number < setup.action_count:
-            last = setup.action_count - 1
+        if number is None or not 0 <= number < setup.observer.action_count:
+            last = setup.observer.action_count - 1
             return f"An action is an integer from 0 to {last}; got {brief(action)}."
         if self.is_over:
             return "The game is over."
         if self.chances:
-            return "A chance step is pending. Call roll() first."
-        if number in self.legal_actions():
+            return _PENDING
+        if self.action_mask()[number]:
             return None
+        if setup.observer.own_actions:
+            return f"player_{self.player}'s action {number} is masked in the {setup.view} view."
         rule = setup.game.objection(setup.options, self.position(), number)
         return f"player_{self.player} cannot {self.describe(number)} (action {number}): {rule}."
 
     def describe(self, action: int) -> str:
         """An action of the player to act, in words."""
-        require(
-            not self.is_over and whole_number(action) in range(self.setup.action_count),
-            f"{brief(action)} is not an action in this position.",
-        )
-        return self.setup.game.describe(self.setup.options, self.position(), int(action))
+        require(not self.chances, _PENDING)
+        known = not self.is_over and whole_number(action) in range(self.setup.observer.action_count)
+        move = self._game_action(int(action)) if known else -1
+        require(move >= 0, f"{brief(action)} is not an action in this position.")
+        return self.setup.game.describe(self.setup.options, self.position(), move)
 
     def payoffs(self) -> list[float]:
-        """All the reward that each seat has earned so far."""
-        return self._score()[0]
+        """All the reward that each seat has earned so far, without shaping."""
+        return self._scores(0)
 
     def standings(self) -> list[int]:
-        return self._score()[1]
+        return self._scores(1)
 
     def ranks(self) -> list[int]:
         """1 for the best, with ties sharing a rank; 0 until known."""
-        return self._score()[2]
+        return self._scores(2)
 
     def position(self) -> Position:
-        require(not self.chances, "A chance step is pending. Call roll() first.")
+        """Everything on the table as a JSON-ready dict, at any step."""
         setup = self.setup
         return {"game": setup.id, **setup.game.to_position(setup.options, self.states[0])}
 
@@ -128,11 +154,18 @@ class Table:
         self.states = states
 
     def scene(self) -> Scene:
+        require(not self.chances, _PENDING)
         scene: Scene = self.setup.game.scene(self.setup.options, self.position())
         return scene
 
-    def _score(self) -> tuple[list[float], list[int], list[int]]:
-        shape = (1, self.setup.players)
-        payoffs, standings, ranks = np.empty(shape), np.empty(shape, int), np.empty(shape, int)
-        self.setup.loops.score(self.setup.rules, self.states, _ONLY_ROW, payoffs, standings, ranks)
-        return payoffs[0].tolist(), standings[0].tolist(), ranks[0].tolist()
+    def _reader(self, view: str | None) -> Reader:
+        return reader_for(self.setup.with_view(view))
+
+    def _game_action(self, action: int) -> int:
+        if not self.setup.observer.own_actions:
+            return action
+        return int(self._reader(None).game_actions(self.states)[action])
+
+    def _scores(self, kind: int) -> list[Any]:
+        values: list[Any] = scores_of(self.setup, self.states, ONLY_ROW)[kind][0].tolist()
+        return values

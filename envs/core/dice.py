@@ -9,9 +9,12 @@ import numpy as np
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.errors import IceGamesError, brief
 from icegames.envs.jit.compile import helper
-from icegames.envs.jit.memory import Struct, record_type
+from icegames.envs.jit.structs import Struct, field
 
-DICE = record_type(("counter", "u8"))
+
+class Dice(Struct):
+    counter: Any = field("u8")
+
 
 # The constants of the SplitMix64 generator.
 _STEP = np.uint64(0x9E3779B97F4A7C15)
@@ -29,7 +32,7 @@ def scramble(value: int) -> int:
 
 
 @helper
-def below(dice: Struct, count: int) -> int:
+def below(dice: Dice, count: int) -> int:
     """A uniform draw from 0 to `count - 1`, for `count` under 2**31."""
     dice.counter += _STEP
     return (((scramble(dice.counter) >> 32) & 0xFFFFFFFF) * count) >> 32
@@ -49,7 +52,7 @@ def new_dice(seed: int | None, count: int, purpose: int = 0) -> Array:
     Games use purpose 0. Agents use another, so that an agent and a game may share a seed.
     """
     sequence = np.random.SeedSequence(checked_seed(seed), spawn_key=(purpose,))
-    return sequence.generate_state(count, np.uint64).view(DICE)
+    return sequence.generate_state(count, np.uint64).view(Dice.dtype)
 
 
 class Seeding:

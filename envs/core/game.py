@@ -3,20 +3,27 @@
 from collections.abc import Hashable, Mapping
 from typing import Any, ClassVar, Protocol, TypeAlias
 
-import numpy as np
-
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.validation import Checked
-from icegames.envs.jit.memory import Struct
+from icegames.envs.core.views import View
+from icegames.envs.jit.structs import Ints, Struct
 
 Position: TypeAlias = dict[str, Any]
 
-# Every state starts with these fields.
-TURN_FIELDS = (
-    ("player", "i8"),  # who acts next; once the game is over, the winner or offender, if any
-    ("chances", "i8"),  # equally likely outcomes of the pending chance step; 0 if there is none
-    ("ending", "i8"),
-)
+
+class Rules(Struct):
+    """A game's options, packed for its kernels. Each game adds its own fields."""
+
+    players: int
+
+
+class State(Struct):
+    """All that changes in one game, but for its dice. Each game adds its own fields."""
+
+    player: int  # who acts next; once the game is over, the winner or offender, if any
+    chances: int  # equally likely outcomes of the pending chance step; 0 if there is none
+    ending: int
+
 
 # Endings. Environments and referees forfeit a game; the rules never do.
 NOT_OVER, TERMINATED, TRUNCATED, FORFEITED = range(4)
@@ -25,6 +32,7 @@ FORFEIT_REWARD = -1.0
 # A standing is a place (1, 2, ...) or one of these. Lower is better.
 PLAYING, OUT = 100, 101
 
+KEY_WORDS = 256
 MAX_CYCLES = 1_000_000  # keeps the share of time used exact enough in a float32
 
 
@@ -37,6 +45,10 @@ class GameOptions(Checked):
     file_options: ClassVar[tuple[str, ...]] = ()
 
     players: int
+
+    @property
+    def rivals(self) -> int:
+        return self.players - 1
 
     @classmethod
     def choices(cls) -> dict[str, tuple[str, ...]]:
@@ -55,58 +67,61 @@ class GameOptions(Checked):
 
 
 class Game(Hashable, Protocol):
-    """`rules` and `state` are records; the kernels among these functions are `helper`s."""
+    """`rules` and `state` are of the game's own types; the kernels are `helper`s.
+
+    A game may also have:
+        potential(rules, state, seat, workspace): a kernel for `shaping=`; about 0 at the start
+            and 1 at the goal.
+        workspace_shape(options): the rows and columns of the float32 scratch array that its
+            views, potential and heuristics share.
+        write_key(rules, state, out): a kernel that makes `Table.key` quick. It fills up to
+            `KEY_WORDS` of `out` and returns how many.
+    """
 
     __name__: str
     NAME: str
     VERSION: int
-    STATE: np.dtype[np.void]  # starts with TURN_FIELDS
-    SHOWN: np.dtype[np.void]  # what `observe` remembers of its last drawing; zeros mean blank
     FATE_NAMES: tuple[str, ...]  # words for taking a place and for being OUT, if worth reporting
+    VIEWS: Mapping[str, View]  # by name; "plain" is the default
     Options: type[GameOptions]
+    State: type[State]
 
     def build_rules(self, options: Any) -> Array:
         """Everything that the kernels need from the options, as a length-1 structured array."""
 
     def action_count(self, options: Any) -> int: ...
 
-    def observation_shapes(self, options: Any) -> dict[str, tuple[int, ...]]:
-        """The parts of the observation vector, in order."""
-
-    def start(self, rules: Struct, state: Struct) -> None:
+    def start(self, rules: Any, state: Any) -> None:
         """Kernel: set up a new game in a state of zeros."""
 
-    def roll(self, rules: Struct, state: Struct, outcome: int) -> None:
+    def roll(self, rules: Any, state: Any, outcome: int) -> None:
         """Kernel: resolve the pending chance step."""
 
-    def play(self, rules: Struct, state: Struct, action: int) -> None:
+    def play(self, rules: Any, state: Any, action: int) -> None:
         """Kernel: make a legal move."""
 
-    def resume(self, rules: Struct, state: Struct) -> None:
+    def resume(self, rules: Any, state: Any) -> None:
         """Kernel: work out what a state derives from its other fields, after they were set."""
 
-    def is_legal(self, rules: Struct, state: Struct, action: int) -> bool:
+    def is_legal(self, rules: Any, state: Any, action: int) -> bool:
         """Kernel: whether the player to act may take this action from the action space."""
 
-    def legal_actions(self, rules: Struct, state: Struct, out: Array) -> int:
+    def legal_actions(self, rules: Any, state: Any, out: Ints) -> int:
         """Kernel: list the legal actions in `out`, in order, and return how many there are."""
 
-    def idle_action(self, rules: Struct, state: Struct, seat: int) -> int:
+    def idle_action(self, rules: Any, state: Any, seat: int) -> int:
         """Kernel: the one action in the mask of a player who is not to act."""
 
-    def observe(self, rules: Struct, state: Struct, seat: int, out: Array, shown: Struct) -> None:
-        """Kernel: turn `out`, the drawing that `shown` describes, into `seat`'s observation."""
-
-    def payoff(self, rules: Struct, state: Struct, seat: int) -> float:
+    def payoff(self, rules: Any, state: Any, seat: int) -> float:
         """Kernel: all the reward that `seat` has earned in this game so far."""
 
-    def standing(self, rules: Struct, state: Struct, seat: int) -> int:
+    def standing(self, rules: Any, state: Any, seat: int) -> int:
         """Kernel: the place that `seat` has taken, or PLAYING, or OUT."""
 
-    def to_position(self, options: Any, state: Struct) -> Position:
+    def to_position(self, options: Any, state: Any) -> Position:
         """The position, without its `game` key."""
 
-    def from_position(self, options: Any, position: Mapping[str, Any], state: Struct) -> None:
+    def from_position(self, options: Any, position: Mapping[str, Any], state: Any) -> None:
         """Check a position and write it into a state of zeros."""
 
     def describe(self, options: Any, position: Position, action: int) -> str:
@@ -119,9 +134,9 @@ class Game(Hashable, Protocol):
         """The `Scene` to draw."""
 
 
-def outcome_of(state: Struct, reason: str, names_player: bool) -> dict[str, Any] | None:
+def outcome_of(state: State, reason: str, names_player: bool) -> dict[str, Any] | None:
     """A position's `outcome`; `reason` is the game's word for ending by its rules."""
-    ending, player = int(state["ending"]), int(state["player"])
+    ending, player = int(state.ending), int(state.player)
     if ending == NOT_OVER:
         return None
     if ending == TERMINATED:

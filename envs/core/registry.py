@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from icegames.envs.common.errors import IceGamesError, brief, unknown
-from icegames.envs.common.validation import require
+from icegames.envs.common.validation import require, validated
 from icegames.envs.core.game import Game
 from icegames.envs.core.setup import Setup
 
@@ -30,7 +30,7 @@ def make_setup(game: str, /, **options: Any) -> Setup:
 
     Args:
         game: A name such as "ice_dice", or a versioned one such as "ice_dice-v0".
-        **options: The game's options.
+        **options: The game's options, and any of `view`, `shaping` and `gamma`.
     """
     return Setup(find_game(game).__name__, options)
 
@@ -44,6 +44,7 @@ def setup_without_files(game: str, options: Mapping[str, Any]) -> Setup:
             isinstance(value, list) or value in model.choices()[name],
             f"Here {name} is a shipped name or a list of lines, never a file; got {brief(value)}.",
         )
+    validated(model, options, "option")  # which refuses a view or shaping
     return make_setup(game, **options)
 
 

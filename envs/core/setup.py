@@ -4,46 +4,78 @@ import functools
 import hashlib
 import importlib
 import math
+import numbers
 import threading
 from collections.abc import Mapping
 from typing import Any, cast
 
 import numpy as np
-from gymnasium import spaces
 
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.errors import IceGamesError, brief
-from icegames.envs.common.validation import validated
+from icegames.envs.common.validation import one_of, require, validated
 from icegames.envs.core.game import Game
-from icegames.envs.core.loops import Loops, loops_for
+from icegames.envs.core.loops import Loops
+from icegames.envs.core.observer import Observer
+
+# What a learner is shown and paid, with the defaults. These are no part of the game.
+LEARNING_AIDS = {"view": "plain", "shaping": 0.0, "gamma": 0.99}
 
 
 class Setup:
-    """A game and its checked options. It never changes, so everything may share one."""
+    """A game and its checked options, from `make_setup`. It never changes, so it may be shared.
+
+    Attributes:
+        id: The versioned name, such as "ice_dice-v0".
+        name: The name without the version.
+        players: The number of seats.
+        view: How positions are shown: "plain", "compact", "planes" or "moves".
+        shaping: The weight of the potential in environments' rewards; 0 for none.
+        gamma: The discount that shaping assumes for each of a seat's own decisions.
+    """
 
     def __init__(self, module: str, options: Mapping[str, Any]) -> None:
         self.game = cast(Game, importlib.import_module(module))
-        self.options = validated(self.game.Options, options, "option")
+        own = {name: value for name, value in options.items() if name not in LEARNING_AIDS}
+        self.options = validated(self.game.Options, own, "option")
         self.name = self.game.NAME
         self.id = f"{self.name}-v{self.game.VERSION}"
         self.players = self.options.players
         self.rules = self.game.build_rules(self.options)
         self.fingerprint = hashlib.sha256(self.id.encode() + self.rules.tobytes()).digest()
-        self.loops: Loops = loops_for(self.game)
-        self.action_count = self.game.action_count(self.options)
-        self.observation_parts: dict[str, tuple[slice, tuple[int, ...]]] = {}
-        self.observation_size = 0
-        for part, shape in self.game.observation_shapes(self.options).items():
-            start = self.observation_size
-            self.observation_size += math.prod(shape)
-            self.observation_parts[part] = (slice(start, self.observation_size), shape)
+        self.loops = Loops(self.game)
+        self.action_count = self.game.action_count(self.options)  # the game's, whatever the view
+        self.has_potential = hasattr(self.game, "potential")
+        self._workspace_shape = getattr(self.game, "workspace_shape", lambda _: (0, 0))(
+            self.options
+        )
+        self._observers: dict[str, Observer] = {}
+        self._set_aids(**{name: options.get(name, value) for name, value in LEARNING_AIDS.items()})
+
+    def _set_aids(self, view: str, shaping: float, gamma: float) -> None:
+        self.view = one_of("view", view, tuple(self.game.VIEWS))
+        if view not in self._observers:
+            self._observers[view] = Observer(self.game, self.options, view)
+        self.observer = self._observers[view]
+        self.shaping, self.gamma = _number("shaping", shaping), _number("gamma", gamma)
+        require(0 <= gamma <= 1, f"gamma is from 0 to 1; got {brief(gamma)}.")
+        require(self.has_potential or not shaping, f"{self.id} has no potential for shaping.")
 
     @property
     def module(self) -> str:
         return self.game.__name__
 
+    @property
+    def aids(self) -> dict[str, Any]:
+        return {"view": self.view, "shaping": self.shaping, "gamma": self.gamma}
+
+    @property
+    def plain(self) -> "Setup":
+        """The same game with the plain view, whose actions are the game's own, and no shaping."""
+        return self if self.aids == LEARNING_AIDS else self.with_options(**LEARNING_AIDS)
+
     def option_values(self) -> dict[str, Any]:
-        """Every option, JSON-ready, with the contents of any file in place of its path."""
+        """The game's options, JSON-ready, with the contents of any file in place of its path."""
         return self.options.model_dump()
 
     def in_words(self) -> str:
@@ -53,7 +85,16 @@ class Setup:
         return f"{self.name} with {', '.join(changes)}" if changes else self.name
 
     def with_options(self, **changes: Any) -> "Setup":
-        return Setup(self.module, self.option_values() | changes)
+        """A set-up like this one, with some options, or the view, shaping or gamma, changed."""
+        if changes.keys() - LEARNING_AIDS.keys():
+            return Setup(self.module, self.option_values() | self.aids | changes)
+        twin = object.__new__(Setup)  # the rules stay the same, so they are shared
+        vars(twin).update(vars(self))
+        twin._set_aids(**self.aids | changes)
+        return twin
+
+    def with_view(self, view: str | None) -> "Setup":
+        return self if view is None or view == self.view else self.with_options(view=view)
 
     def differences(self, other: "Setup", ignoring: tuple[str, ...] = ()) -> str:
         """In words, how this differs from `other` as a task; "" if it does not."""
@@ -78,29 +119,22 @@ class Setup:
             return False
 
     def new_states(self, count: int) -> Array:
-        return np.zeros(count, self.game.STATE)
+        return self.game.State.zeros(count)
 
     def new_action_list(self) -> Array:
         """Room for `legal_actions`, with a spare slot so that it may write before it counts."""
         return np.zeros(self.action_count + 1, np.int64)
 
     def workspace(self) -> Array:
-        """This thread's float32 scratch array for the game's geometry. It only saves work."""
-        shape = getattr(self.game, "workspace_shape", lambda _: (0, 0))(self)
-        return _workspace(shape, self.fingerprint, threading.get_ident())
+        """This thread's scratch array for the game's geometry. What it keeps only saves work."""
+        return _workspace(self._workspace_shape, self.fingerprint, threading.get_ident())
 
-    def vector_space(self) -> spaces.Box:
-        return spaces.Box(0.0, 1.0, (self.observation_size,), np.float32)
-
-    def observation_space(self) -> spaces.Dict:
-        mask = spaces.Box(0, 1, (self.action_count,), np.int8)
-        return spaces.Dict({"observation": self.vector_space(), "action_mask": mask})
-
-    def action_space(self) -> "spaces.Discrete[np.int64]":
-        return spaces.Discrete(self.action_count)
+    def new_workspace(self, most_rows: int = 2**62) -> Array:
+        rows, columns = self._workspace_shape
+        return np.zeros((min(rows, most_rows), columns), np.float32)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Setup, (self.module, self.option_values())  # modules do not pickle
+        return Setup, (self.module, self.option_values() | self.aids)  # modules do not pickle
 
     def __deepcopy__(self, memo: object) -> "Setup":
         return self
@@ -112,6 +146,12 @@ class Setup:
 @functools.lru_cache(maxsize=16)
 def _workspace(shape: tuple[int, int], fingerprint: bytes, thread: int) -> Array:
     return np.zeros(shape, np.float32)
+
+
+def _number(name: str, value: Any) -> float:
+    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    require(is_number and math.isfinite(value), f"{name} is a number; got {brief(value)}.")
+    return float(value)
 
 
 def _short(value: object) -> str:

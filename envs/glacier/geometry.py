@@ -1,14 +1,22 @@
 """What lies ahead on a sheet: the dry way to the goal, and what the next crack could sink."""
 
-from icegames.envs.common.arrays import Array
 from icegames.envs.core.game import PLAYING
-from icegames.envs.core.setup import Setup
 from icegames.envs.glacier.moves import find_endpoints
-from icegames.envs.glacier.state import MAX_PLAYERS, TIES_REROLL, TIES_TO_PLAYER
+from icegames.envs.glacier.options import Options
+from icegames.envs.glacier.state import MAX_PLAYERS, TIES_REROLL, TIES_TO_PLAYER, Rules, State
 from icegames.envs.glacier.water import add_shores, flood, lay_units, whole_row, widen
-from icegames.envs.jit.bits import STRIDE, count_bits, has_square, row_of, trailing_zeros
+from icegames.envs.jit.bits import (
+    STRIDE,
+    Bitboard,
+    column_of,
+    count_bits,
+    has_square,
+    row_of,
+    trailing_zeros,
+)
 from icegames.envs.jit.compile import helper
-from icegames.envs.jit.memory import Struct, scratch
+from icegames.envs.jit.memory import scratch
+from icegames.envs.jit.structs import Floats, Ints
 
 # The rows of `workspace`. Each has a value for each square.
 STEPS = 0  # dry steps to the goal
@@ -18,12 +26,12 @@ SPARED = 3  # + seat: the share with which it could sink that player and not the
 _ROWS = SPARED + MAX_PLAYERS
 
 
-def workspace_shape(setup: Setup) -> tuple[int, int]:
+def workspace_shape(options: Options) -> tuple[int, int]:
     return _ROWS, STRIDE * STRIDE
 
 
 @helper
-def survival(rules: Struct) -> float:
+def survival(rules: Rules) -> float:
     """The chance to live through a contest."""
     if rules.ties == TIES_REROLL:
         return 1 / 2
@@ -31,7 +39,7 @@ def survival(rules: Struct) -> float:
 
 
 @helper
-def _grow(rules: Struct, water: Array, reached: Array) -> None:
+def _grow(rules: Rules, water: Bitboard, reached: Bitboard) -> None:
     """Add the ice that is one step away."""
     above, everything = 0, whole_row(rules)
     for row in range(rules.height):
@@ -41,7 +49,7 @@ def _grow(rules: Struct, water: Array, reached: Array) -> None:
 
 
 @helper
-def nearest_steps(rules: Struct, water: Array, squares: Array) -> int:
+def nearest_steps(rules: Rules, water: Bitboard, squares: Bitboard) -> int:
     """Dry steps to the goal from the nearest of `squares`, which must include some ice."""
     reached, steps = scratch(), 0
     reached[rules.height - 1] = 1 << (rules.width - 1)
@@ -56,8 +64,24 @@ def nearest_steps(rules: Struct, water: Array, squares: Array) -> int:
 
 
 @helper
-def steps_from(rules: Struct, water: Array, square: int) -> int:
+def _straight_steps(rules: Rules, row: int, column: int) -> int:
+    return max(rules.height - 1 - row, rules.width - 1 - column)
+
+
+@helper
+def _is_dry_from(rules: Rules, water: Bitboard, row: int, column: int) -> bool:
+    """Whether no water lies between a square and the goal, so that the way needs no search."""
+    wet = 0
+    for line in range(row, rules.height):
+        wet |= water[line]
+    return wet >> column == 0
+
+
+@helper
+def steps_from(rules: Rules, water: Bitboard, square: int) -> int:
     """Dry steps to the goal from a square or, if that is water, from the best of its shore."""
+    if _is_dry_from(rules, water, row_of(square), column_of(square)):
+        return _straight_steps(rules, row_of(square), column_of(square))
     squares = scratch()
     if has_square(water, square):
         add_shores(rules, water, square, 0, squares)
@@ -67,7 +91,20 @@ def steps_from(rules: Struct, water: Array, square: int) -> int:
 
 
 @helper
-def note_steps(rules: Struct, state: Struct, workspace: Array) -> None:
+def potential(rules: Rules, state: State, seat: int, workspace: Floats) -> float:
+    """How much of the way is done: 0 at the start and 1 on the goal."""
+    longest = max(rules.height, rules.width) - 1
+    return 1 - steps_from(rules, state.water, state.tokens[seat]) / longest
+
+
+@helper
+def rounds_of_lead(own_steps: int, steps: int, moves_first: bool) -> float:
+    """How much sooner than a rival a player arrives, if both walk straight there."""
+    return (steps + 1) // 2 - (own_steps + 1) // 2 + (0.5 if moves_first else -0.5)
+
+
+@helper
+def note_steps(rules: Rules, state: State, workspace: Floats) -> None:
     """Fill the STEPS row for the mover's targets and for every token on dry ice."""
     wanted, reached, steps, missing = scratch(), scratch(), 0, 1
     for row in range(rules.height):
@@ -75,6 +112,13 @@ def note_steps(rules: Struct, state: Struct, workspace: Array) -> None:
     for seat in range(rules.players):
         wanted[row_of(state.tokens[seat])] |= 1 << (state.tokens[seat] & 63)
     reached[rules.height - 1] = 1 << (rules.width - 1)
+    if _is_dry_from(rules, state.water, 0, 0):
+        missing = 0
+        for row in range(rules.height):
+            while wanted[row]:
+                column = trailing_zeros(wanted[row])
+                workspace[STEPS, row * STRIDE + column] = _straight_steps(rules, row, column)
+                wanted[row] &= wanted[row] - 1
     while missing:
         missing = 0
         for row in range(rules.height):
@@ -89,7 +133,9 @@ def note_steps(rules: Struct, state: Struct, workspace: Array) -> None:
 
 
 @helper
-def try_crack(rules: Struct, state: Struct, shape: int, turns: int, dot: int, water: Array) -> bool:
+def try_crack(
+    rules: Rules, state: State, shape: int, turns: int, dot: int, water: Bitboard
+) -> bool:
     """Whether a crack would sink anything. If so, `water` is set to all the water after it."""
     north, west = scratch(), scratch()
     for row in range(rules.height):
@@ -105,12 +151,12 @@ def try_crack(rules: Struct, state: Struct, shape: int, turns: int, dot: int, wa
 
 @helper
 def note_threats(
-    rules: Struct, state: Struct, placer: int, squares: Array, count: int, workspace: Array
+    rules: Rules, state: State, placer: int, squares: Ints, count: int, workspace: Floats
 ) -> None:
     """Fill the rows after STEPS for `squares[:count]`, given who places the next crack."""
     endpoints, water = scratch(), scratch()
     find_endpoints(rules, state, endpoints)
-    # Each note first gathers a bit for every shape that can do it, then becomes a share.
+    # Each value first gathers a bit for every shape that can do it, then becomes a share.
     for kind in range(SINKABLE, SPARED + rules.players):
         for i in range(count):
             workspace[kind, squares[i]] = 0
@@ -132,14 +178,14 @@ def note_threats(
 
 @helper
 def _note_cave_in(
-    rules: Struct,
-    state: Struct,
+    rules: Rules,
+    state: State,
     placer: int,
-    water: Array,
+    water: Bitboard,
     shape_bit: int,
-    squares: Array,
+    squares: Ints,
     count: int,
-    workspace: Array,
+    workspace: Floats,
 ) -> None:
     sunk_seats = 0
     for seat in range(rules.players):

@@ -1,20 +1,19 @@
 """Which moves are legal in Glacier Collapse. Each `find_` kernel fills `state.targets`."""
 
-from icegames.envs.common.arrays import Array
-from icegames.envs.glacier.state import CRACK, MOVE
+from icegames.envs.glacier.state import CRACK, MOVE, Rules, State
 from icegames.envs.glacier.water import add_shores, water_near, whole_row, widen
-from icegames.envs.jit.bits import STRIDE, column_of, has_square, row_of, trailing_zeros
+from icegames.envs.jit.bits import STRIDE, Bitboard, column_of, has_square, row_of, trailing_zeros
 from icegames.envs.jit.compile import helper
-from icegames.envs.jit.memory import Struct
+from icegames.envs.jit.structs import Ints
 
 
 @helper
-def _ice(rules: Struct, state: Struct, row: int) -> int:
+def _ice(rules: Rules, state: State, row: int) -> int:
     return whole_row(rules) & ~state.water[row] if 0 <= row < rules.height else 0
 
 
 @helper
-def find_destinations(rules: Struct, state: Struct) -> None:
+def find_destinations(rules: Rules, state: State) -> None:
     """Where the mover may walk or cross to; or, if they are in the water, climb out."""
     token = state.tokens[state.player]
     row, on_ice = row_of(token), not has_square(state.water, token)
@@ -35,22 +34,21 @@ def find_destinations(rules: Struct, state: Struct) -> None:
 
 
 @helper
-def crossings(state: Struct, row: int) -> int:
+def crossings(state: State, row: int) -> int:
     """The squares of a row that the mover can reach only by crossing water."""
     if state.phase != MOVE:
         return 0
     i = row - row_of(state.tokens[state.player]) + 2
-    squares: int = state.targets[row] & ~(state.walks[i] if 0 <= i < 5 else 0)
-    return squares
+    return state.targets[row] & ~(state.walks[i] if 0 <= i < 5 else 0)
 
 
 @helper
-def needs_contest(state: Struct, square: int) -> bool:
+def needs_contest(state: State, square: int) -> bool:
     return (crossings(state, row_of(square)) >> column_of(square)) & 1 != 0
 
 
 @helper
-def find_endpoints(rules: Struct, state: Struct, out: Array) -> bool:
+def find_endpoints(rules: Rules, state: State, out: Bitboard) -> bool:
     """Set `out` to the points that a crack's dot may go on. Returns whether there is any."""
     found = 0
     out[0] = 0
@@ -67,7 +65,7 @@ def find_endpoints(rules: Struct, state: Struct, out: Array) -> bool:
 
 
 @helper
-def decode(rules: Struct, action: int) -> tuple[int, int]:
+def decode(rules: Rules, action: int) -> tuple[int, int]:
     """An action's plane, and its square or point."""
     line = action // rules.width
     plane = line // rules.height
@@ -75,13 +73,13 @@ def decode(rules: Struct, action: int) -> tuple[int, int]:
 
 
 @helper
-def is_legal(rules: Struct, state: Struct, action: int) -> bool:
+def is_legal(rules: Rules, state: State, action: int) -> bool:
     plane, square = decode(rules, action)
     return (plane > 0) == (state.phase == CRACK) and has_square(state.targets, square)
 
 
 @helper
-def legal_actions(rules: Struct, state: Struct, out: Array) -> int:
+def legal_actions(rules: Rules, state: State, out: Ints) -> int:
     count, area = 0, rules.height * rules.width
     plane = area if state.phase == CRACK else 0
     for row in range(rules.height):
@@ -98,6 +96,5 @@ def legal_actions(rules: Struct, state: Struct, out: Array) -> int:
 
 
 @helper
-def idle_action(rules: Struct, state: Struct, seat: int) -> int:
-    action: int = row_of(state.tokens[seat]) * rules.width + column_of(state.tokens[seat])
-    return action
+def idle_action(rules: Rules, state: State, seat: int) -> int:
+    return row_of(state.tokens[seat]) * rules.width + column_of(state.tokens[seat])

@@ -4,7 +4,6 @@ import functools
 from itertools import pairwise
 from typing import Annotated, Any, ClassVar, Self
 
-import numpy as np
 from pydantic import Field, field_validator, model_validator
 
 from icegames.envs.common.arrays import Array
@@ -13,7 +12,7 @@ from icegames.envs.common.files import shipped_names
 from icegames.envs.common.validation import is_pair, one_of, require
 from icegames.envs.core.game import MAX_CYCLES, GameOptions
 from icegames.envs.glacier.cracks import CrackSet, load_cracks, stroke_points
-from icegames.envs.glacier.state import MAX_PLAYERS, MAX_SIDE, MIN_SIDE, RULES, TIE_RULES
+from icegames.envs.glacier.state import MAX_PLAYERS, MAX_SIDE, MIN_SIDE, TIE_RULES, Rules
 from icegames.envs.jit.bits import to_square
 
 Reward = Annotated[float, Field(ge=-1_000_000, le=1_000_000)]
@@ -106,21 +105,21 @@ def action_count(options: Options) -> int:
 
 
 def build_rules(options: Options) -> Array:
-    packed = np.zeros(1, RULES)
-    rules = packed[0]
-    rules["players"], rules["round_limit"] = options.players, options.max_cycles
-    rules["height"], rules["width"] = options.rows, options.columns
-    rules["goal"] = to_square((options.rows - 1, options.columns - 1))
-    rules["free_endpoints"] = options.endpoints == "free"
-    rules["ties"] = TIE_RULES.index(options.water_ties)
-    rules["place_rewards"][: options.players] = options.place_rewards[: options.players]
-    rules["eaten_reward"] = options.eaten_reward
+    packed = Rules.zeros(1)
+    rules: Rules = packed[0]
+    rules.players, rules.round_limit = options.players, options.max_cycles
+    rules.height, rules.width = options.rows, options.columns
+    rules.goal = to_square((options.rows - 1, options.columns - 1))
+    rules.free_endpoints = options.endpoints == "free"
+    rules.ties = TIE_RULES.index(options.water_ties)
+    rules.place_rewards[: options.players] = options.place_rewards[: options.players]
+    rules.eaten_reward = options.eaten_reward
     for index, shape in enumerate(options.crack_set.shapes):
         for turns in range(4):
             strokes = stroke_points(shape, turns)
             pairs = [pair for stroke in strokes for pair in pairwise(stroke)]
             units = list(dict.fromkeys((*min(a, b), a[1] == b[1]) for a, b in pairs))
-            rules["end_counts"][index], rules["unit_counts"][index] = len(strokes), len(units)
-            rules["ends"][index, turns, : len(strokes)] = [stroke[-1] for stroke in strokes]
-            rules["units"][index, turns, : len(units)] = units
+            rules.end_counts[index], rules.unit_counts[index] = len(strokes), len(units)
+            rules.ends[index, turns, : len(strokes)] = [stroke[-1] for stroke in strokes]
+            rules.units[index, turns, : len(units)] = units
     return packed

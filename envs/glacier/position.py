@@ -7,20 +7,22 @@ from pydantic import Field
 
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.validation import Pair, PositionModel, require_possible, validated
-from icegames.envs.core.game import OUT, PLAYING, Position, outcome_of
+from icegames.envs.core.game import FORFEITED, NOT_OVER, OUT, PLAYING, Position, outcome_of
 from icegames.envs.glacier.moves import find_endpoints
 from icegames.envs.glacier.options import Options, build_rules
+from icegames.envs.glacier.state import Rules, State
 from icegames.envs.glacier.water import flood
-from icegames.envs.jit.bits import NOWHERE, set_pairs, to_pair, to_pairs, to_square
-from icegames.envs.jit.compile import entry
-from icegames.envs.jit.memory import Struct
+from icegames.envs.jit.bits import set_pairs, to_pair, to_pairs, to_square
+from icegames.envs.jit.compile import entry, helper
+from icegames.envs.jit.structs import Ints
 
-_PHASES = ("move", "crack", "escape")
+_PHASES = ("move", "crack", "escape", "roll_shape", "roll_creatures", "roll_player")
+_CONTEST = _PHASES[-2:]
 _STATUS = {PLAYING: "ice", OUT: "eaten"}
 
 
 class _Written(PositionModel):
-    phase: Literal["move", "crack", "escape"]
+    phase: Literal["move", "crack", "escape", "roll_shape", "roll_creatures", "roll_player"]
     round: int = Field(ge=0)
     placer: int | None = Field(ge=0)
     shape: int | None = Field(ge=1, le=6)
@@ -29,55 +31,62 @@ class _Written(PositionModel):
     places: list[int | None]
     cracks: list[Annotated[list[int], Field(min_length=4, max_length=4)]]
     endpoints: list[Pair]
+    creatures: int | None = Field(None, ge=1, le=6)
+    crossing_to: Pair | None = None
 
 
-def to_position(options: Options, state: Struct) -> Position:
+def to_position(options: Options, state: State) -> Position:
     outcome = outcome_of(state, "ice_empty", names_player=False)
-    phase = "over" if outcome else _PHASES[state["phase"]]
-    standings = state["standings"][: options.players].tolist()
-    across = [[r, c, r, c + 1] for r, c in to_pairs(state["north"])]
-    down = [[r, c, r + 1, c] for r, c in to_pairs(state["west"])]
+    phase = "over" if outcome else _PHASES[state.phase]
+    standings = state.standings[: options.players].tolist()
+    across = [[r, c, r, c + 1] for r, c in to_pairs(state.north)]
+    down = [[r, c, r + 1, c] for r, c in to_pairs(state.west)]
+    contest = {"creatures": int(state.creatures) or None, "crossing_to": to_pair(state.crossing_to)}
     return {
         "phase": phase,
-        "player": None if outcome else int(state["player"]),
-        "round": int(state["round"]),
-        "placer": None if state["placer"] < 0 else int(state["placer"]),
-        "shape": int(state["shape"]) if phase == "crack" else None,
-        "tokens": [to_pair(square) for square in state["tokens"][: options.players]],
+        "player": None if outcome else int(state.player),
+        "round": int(state.rounds),
+        "placer": None if state.placer < 0 else int(state.placer),
+        "shape": int(state.roll) if phase == "crack" else None,
+        "tokens": [to_pair(square) for square in state.tokens[: options.players]],
         "status": [_STATUS.get(standing, "finished") for standing in standings],
         "places": [standing if standing < PLAYING else None for standing in standings],
         "cracks": sorted(across + down),
-        "endpoints": to_pairs(state["endpoints"]),
-        "water": to_pairs(state["water"]),
+        "endpoints": to_pairs(state.endpoints),
+        "water": to_pairs(state.water),
+        **(contest if phase in _CONTEST else {}),
         "outcome": outcome,
     }
 
 
-def from_position(options: Options, position: Mapping[str, Any], state: Struct) -> None:
+def from_position(options: Options, position: Mapping[str, Any], state: State) -> None:
     written = validated(_Written, position, "position key")
     written.check_seats(options.players, "tokens", "status", "places")
     _check_turn(options, written)
     _check_players(options, written)
     _check_cracks(options, written)
 
-    state["phase"], state["player"] = _PHASES.index(written.phase), written.player
-    state["round"], state["shape"] = written.round, written.shape or 0
-    state["placer"] = -1 if written.placer is None else written.placer
-    state["crossing_to"] = NOWHERE
+    state.phase, state.player = _PHASES.index(written.phase), written.player
+    state.rounds, state.roll = written.round, written.shape or 0
+    state.placer = -1 if written.placer is None else written.placer
+    state.creatures, state.crossing_to = written.creatures or 0, to_square(written.crossing_to)
     for seat, status in enumerate(written.status):
-        state["tokens"][seat] = to_square(written.tokens[seat])
-        state["standings"][seat] = written.places[seat] or (PLAYING if status == "ice" else OUT)
-    set_pairs(state["north"], [unit[:2] for unit in written.cracks if unit[0] == unit[2]])
-    set_pairs(state["west"], [unit[:2] for unit in written.cracks if unit[1] == unit[3]])
-    set_pairs(state["endpoints"], written.endpoints)
+        state.tokens[seat] = to_square(written.tokens[seat])
+        state.standings[seat] = written.places[seat] or (PLAYING if status == "ice" else OUT)
+    set_pairs(state.north, [unit[:2] for unit in written.cracks if unit[0] == unit[2]])
+    set_pairs(state.west, [unit[:2] for unit in written.cracks if unit[1] == unit[3]])
+    set_pairs(state.endpoints, written.endpoints)
 
     can_crack = _survey(build_rules(options), state)
-    require_possible(can_crack or written.phase != "crack", "no endpoint is free for the crack")
-    _check_water(written, to_pairs(state["water"]))
+    require_possible(
+        can_crack or written.phase not in ("crack", "roll_shape"),
+        "no endpoint is free for the crack",
+    )
+    _check_water(options, written, to_pairs(state.water))
 
 
 @entry
-def _survey(rules: Array, state: Struct) -> bool:
+def _survey(rules: Array, state: State) -> bool:
     """Work out the water, and whether a crack could be placed."""
     flood(rules[0], state.north, state.west, state.water)
     return find_endpoints(rules[0], state, state.targets)
@@ -89,7 +98,12 @@ def _check_turn(options: Options, written: _Written) -> None:
     require_possible((written.placer or 0) < options.players, "its placer is not a seat")
     require_possible((written.shape is not None) == cracking, "a shape goes with the crack phase")
     require_possible(
-        not cracking or written.placer == written.player, "in the crack phase the placer acts"
+        written.phase not in ("crack", "roll_shape") or written.placer == written.player,
+        "in the crack phase the placer acts",
+    )
+    require_possible(
+        (written.creatures is not None) == (written.phase == "roll_player"),
+        "the creatures' roll goes with the roll_player phase",
     )
     require_possible(written.status[written.player] == "ice", "the player to act is off the ice")
 
@@ -127,10 +141,33 @@ def _check_cracks(options: Options, written: _Written) -> None:
         require_possible(on_crack, f"no crack meets the endpoint {point}")
 
 
-def _check_water(written: _Written, water: list[list[int]]) -> None:
-    escaping = written.phase == "escape"
+def _check_water(options: Options, written: _Written, water: list[list[int]]) -> None:
+    if to := written.crossing_to:
+        is_ice = 0 <= to[0] < options.rows and 0 <= to[1] < options.columns and to not in water
+        require_possible(
+            is_ice and written.phase in _CONTEST, "a crossing is a contest for some ice"
+        )
+    escaping = written.phase in ("escape", *_CONTEST) and not to
     for seat, token in enumerate(written.tokens):
         if escaping and seat == written.player:
             require_possible(token in water, f"player_{seat} is escaping, but is not in water")
         elif written.status[seat] == "ice" and not (escaping and seat > written.player):
             require_possible(token not in water, f"player_{seat} stands on water at {token}")
+
+
+@helper
+def write_key(rules: Rules, state: State, out: Ints) -> int:
+    """All that a position holds, and no more."""
+    live, count = state.ending == NOT_OVER, 1
+    named = state.player * (live or state.ending == FORFEITED)
+    turn = state.phase | state.roll << 4 | state.creatures << 8 | (state.crossing_to + 1) << 12
+    out[0] = state.ending | named << 4 | (state.placer + 1) << 8 | state.rounds << 12
+    out[0] |= turn * live << 36
+    for seat in range(rules.players):
+        out[count] = state.tokens[seat] | state.standings[seat] << 16
+        count += 1
+    for row in range(rules.height):
+        out[count], out[count + 1] = state.north[row], state.west[row]
+        out[count + 2] = state.endpoints[row]
+        count += 3
+    return count

@@ -12,15 +12,16 @@ from icegames.envs.glacier.state import (
     ROLL_SHAPE,
     TIES_REROLL,
     TIES_TO_PLAYER,
+    Rules,
+    State,
 )
 from icegames.envs.glacier.water import flood, lay_units
 from icegames.envs.jit.bits import NOWHERE, column_of, has_square, row_of
 from icegames.envs.jit.compile import helper
-from icegames.envs.jit.memory import Struct
 
 
 @helper
-def start(rules: Struct, state: Struct) -> None:
+def start(rules: Rules, state: State) -> None:
     state.placer, state.sheet = -1, 1
     state.crossing_to = NOWHERE
     for seat in range(rules.players):
@@ -30,7 +31,7 @@ def start(rules: Struct, state: Struct) -> None:
 
 
 @helper
-def play(rules: Struct, state: Struct, action: int) -> None:
+def play(rules: Rules, state: State, action: int) -> None:
     plane, square = decode(rules, action)
     if plane > 0:
         _place_crack(rules, state, plane - 1, square)
@@ -44,10 +45,10 @@ def play(rules: Struct, state: Struct, action: int) -> None:
 
 
 @helper
-def roll(rules: Struct, state: Struct, outcome: int) -> None:
+def roll(rules: Rules, state: State, outcome: int) -> None:
     face = outcome + 1
     if state.phase == ROLL_SHAPE:
-        state.phase, state.chances, state.shape = CRACK, 0, face
+        state.phase, state.chances, state.roll = CRACK, 0, face
     elif state.phase == ROLL_CREATURES:
         state.phase, state.creatures = ROLL_PLAYER, face
     else:
@@ -59,36 +60,35 @@ def roll(rules: Struct, state: Struct, outcome: int) -> None:
 
 
 @helper
-def resume(rules: Struct, state: Struct) -> None:
+def resume(rules: Rules, state: State) -> None:
     flood(rules, state.north, state.west, state.water)
     for row in range(rules.height):
         for bits in (state.north[row], state.west[row], state.endpoints[row]):
             state.sheet = scramble(state.sheet + bits + 2)
-    if state.phase == CRACK:
+    state.chances = 6 * (state.phase >= ROLL_SHAPE)
+    if state.phase in (CRACK, ROLL_SHAPE):
         find_endpoints(rules, state, state.targets)
     else:
         find_destinations(rules, state)
 
 
 @helper
-def standing(rules: Struct, state: Struct, seat: int) -> int:
-    place: int = state.standings[seat]
-    return place
+def standing(rules: Rules, state: State, seat: int) -> int:
+    return state.standings[seat]
 
 
 @helper
-def payoff(rules: Struct, state: Struct, seat: int) -> float:
+def payoff(rules: Rules, state: State, seat: int) -> float:
     place = state.standings[seat]
     if place == PLAYING:
         return 0.0
-    reward: float = rules.eaten_reward if place == OUT else rules.place_rewards[place - 1]
-    return reward
+    return rules.eaten_reward if place == OUT else rules.place_rewards[place - 1]
 
 
 @helper
-def next_on_ice(rules: Struct, state: Struct, after: int) -> int:
+def next_on_ice(rules: Rules, state: State, after: int) -> int:
     """The next seat that is on the ice, going round the table; -1 if there is none."""
-    seat: int = after
+    seat = after
     for _ in range(rules.players):
         seat = (seat + 1) * int(seat + 1 < rules.players)
         if state.standings[seat] == PLAYING:
@@ -97,7 +97,7 @@ def next_on_ice(rules: Struct, state: Struct, after: int) -> int:
 
 
 @helper
-def _land(rules: Struct, state: Struct, square: int) -> None:
+def _land(rules: Rules, state: State, square: int) -> None:
     state.tokens[state.player] = square
     if square == rules.goal:
         place = 1
@@ -107,8 +107,8 @@ def _land(rules: Struct, state: Struct, square: int) -> None:
 
 
 @helper
-def _place_crack(rules: Struct, state: Struct, turns: int, dot: int) -> None:
-    shape, state.shape = state.shape, 0
+def _place_crack(rules: Rules, state: State, turns: int, dot: int) -> None:
+    shape, state.roll = state.roll, 0
     state.sheet = scramble(state.sheet + (dot * 4 + turns) * 8 + shape)
     if lay_units(rules, state.north, state.west, shape, turns, dot):
         flood(rules, state.north, state.west, state.water)
@@ -120,7 +120,7 @@ def _place_crack(rules: Struct, state: Struct, turns: int, dot: int) -> None:
 
 
 @helper
-def _end_contest(rules: Struct, state: Struct, survived: bool) -> None:
+def _end_contest(rules: Rules, state: State, survived: bool) -> None:
     far_side, state.crossing_to, state.chances = state.crossing_to, NOWHERE, 0
     if not survived:
         state.standings[state.player] = OUT
@@ -134,7 +134,7 @@ def _end_contest(rules: Struct, state: Struct, survived: bool) -> None:
 
 
 @helper
-def _go_on(rules: Struct, state: Struct, moving: bool) -> None:
+def _go_on(rules: Rules, state: State, moving: bool) -> None:
     """Find what comes after a player's move or, if not `moving`, a crack or a cave-in."""
     mover = next_on_ice(rules, state, state.player)
     if mover < 0:
@@ -145,8 +145,8 @@ def _go_on(rules: Struct, state: Struct, moving: bool) -> None:
             return
         if _call_sunk_player(rules, state):
             return
-        state.round += 1
-        if state.round == rules.round_limit:
+        state.rounds += 1
+        if state.rounds == rules.round_limit:
             state.ending = TRUNCATED
             return
         mover = next_on_ice(rules, state, -1)
@@ -155,7 +155,7 @@ def _go_on(rules: Struct, state: Struct, moving: bool) -> None:
 
 
 @helper
-def _call_placer(rules: Struct, state: Struct) -> bool:
+def _call_placer(rules: Rules, state: State) -> bool:
     """Pass the job on. With no endpoint to use, the placer's turn is spent."""
     state.placer = next_on_ice(rules, state, state.placer)
     if not find_endpoints(rules, state, state.targets):
@@ -165,7 +165,7 @@ def _call_placer(rules: Struct, state: Struct) -> bool:
 
 
 @helper
-def _call_sunk_player(rules: Struct, state: Struct) -> bool:
+def _call_sunk_player(rules: Rules, state: State) -> bool:
     for seat in range(rules.players):
         if state.standings[seat] == PLAYING and has_square(state.water, state.tokens[seat]):
             state.phase, state.chances, state.player = ROLL_CREATURES, 6, seat

@@ -4,16 +4,15 @@ Sets of squares are arrays of bit rows. The outer ring is never water, which let
 at a row's neighbours without minding the edge.
 """
 
-from icegames.envs.common.arrays import Array
-from icegames.envs.jit.bits import column_of, row_of
+from icegames.envs.glacier.state import Rules
+from icegames.envs.jit.bits import Bitboard, column_of, row_of
 from icegames.envs.jit.compile import helper
-from icegames.envs.jit.memory import Struct, scratch
+from icegames.envs.jit.memory import scratch
 
 
 @helper
-def whole_row(rules: Struct) -> int:
-    row: int = (1 << rules.width) - 1
-    return row
+def whole_row(rules: Rules) -> int:
+    return (1 << rules.width) - 1
 
 
 @helper
@@ -22,7 +21,9 @@ def widen(bits: int) -> int:
 
 
 @helper
-def lay_units(rules: Struct, north: Array, west: Array, shape: int, turns: int, dot: int) -> bool:
+def lay_units(
+    rules: Rules, north: Bitboard, west: Bitboard, shape: int, turns: int, dot: int
+) -> bool:
     """Add a crack's units to `north` and `west`. Returns whether it may have closed a loop."""
     may_close = False
     for i in range(rules.unit_counts[shape - 1]):
@@ -41,11 +42,11 @@ def lay_units(rules: Struct, north: Array, west: Array, shape: int, turns: int, 
 
 
 @helper
-def _is_cracked(rules: Struct, north: Array, west: Array, row: int, column: int) -> bool:
+def _is_cracked(rules: Rules, north: Bitboard, west: Bitboard, row: int, column: int) -> bool:
     """Whether a crack meets a point. Rim points do not count, since no loop passes through one."""
     if row == 0 or row == rules.height:
         return False
-    met: int = north[row] | north[row] << 1 | west[row] | west[row - 1]
+    met = north[row] | north[row] << 1 | west[row] | west[row - 1]
     return (met >> column) & 1 != 0
 
 
@@ -63,7 +64,7 @@ def _spread(seeds: int, passable: int) -> int:
 
 
 @helper
-def flood(rules: Struct, north: Array, west: Array, water: Array) -> None:
+def flood(rules: Rules, north: Bitboard, west: Bitboard, water: Bitboard) -> None:
     """Set `water` to the squares that cannot reach the outer ring without crossing a crack."""
     last, everything, dry = rules.height - 1, whole_row(rules), scratch()
     dry[0] = dry[last] = everything
@@ -82,15 +83,15 @@ def flood(rules: Struct, north: Array, west: Array, water: Array) -> None:
 
 
 @helper
-def water_near(rules: Struct, water: Array, square: int) -> int:
+def water_near(rules: Rules, water: Bitboard, square: int) -> int:
     """Non-zero if `square` is water or touches some, corners included."""
     row = row_of(square)
-    rows: int = water[max(row - 1, 0)] | water[row] | water[min(row + 1, rules.height - 1)]
+    rows = water[max(row - 1, 0)] | water[row] | water[min(row + 1, rules.height - 1)]
     return rows & widen(1 << column_of(square))
 
 
 @helper
-def add_shores(rules: Struct, water: Array, square: int, reach: int, out: Array) -> None:
+def add_shores(rules: Rules, water: Bitboard, square: int, reach: int, out: Bitboard) -> None:
     """Add to `out` the ice that touches any lake within `reach` (0 or 1) of `square`."""
     last, lake, column = rules.height - 1, scratch(), 1 << column_of(square)
     top, bottom = max(row_of(square) - reach, 1), min(row_of(square) + reach, last - 1)

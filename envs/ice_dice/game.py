@@ -1,17 +1,23 @@
 """Ice Dice, gathered as the `Game` protocol asks."""
 
-from icegames.envs.ice_dice import move_features
-from icegames.envs.ice_dice.distances import workspace_shape
+from icegames.envs.core.views import View
+from icegames.envs.ice_dice import compact_view, moves_view, plain_view
+from icegames.envs.ice_dice.distances import potential, workspace_shape
 from icegames.envs.ice_dice.moves import idle_action, is_legal, legal_actions
-from icegames.envs.ice_dice.observation import SHOWN, observation_shapes, observe
 from icegames.envs.ice_dice.options import Options
 from icegames.envs.ice_dice.packing import action_count, build_rules
-from icegames.envs.ice_dice.position import from_position, to_position
+from icegames.envs.ice_dice.position import from_position, to_position, write_key
 from icegames.envs.ice_dice.rules import payoff, play, resume, roll, standing, start
 from icegames.envs.ice_dice.scene import scene
-from icegames.envs.ice_dice.state import STATE
+from icegames.envs.ice_dice.state import State
 from icegames.envs.ice_dice.words import describe, objection
 
 NAME = "ice_dice"
 VERSION = 0
 FATE_NAMES = ()
+VIEWS = {
+    "plain": View(plain_view),
+    "compact": View(compact_view),
+    "planes": View(plain_view, "planes"),
+    "moves": View(moves_view, "rows"),
+}

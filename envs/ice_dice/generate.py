@@ -7,12 +7,12 @@ square lies between every start and the one facing it.
 
 import numpy as np
 
-from icegames.envs.common.arrays import Array
 from icegames.envs.core.dice import scramble
 from icegames.envs.ice_dice.board import Board
-from icegames.envs.jit.bits import count_bits
+from icegames.envs.ice_dice.state import Rules, State
+from icegames.envs.jit.bits import Bitboard, count_bits
 from icegames.envs.jit.compile import helper
-from icegames.envs.jit.memory import Struct, scratch
+from icegames.envs.jit.memory import scratch
 
 FIRST_TEST_SEED = 2**29
 SEED_COUNT = 2**30
@@ -28,7 +28,7 @@ def blank_board(size: int) -> Board:
 
 
 @helper
-def draw_board(rules: Struct, state: Struct, seed: int) -> None:
+def draw_board(rules: Rules, state: State, seed: int) -> None:
     """Fill in the black squares of `state`."""
     black, noise = state.black_ranks, scramble(seed + 1)
     while True:
@@ -44,7 +44,7 @@ def draw_board(rules: Struct, state: Struct, seed: int) -> None:
 
 
 @helper
-def checksum(rules: Struct, black: Array) -> int:
+def checksum(rules: Rules, black: Bitboard) -> int:
     """A number that is never 0 and tells boards apart."""
     total = 0
     for row in range(rules.height):
@@ -53,7 +53,7 @@ def checksum(rules: Struct, black: Array) -> int:
 
 
 @helper
-def _scatter_walls(rules: Struct, black: Array, noise: int) -> int:
+def _scatter_walls(rules: Rules, black: Bitboard, noise: int) -> int:
     last = rules.height - 1
     for row in range(rules.height):
         black[row] = 0
@@ -70,7 +70,7 @@ def _scatter_walls(rules: Struct, black: Array, noise: int) -> int:
 
 
 @helper
-def _fill_pockets(rules: Struct, black: Array) -> None:
+def _fill_pockets(rules: Rules, black: Bitboard) -> None:
     """Blacken all that straight steps cannot reach from the first gray square."""
     whole_row, reached = ~(-2 << (rules.width - 1)), scratch()
     reached[0] = 1 << rules.grays[0]
@@ -88,7 +88,7 @@ def _fill_pockets(rules: Struct, black: Array) -> None:
 
 
 @helper
-def _is_worth_playing(rules: Struct, black: Array) -> bool:
+def _is_worth_playing(rules: Rules, black: Bitboard) -> bool:
     walls, grays_lost, lanes_blocked = 0, 0, 0
     for row in range(rules.height):
         walls += count_bits(black[row])

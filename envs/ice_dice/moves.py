@@ -1,6 +1,5 @@
 """Which moves are legal in Ice Dice."""
 
-from icegames.envs.common.arrays import Array
 from icegames.envs.ice_dice.state import (
     CHOOSE,
     DOWN,
@@ -8,24 +7,27 @@ from icegames.envs.ice_dice.state import (
     FIRST_STEP,
     OFFSET,
     PASS,
+    PUSH_ROLL,
     RIGHT,
+    STEP_ROLL,
+    Rules,
+    State,
 )
 from icegames.envs.jit.bits import column_of, has_square, leading_zeros, row_of, trailing_zeros
 from icegames.envs.jit.compile import helper
-from icegames.envs.jit.memory import Struct
+from icegames.envs.jit.structs import Ints
 
 
 @helper
-def is_occupied(rules: Struct, state: Struct, square: int) -> bool:
+def is_occupied(rules: Rules, state: State, square: int) -> bool:
     seat = 0
     while seat < rules.players and state.tokens[seat] != square:
         seat += 1
-    found: bool = seat < rules.players
-    return found
+    return seat < rules.players
 
 
 @helper
-def can_step(rules: Struct, state: Struct, square: int, direction: int) -> bool:
+def can_step(rules: Rules, state: State, square: int, direction: int) -> bool:
     """Whether the next square in a direction is on the board, not black and free."""
     row, column = row_of(square) + DOWN[direction], column_of(square) + RIGHT[direction]
     if row < 0 or row >= rules.height or column < 0 or column >= rules.width:
@@ -35,7 +37,7 @@ def can_step(rules: Struct, state: Struct, square: int, direction: int) -> bool:
 
 
 @helper
-def open_runs(rules: Struct, state: Struct, square: int) -> tuple[int, int, int, int]:
+def open_runs(rules: Rules, state: State, square: int) -> tuple[int, int, int, int]:
     """How far it is to a black square or the edge: north, east, south and west."""
     row, column = row_of(square), column_of(square)
     rank, file = state.black_ranks[row], state.black_files[column]
@@ -48,7 +50,7 @@ def open_runs(rules: Struct, state: Struct, square: int) -> tuple[int, int, int,
 
 
 @helper
-def _shares_a_line(rules: Struct, state: Struct, token: int) -> bool:
+def _shares_a_line(rules: Rules, state: State, token: int) -> bool:
     """Whether another token is on the same rank or file."""
     for seat in range(rules.players):
         apart = state.tokens[seat] ^ token
@@ -58,7 +60,7 @@ def _shares_a_line(rules: Struct, state: Struct, token: int) -> bool:
 
 
 @helper
-def find_slides(rules: Struct, state: Struct) -> None:
+def find_slides(rules: Rules, state: State) -> None:
     """Note the mover's legal slides for the roll shown."""
     token = state.tokens[state.player]
     runs = open_runs(rules, state, token)
@@ -80,8 +82,8 @@ def find_slides(rules: Struct, state: Struct) -> None:
 
 
 @helper
-def pushed_seat(rules: Struct, state: Struct, action: int) -> int:
-    seat: int = state.player + 1 + ((action - FIRST_PUSH) >> 2)
+def pushed_seat(rules: Rules, state: State, action: int) -> int:
+    seat = state.player + 1 + ((action - FIRST_PUSH) >> 2)
     return seat if seat < rules.players else seat - rules.players
 
 
@@ -91,34 +93,34 @@ def push_direction(action: int) -> int:
 
 
 @helper
-def _can_move(rules: Struct, state: Struct, action: int) -> bool:
+def can_move(rules: Rules, state: State, action: int) -> bool:
     """Whether a slide, diagonal step or push is legal."""
     if action < FIRST_STEP:
-        slides: bool = state.slides[action] > 0
-        return slides
-    seat, direction, roll_needed = state.player, action, 6
+        return state.slides[action] > 0
+    seat, direction, roll_needed = state.player, action, STEP_ROLL
     if action >= FIRST_PUSH:
-        seat, direction, roll_needed = pushed_seat(rules, state, action), push_direction(action), 1
+        seat, direction = pushed_seat(rules, state, action), push_direction(action)
+        roll_needed = PUSH_ROLL
     return state.roll == roll_needed and can_step(rules, state, state.tokens[seat], direction)
 
 
 @helper
-def is_legal(rules: Struct, state: Struct, action: int) -> bool:
+def is_legal(rules: Rules, state: State, action: int) -> bool:
     if action >= rules.first_choice:
         gray = rules.grays[action - rules.first_choice]
         return state.phase == CHOOSE and not is_occupied(rules, state, gray)
     if state.phase == CHOOSE:
         return False
     if action != PASS:
-        return _can_move(rules, state, action)
+        return can_move(rules, state, action)
     stuck = True
     for other in range(rules.first_choice):
-        stuck = stuck and (other == PASS or not _can_move(rules, state, other))
+        stuck = stuck and (other == PASS or not can_move(rules, state, other))
     return stuck
 
 
 @helper
-def legal_actions(rules: Struct, state: Struct, out: Array) -> int:
+def legal_actions(rules: Rules, state: State, out: Ints) -> int:
     # Each action is written and then counted only if legal, which needs no branch.
     count = 0
     if state.phase == CHOOSE:
@@ -129,17 +131,26 @@ def legal_actions(rules: Struct, state: Struct, out: Array) -> int:
     for action in range(FIRST_STEP):
         out[count] = action
         count += state.slides[action] > 0
-    if state.roll == 6 or state.roll == 1:
-        steps = (
-            range(FIRST_STEP, PASS) if state.roll == 6 else range(FIRST_PUSH, rules.first_choice)
-        )
-        for action in steps:
+    if state.roll in (STEP_ROLL, PUSH_ROLL):
+        steps, pushes = range(FIRST_STEP, PASS), range(FIRST_PUSH, rules.first_choice)
+        for action in steps if state.roll == STEP_ROLL else pushes:
             out[count] = action
-            count += _can_move(rules, state, action)
+            count += can_move(rules, state, action)
     out[count] = PASS
     return max(count, 1)  # a pass only when nothing else is legal
 
 
 @helper
-def idle_action(rules: Struct, state: Struct, seat: int) -> int:
+def idle_action(rules: Rules, state: State, seat: int) -> int:
     return PASS
+
+
+@helper
+def landing(rules: Rules, state: State, action: int) -> tuple[int, int]:
+    """Whose token a legal slide, step or push moves, and where it lands."""
+    seat, direction, length = state.player, action, 1
+    if action < FIRST_STEP:
+        length = state.slides[action]
+    elif action >= FIRST_PUSH:
+        seat, direction = pushed_seat(rules, state, action), push_direction(action)
+    return seat, state.tokens[seat] + length * OFFSET[direction]

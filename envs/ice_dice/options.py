@@ -9,15 +9,13 @@ from icegames.envs.common.errors import brief
 from icegames.envs.common.files import shipped_names
 from icegames.envs.common.validation import is_pair, one_of, require
 from icegames.envs.core.game import MAX_CYCLES, GameOptions, Position
-from icegames.envs.ice_dice.board import AREAS, MAX_SIDE, Board, load_board
+from icegames.envs.ice_dice import objectives
+from icegames.envs.ice_dice.board import MAX_SIDE, Board, load_board
 from icegames.envs.ice_dice.generate import SEED_COUNT, SEED_RANGES, blank_board
-from icegames.envs.ice_dice.state import MAX_PLAYERS, MAX_STOPS
+from icegames.envs.ice_dice.objectives.base import Objective
+from icegames.envs.ice_dice.state import MAX_PLAYERS
 
 GENERATED = "generated"
-OBJECTIVES = ("sprint", "there_and_back", "around_the_world", "king_of_the_hill")
-AREA_NAMES = dict(zip(AREAS, ("north", "east", "south", "west"), strict=True))
-_QUARTER_TURNS = {"left": 1, "opposite": 2, "right": 3}
-_STOPS = (*_QUARTER_TURNS, "home", *"123456789")
 
 
 class Options(GameOptions):
@@ -29,7 +27,7 @@ class Options(GameOptions):
         "crossword", description="a shipped name, 'generated', a file or a list of rows"
     )
     objective: str | list[str] = Field(
-        "sprint", description=f"{', '.join(OBJECTIVES)}, or a list of stops"
+        "sprint", description=f"{', '.join(objectives.NAMES)}, or a list of stops"
     )
     starts: str | list[list[int]] = Field(
         "choose", description="choose, random, or a gray [row, column] for each player"
@@ -50,7 +48,7 @@ class Options(GameOptions):
     def choices(cls) -> dict[str, tuple[str, ...]]:
         return {
             "board": (*shipped_names("boards"), GENERATED),
-            "objective": OBJECTIVES,
+            "objective": objectives.NAMES,
             "starts": ("choose", "random"),
             "board_seeds": tuple(SEED_RANGES),
         }
@@ -65,13 +63,7 @@ class Options(GameOptions):
     @field_validator("objective", mode="before")
     @classmethod
     def _check_objective(cls, objective: Any) -> Any:
-        if type(objective) is int or (isinstance(objective, str) and objective in _STOPS):
-            objective = [objective]
-        if not isinstance(objective, list):
-            return one_of("objective", objective, OBJECTIVES)
-        require(1 <= len(objective) <= MAX_STOPS, f"An objective has 1 to {MAX_STOPS} stops.")
-        stops = [str(stop) if type(stop) is int else stop for stop in objective]
-        return [one_of("stop", stop, _STOPS) for stop in stops]
+        return objectives.checked_objective(objective)
 
     @field_validator("starts", mode="before")
     @classmethod
@@ -118,19 +110,7 @@ class Options(GameOptions):
             self.players < grays + plain,
             f"{self.players} players would fill this board. It needs one more non-black square.",
         )
-        require(
-            not self.is_hill or plain >= self.players + 2,
-            f"King of the Hill with {self.players} players needs {self.players + 2} squares that "
-            f"are neither black nor gray, and this board has {plain}.",
-        )
-        for area in board.areas:
-            for stop in set(self.route(area)) - {"home"}:
-                name = f"{AREA_NAMES[stop]} area" if stop in AREAS else f"checkpoint {stop}"
-                require(
-                    board.squares(stop),
-                    f"The objective sends a player from the {AREA_NAMES[area]} to the {name}, "
-                    f"which this board lacks. Add a square {stop!r} or change the objective.",
-                )
+        self.aim.check_board(board, self.players)
 
     @functools.cached_property
     def layout(self) -> Board:
@@ -152,29 +132,24 @@ class Options(GameOptions):
     def is_generated(self) -> bool:
         return self.board == GENERATED
 
-    @property
-    def is_hill(self) -> bool:
-        return self.objective == "king_of_the_hill"
+    @functools.cached_property
+    def aim(self) -> Objective:
+        """What the `objective` option means on this board."""
+        return objectives.make_objective(self, self.layout)
 
     @property
     def goal(self) -> int:
-        """The progress that wins."""
-        return self.hill_points if self.is_hill else len(self.route(self.layout.areas[0]))
+        return self.aim.goal
+
+    @property
+    def rows(self) -> int:
+        return self.layout.height
+
+    @property
+    def columns(self) -> int:
+        return self.layout.width
 
     @property
     def seed_range(self) -> range:
         seeds = self.board_seeds
         return SEED_RANGES[seeds] if isinstance(seeds, str) else range(*seeds)
-
-    def route(self, area: str) -> list[str]:
-        """The stops of a player whose home is in `area`: board symbols, and "home"."""
-        clockwise = (AREAS * 2)[AREAS.index(area) :][:4]
-        stops = self.objective
-        if isinstance(stops, str):
-            stops = {
-                "sprint": ["opposite"],
-                "there_and_back": ["opposite", "home"],
-                "around_the_world": [*(a for a in clockwise[1:] if a in self.layout.areas), "home"],
-                "king_of_the_hill": [],
-            }[stops]
-        return [clockwise[_QUARTER_TURNS[s]] if s in _QUARTER_TURNS else s for s in stops]

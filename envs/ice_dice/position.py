@@ -6,17 +6,20 @@ from typing import Any, Literal
 from pydantic import Field
 
 from icegames.envs.common.validation import Pair, PositionModel, require_possible, validated
-from icegames.envs.core.game import Position, outcome_of
+from icegames.envs.core.game import NOT_OVER, TRUNCATED, Position, outcome_of
 from icegames.envs.ice_dice.board import AREAS, Board, load_board
 from icegames.envs.ice_dice.options import Options
 from icegames.envs.ice_dice.packing import set_black_squares
-from icegames.envs.ice_dice.state import CHOOSE, MOVE
+from icegames.envs.ice_dice.state import DRAW_BOARD, Rules, State
 from icegames.envs.jit.bits import NOWHERE, to_pair, to_pairs, to_square
-from icegames.envs.jit.memory import Struct
+from icegames.envs.jit.compile import helper
+from icegames.envs.jit.structs import Ints
+
+_PHASES = ("choose", "move", "draw_board", "draw_start", "roll_off", "draw_hill", "roll")
 
 
 class _Written(PositionModel):
-    phase: Literal["choose", "move"]
+    phase: Literal["choose", "move", "draw_board", "draw_start", "roll_off", "draw_hill", "roll"]
     roll: int | None = Field(ge=1, le=6)
     turn: int = Field(ge=0)
     tokens: list[Pair | None]
@@ -26,49 +29,52 @@ class _Written(PositionModel):
     board: list[str] | None = None
 
 
-def to_position(options: Options, state: Struct) -> Position:
+def to_position(options: Options, state: State) -> Position:
     outcome = outcome_of(state, "won", names_player=True)
-    phase = "over" if outcome else "choose" if state["phase"] == CHOOSE else "move"
+    phase = "over" if outcome else _PHASES[state.phase]
     position = {
         "phase": phase,
-        "player": None if outcome else int(state["player"]),
-        "roll": int(state["roll"]) if phase == "move" else None,
-        "turn": int(state["turn"]),
-        "tokens": [to_pair(square) for square in state["tokens"][: options.players]],
-        "homes": [to_pair(square) for square in state["homes"][: options.players]],
-        "progress": state["progress"][: options.players].tolist(),
-        "hill": to_pair(state["hill"]),
+        "player": None if outcome else int(state.player),
+        "roll": int(state.roll) if phase == "move" else None,
+        "turn": int(state.turn),
+        "tokens": [to_pair(square) for square in state.tokens[: options.players]],
+        "homes": [to_pair(square) for square in state.homes[: options.players]],
+        "progress": state.progress[: options.players].tolist(),
+        "hill": to_pair(state.hill),
         "outcome": outcome,
     }
-    if options.is_generated:
+    if options.is_generated and state.phase != DRAW_BOARD:
         grid = [list(row) for row in options.layout.rows]
-        for row, column in to_pairs(state["black_ranks"]):
+        for row, column in to_pairs(state.black_ranks):
             grid[row][column] = "#"
         position["board"] = ["".join(row) for row in grid]
     return position
 
 
-def from_position(options: Options, position: Mapping[str, Any], state: Struct) -> None:
+def from_position(options: Options, position: Mapping[str, Any], state: State) -> None:
     written = validated(_Written, position, "position key")
     written.check_seats(options.players, "tokens", "homes", "progress")
     board = _board(options, written)
     _check_squares(board, written)
-    if written.phase == "choose":
-        _check_choosing(options, written)
+    if written.phase in ("choose", "draw_board", "draw_start", "roll_off"):
+        _check_setting_up(options, written)
     else:
         _check_moving(options, written)
 
     set_black_squares(state, board)
-    state["phase"] = CHOOSE if written.phase == "choose" else MOVE
-    state["player"], state["roll"], state["turn"] = written.player, written.roll or 0, written.turn
-    state["hill"] = to_square(written.hill)
-    for field, squares in (("tokens", written.tokens), ("homes", written.homes)):
-        state[field] = NOWHERE
-        state[field][: options.players] = list(map(to_square, squares))
-    state["progress"][: options.players] = written.progress
+    state.phase = _PHASES.index(written.phase)
+    state.player, state.roll, state.turn = written.player, written.roll or 0, written.turn
+    state.hill = to_square(written.hill)
+    for target, squares in ((state.tokens, written.tokens), (state.homes, written.homes)):
+        target[:] = NOWHERE
+        target[: options.players] = list(map(to_square, squares))
+    state.progress[: options.players] = written.progress
 
 
 def _board(options: Options, written: _Written) -> Board:
+    if written.phase == "draw_board":
+        require_possible(options.is_generated, "only generated boards are drawn")
+        return options.layout
     if written.board is None:
         require_possible(not options.is_generated, "on generated boards it needs a 'board' key")
         return options.layout
@@ -98,12 +104,24 @@ def _check_squares(board: Board, written: _Written) -> None:
                 require_possible(square not in squares[:i], f"two {what}s share {square}")
 
 
-def _check_choosing(options: Options, written: _Written) -> None:
-    require_possible(options.starts == "choose", "nobody chooses a start with this 'starts' option")
-    chosen = [home is not None for home in written.homes]
+def _check_setting_up(options: Options, written: _Written) -> None:
+    phase, player = written.phase, written.player
+    if phase in ("choose", "draw_start"):
+        starts, how = ("choose", "chooses") if phase == "choose" else ("random", "draws")
+        require_possible(
+            options.starts == starts, f"nobody {how} a start with this 'starts' option"
+        )
+    else:
+        require_possible(player == 0, f"in the {phase} phase its player is 0")
+    housed = options.players if phase == "roll_off" else player
     require_possible(
-        chosen == [seat < written.player for seat in range(options.players)],
-        f"with player {written.player} to choose, only earlier seats have a home, and all do",
+        [home is not None for home in written.homes]
+        == [s < housed for s in range(options.players)],
+        f"with player {player} in the {phase} phase, just the first {housed} seats have a home",
+    )
+    require_possible(
+        phase != "roll_off" or isinstance(options.starts, str) or written.homes == options.starts,
+        "at the roll-off, its homes are not the given starts",
     )
     require_possible(written.tokens == written.homes, "while choosing, tokens are on their homes")
     require_possible(
@@ -114,9 +132,18 @@ def _check_choosing(options: Options, written: _Written) -> None:
 
 def _check_moving(options: Options, written: _Written) -> None:
     require_possible(None not in written.tokens + written.homes, "a token or a home is missing")
-    require_possible(written.roll is not None, "the player to move needs a roll from 1 to 6")
     require_possible(
-        (written.hill is not None) == options.is_hill,
+        (written.roll is not None) == (written.phase == "move"),
+        "the player to move needs a roll from 1 to 6, and has none before rolling",
+    )
+    is_draw = written.phase == "draw_hill"
+    require_possible(
+        not is_draw or options.aim.turns_until_draw(written.turn) == options.hill_turns,
+        "no hill is due at this turn",
+    )
+    require_possible(
+        (written.hill is not None)
+        == (options.aim.has_hill and not (is_draw and written.turn == 0)),
         "there is a hill in King of the Hill, and only there",
     )
     require_possible(
@@ -125,3 +152,20 @@ def _check_moving(options: Options, written: _Written) -> None:
     )
     limit = options.max_cycles * options.players
     require_possible(written.turn < limit, f"the game is truncated at turn {limit}")
+
+
+@helper
+def write_key(rules: Rules, state: State, out: Ints) -> int:
+    """All that a position holds, and no more."""
+    live, count = state.ending == NOT_OVER, 2
+    named = state.player if state.ending != TRUNCATED else 0
+    out[0] = state.ending | named << 4 | (state.phase << 12 | state.roll << 16) * live
+    out[1] = state.turn << 16 | (state.hill + 1)
+    for seat in range(rules.players):
+        out[count] = (state.tokens[seat] + 1) | (state.homes[seat] + 1) << 16
+        out[count] |= state.progress[seat] << 32
+        count += 1
+    for row in range(rules.height if rules.seed_count else 0):
+        out[count] = state.black_ranks[row]
+        count += 1
+    return count

@@ -1,32 +1,30 @@
 """The course of a game of Ice Dice: setting up, rolling, moving and winning."""
 
 from icegames.envs.core.game import OUT, PLAYING, TERMINATED, TRUNCATED
+from icegames.envs.ice_dice import objectives
 from icegames.envs.ice_dice.generate import checksum, draw_board
-from icegames.envs.ice_dice.moves import find_slides, is_occupied, push_direction, pushed_seat
-from icegames.envs.ice_dice.objectives import count_hill_sites, is_on_stop, nth_hill_site
+from icegames.envs.ice_dice.moves import find_slides, is_occupied, landing
 from icegames.envs.ice_dice.state import (
     CHOOSE,
     CHOSEN,
     DRAW_BOARD,
     DRAW_HILL,
     DRAW_START,
-    FIRST_PUSH,
-    FIRST_STEP,
     GIVEN,
     MAX_PLAYERS,
     MOVE,
-    OFFSET,
     PASS,
     ROLL,
     ROLL_OFF,
+    Rules,
+    State,
 )
 from icegames.envs.jit.bits import NOWHERE
 from icegames.envs.jit.compile import helper
-from icegames.envs.jit.memory import Struct
 
 
 @helper
-def start(rules: Struct, state: Struct) -> None:
+def start(rules: Rules, state: State) -> None:
     state.hill = NOWHERE
     for seat in range(MAX_PLAYERS):
         state.tokens[seat] = state.homes[seat] = NOWHERE
@@ -41,12 +39,12 @@ def start(rules: Struct, state: Struct) -> None:
 
 
 @helper
-def roll(rules: Struct, state: Struct, outcome: int) -> None:
+def roll(rules: Rules, state: State, outcome: int) -> None:
     if state.phase == ROLL:
         state.phase, state.chances, state.roll = MOVE, 0, outcome + 1
         find_slides(rules, state)
     elif state.phase == DRAW_HILL:
-        state.hill = nth_hill_site(rules, state, outcome)
+        objectives.draw(rules, state, outcome)
         state.phase, state.chances = ROLL, 6
     elif state.phase == ROLL_OFF:
         state.player = outcome
@@ -59,7 +57,7 @@ def roll(rules: Struct, state: Struct, outcome: int) -> None:
 
 
 @helper
-def play(rules: Struct, state: Struct, action: int) -> None:
+def play(rules: Rules, state: State, action: int) -> None:
     if action >= rules.first_choice:
         _take_home(rules, state, rules.grays[action - rules.first_choice])
         return
@@ -68,7 +66,7 @@ def play(rules: Struct, state: Struct, action: int) -> None:
     if action != PASS:
         seat, square = landing(rules, state, action)
         state.tokens[seat] = square
-        if is_on_stop(rules, state, seat, square):
+        if objectives.is_on_stop(rules, state, seat, square):
             state.progress[seat] += 1
             if state.progress[seat] == rules.goal:
                 state.player, state.ending = seat, TERMINATED
@@ -81,39 +79,36 @@ def play(rules: Struct, state: Struct, action: int) -> None:
 
 
 @helper
-def landing(rules: Struct, state: Struct, action: int) -> tuple[int, int]:
-    """Whose token a legal slide, step or push moves, and where it lands."""
-    seat, direction, length = state.player, action, 1
-    if action < FIRST_STEP:
-        length = state.slides[action]
-    elif action >= FIRST_PUSH:
-        seat, direction = pushed_seat(rules, state, action), push_direction(action)
-    return seat, state.tokens[seat] + length * OFFSET[direction]
-
-
-@helper
-def resume(rules: Struct, state: Struct) -> None:
+def resume(rules: Rules, state: State) -> None:
     state.board = checksum(rules, state.black_ranks) if rules.seed_count else 1
     if state.phase == MOVE:
         find_slides(rules, state)
+    elif state.phase == ROLL:
+        state.chances = 6
+    elif state.phase == DRAW_HILL:
+        _begin_turn(rules, state)
+    elif state.phase == DRAW_BOARD:
+        state.board, state.chances = 0, rules.seed_count
+    else:
+        _seek_home(rules, state)
 
 
 @helper
-def standing(rules: Struct, state: Struct, seat: int) -> int:
+def standing(rules: Rules, state: State, seat: int) -> int:
     if state.ending != TERMINATED:
         return PLAYING
     return 1 if seat == state.player else OUT
 
 
 @helper
-def payoff(rules: Struct, state: Struct, seat: int) -> float:
+def payoff(rules: Rules, state: State, seat: int) -> float:
     if state.ending != TERMINATED:
         return 0.0
     return 1.0 if seat == state.player else -1.0 / (rules.players - 1)
 
 
 @helper
-def _seek_home(rules: Struct, state: Struct) -> None:
+def _seek_home(rules: Rules, state: State) -> None:
     """Ask for the next player's home, or go on to the roll-off once everyone has one."""
     if rules.start_rule == GIVEN:
         for seat in range(rules.players):
@@ -127,16 +122,16 @@ def _seek_home(rules: Struct, state: Struct) -> None:
 
 
 @helper
-def _take_home(rules: Struct, state: Struct, square: int) -> None:
+def _take_home(rules: Rules, state: State, square: int) -> None:
     state.tokens[state.player] = state.homes[state.player] = square
     state.player += 1
     _seek_home(rules, state)
 
 
 @helper
-def _nth_free_gray(rules: Struct, state: Struct, n: int) -> int:
+def _nth_free_gray(rules: Rules, state: State, n: int) -> int:
     for gray in range(rules.gray_count):
-        square: int = rules.grays[gray]
+        square = rules.grays[gray]
         n -= not is_occupied(rules, state, square)
         if n < 0:
             return square
@@ -144,8 +139,6 @@ def _nth_free_gray(rules: Struct, state: Struct, n: int) -> int:
 
 
 @helper
-def _begin_turn(rules: Struct, state: Struct) -> None:
-    if rules.hill_turns and state.turn % rules.hill_turns == 0:
-        state.phase, state.chances = DRAW_HILL, count_hill_sites(rules, state)
-    else:
-        state.phase, state.chances = ROLL, 6
+def _begin_turn(rules: Rules, state: State) -> None:
+    outcomes = objectives.draw_outcomes(rules, state)
+    state.phase, state.chances = (DRAW_HILL, outcomes) if outcomes else (ROLL, 6)

@@ -3,25 +3,18 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from icegames.envs.ice_dice.objectives import next_stop
 from icegames.envs.ice_dice.options import Options
 from icegames.envs.render.scene import Ground, Mark, Player, Scene, ending
 
 _AREAS = "NESW"
 _GROUND: dict[str, Ground] = {"#": "wall", **dict.fromkeys(_AREAS, "start")}
-_OBJECTIVES = {
-    "sprint": "Sprint",
-    "there_and_back": "There and Back Again",
-    "around_the_world": "Around the World",
-    "king_of_the_hill": "King of the Hill",
-}
 
 
 def scene(options: Options, position: dict[str, Any]) -> Scene:
     """Describe a position, finished or not, for the renderers."""
     rows = options.board_in(position).rows
     marks = list(_printed_marks(rows))
-    key = ["wall", "start", "home", "hill" if options.is_hill else "stop"]
+    key = ["wall", "start", "home", "hill" if options.aim.has_hill else "stop"]
     if any(mark.kind == "checkpoint" for mark in marks):
         key.append("checkpoint")
     if position["hill"] is not None:
@@ -33,16 +26,16 @@ def scene(options: Options, position: dict[str, Any]) -> Scene:
             players.append(Player(seat, None, "no start yet"))
             continue
         marks.append(Mark("home", tuple(home), seat=seat))
-        name, squares = next_stop(options, position, seat)
-        if not options.is_hill:  # the hill is everyone's stop, and has a mark of its own
-            marks += [Mark("stop", (row, column), seat=seat) for row, column in squares]
-        progress = position["progress"][seat]
-        note = "winner" if progress >= options.goal else f"next: {name}" if name else "ready"
+        progress, note = position["progress"][seat], "winner"
+        if progress < options.goal:
+            name, squares = options.aim.next_stop(position, seat)
+            marks += [Mark("stop", square, seat=seat) for square in squares]
+            note = f"next: {name}"
         token = tuple(position["tokens"][seat])
         players.append(Player(seat, token, note, f"{progress}/{options.goal}"))
 
     return Scene(
-        title=f"Ice Dice: {_objective(options)}",
+        title=f"Ice Dice: {options.aim.title}",
         ground=tuple(tuple(_GROUND.get(letter, "ice") for letter in row) for row in rows),
         headline=_headline(position),
         clock=_clock(options, position),
@@ -63,12 +56,6 @@ def _printed_marks(rows: Sequence[str]) -> Iterator[Mark]:
                 yield Mark("checkpoint", (row, column), letter)
 
 
-def _objective(options: Options) -> str:
-    if isinstance(options.objective, str):
-        return _OBJECTIVES[options.objective]
-    return "race to " + ", then ".join(options.objective)
-
-
 def _headline(position: dict[str, Any]) -> str:
     if position["outcome"] is not None:
         return ending(position["outcome"])
@@ -82,10 +69,8 @@ def _clock(options: Options, position: dict[str, Any]) -> str:
         return "Setting up"
     if position["phase"] == "over":
         return f"Game over\nafter {_turns(turn)}"
-    if not options.is_hill:
-        return f"Turn {turn + 1}"
-    left = options.hill_turns - turn % options.hill_turns
-    return f"Turn {turn + 1}\nhill moves in {_turns(left)}"
+    left = options.aim.turns_until_draw(turn)
+    return f"Turn {turn + 1}" + (f"\nhill moves in {_turns(left)}" if left else "")
 
 
 def _turns(count: int) -> str:

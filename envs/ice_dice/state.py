@@ -1,10 +1,16 @@
-"""What the Ice Dice kernels work on. Squares are numbered as in `core.bits`."""
+"""What the Ice Dice kernels work on. A square is `row * 64 + column`.
+
+    0 1 2 3 4       black_ranks   black_files
+0   . N . N #       0b10000       [0] = 0b000     The token on [1, 1] is square 65.
+1   . 0 . . .       0b00000       [2] = 0b100     With a roll of 2 its slides are
+2   . S # S .       0b00100       [4] = 0b001     (0, 2, 0, 0): only east is full.
+"""
 
 import numpy as np
 
-from icegames.envs.core.game import TURN_FIELDS
-from icegames.envs.jit.bits import STRIDE
-from icegames.envs.jit.memory import record_type
+from icegames.envs.core import game
+from icegames.envs.jit.bits import STRIDE, Bitboard, Square
+from icegames.envs.jit.structs import Ints, field
 
 MAX_PLAYERS = 16
 MAX_STOPS = 32
@@ -23,50 +29,51 @@ CHOSEN, RANDOM, GIVEN = range(3)
 
 # Actions: four slides, four diagonal steps, pass, four pushes a rival, then the gray squares.
 FIRST_STEP, PASS, FIRST_PUSH = 4, 8, 9
-NORTH, EAST, SOUTH, WEST = range(4)
+STEP_ROLL, PUSH_ROLL = 6, 1  # the rolls that allow a diagonal step and a push
 
 # Indexed by direction; 4 to 7 are the diagonals, so a slide or step is its own direction.
 DOWN = np.array([-1, 0, 1, 0, -1, 1, 1, -1])
 RIGHT = np.array([0, 1, 0, -1, 1, 1, -1, -1])
 OFFSET = DOWN * STRIDE + RIGHT
 
-RULES = record_type(
-    ("players", "i8"),
-    ("height", "i8"),
-    ("width", "i8"),
-    ("full_roll", "i8"),
-    ("goal", "i8"),  # the progress that wins
-    ("hill_turns", "i8"),  # 0 in a race
-    ("turn_limit", "i8"),
-    ("start_rule", "i8"),
-    ("first_choice", "i8"),  # the action that chooses the first gray square
-    ("gray_count", "i8"),
-    ("first_seed", "i8"),
-    ("seed_count", "i8"),  # 0 unless boards are generated
-    ("wall_chance", "i8"),  # in millionths
-    ("black_ranks", "i8", STRIDE),
-    ("black_files", "i8", STRIDE),
-    ("gray_ranks", "i8", STRIDE),
-    ("starts", "i2", MAX_PLAYERS),
-    ("routes", "i1", (4, MAX_STOPS)),  # the stops, for a home in each area
-    ("first_marked", "i2", HOME + 1),  # mark m is on marked[first_marked[m]:first_marked[m + 1]]
-    ("marks", "i1", SQUARES),
-    ("marked", "i2", SQUARES),
-    ("grays", "i2", SQUARES),  # in reading order
-)
 
-STATE = record_type(
-    *TURN_FIELDS,
-    ("phase", "i8"),
-    ("roll", "i8"),
-    ("turn", "i8"),
-    ("hill", "i8"),
-    ("board", "i8"),  # tells boards apart, so that a drawing knows when to redo the black squares
-    ("tokens", "i2", MAX_PLAYERS),
-    ("homes", "i2", MAX_PLAYERS),
-    ("progress", "i2", MAX_PLAYERS),
-    ("slides", "i1", 4),  # the length of each legal slide for this roll; 0 if it is not legal
+class Rules(game.Rules):
+    height: int
+    width: int
+    full_roll: int
+    objective: int  # its kind; see `objectives`
+    goal: int  # the progress that wins
+    legs: int  # the stops that are known from the start, or 1 if each is drawn
+    hill_turns: int
+    turn_limit: int
+    start_rule: int
+    first_choice: int  # the action that chooses the first gray square
+    gray_count: int
+    first_seed: int
+    seed_count: int  # 0 unless boards are generated
+    wall_chance: int  # in millionths
+    black_ranks: Bitboard = field("i8", STRIDE)
+    black_files: Bitboard = field("i8", STRIDE)
+    gray_ranks: Bitboard = field("i8", STRIDE)
+    starts: Ints = field("i2", MAX_PLAYERS)
+    routes: Ints = field("i1", 4, MAX_STOPS)  # the stops, for a home in each area
+    # Mark m is on the squares marked[first_marked[m]:first_marked[m + 1]].
+    first_marked: Ints = field("i2", HOME + 1)
+    marks: Ints = field("i1", SQUARES)
+    marked: Ints = field("i2", SQUARES)
+    grays: Ints = field("i2", SQUARES)  # in reading order
+
+
+class State(game.State):
+    phase: int
+    roll: int  # 0 outside the move phase
+    turn: int
+    hill: Square
+    board: int  # tells boards apart, so that a drawing knows when to redo the black squares
+    tokens: Ints = field("i2", MAX_PLAYERS)
+    homes: Ints = field("i2", MAX_PLAYERS)
+    progress: Ints = field("i2", MAX_PLAYERS)
+    slides: Ints = field("i1", 4)  # the length of each legal slide for this roll; 0 if not legal
     # Black squares are here and not only in the rules because each game may draw its own board.
-    ("black_ranks", "i8", STRIDE),  # a row's squares as bits
-    ("black_files", "i8", STRIDE),  # a column's
-)
+    black_ranks: Bitboard = field("i8", STRIDE)  # a row's squares as bits
+    black_files: Bitboard = field("i8", STRIDE)  # a column's

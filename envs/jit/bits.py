@@ -1,15 +1,18 @@
 """Squares as numbers, and rows of squares as the bits of an int64 (bit c is column c)."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from icegames.envs.common.arrays import Array
 from icegames.envs.jit.compile import helper
+from icegames.envs.jit.structs import Floats, Ints
+
+Square: TypeAlias = int
+Bitboard: TypeAlias = Ints  # a set of squares, an int64 for each row
 
 STRIDE = 64  # a square is row * STRIDE + column, whatever the board's width
 NOWHERE = -1
@@ -45,22 +48,22 @@ def _eight_painter(_: Any, out: Any, start: Any, bits: Any) -> Any:
 
 
 # (out, start, bits): the lowest eight bits as floats, in one store. Numba would use eight.
-_paint_eight: Callable[[Array, int, int], None] = intrinsic(_eight_painter)
+_paint_eight: Callable[[Floats, int, int], None] = intrinsic(_eight_painter)
 
 
 @helper
-def has_square(rows: Array, square: int) -> bool:
+def has_square(rows: Bitboard, square: Square) -> bool:
     found: bool = (rows[square >> 6] >> (square & 63)) & 1 != 0
     return found
 
 
 @helper
-def row_of(square: int) -> int:
+def row_of(square: Square) -> int:
     return square >> 6
 
 
 @helper
-def column_of(square: int) -> int:
+def column_of(square: Square) -> int:
     return square & 63
 
 
@@ -73,7 +76,7 @@ def nth_bit(bits: int, n: int) -> int:
 
 
 @helper
-def repaint_row(out: Array, start: int, width: int, shown: int, bits: int) -> int:
+def repaint_row(out: Floats, start: int, width: int, shown: int, bits: int) -> int:
     """Turn the 0s and 1s at `out[start:]` from `shown` into `bits`, and return `bits`."""
     if bits != shown:
         whole = width & -8
@@ -84,25 +87,25 @@ def repaint_row(out: Array, start: int, width: int, shown: int, bits: int) -> in
     return bits
 
 
-def to_square(pair: Sequence[int] | None) -> int:
+def to_square(pair: Sequence[int] | None) -> Square:
     return NOWHERE if pair is None else pair[0] * STRIDE + pair[1]
 
 
-def to_pair(square: int) -> list[int] | None:
+def to_pair(square: Square) -> list[int] | None:
     return None if square == NOWHERE else list(divmod(int(square), STRIDE))
 
 
-def to_pairs(rows: Array) -> list[list[int]]:
+def to_pairs(rows: Bitboard) -> list[list[int]]:
     """The `[row, column]` of every set bit, in reading order."""
     return [
         [row, column]
-        for row, bits in enumerate(rows.view("u8").tolist())
+        for row, bits in enumerate(rows[:].view("u8").tolist())
         for column in range(bits.bit_length())
         if bits >> column & 1
     ]
 
 
-def set_pairs(rows: Array, pairs: Iterable[Sequence[int]]) -> None:
-    unsigned = rows.view("u8")
+def set_pairs(rows: Bitboard, pairs: Iterable[Sequence[int]]) -> None:
+    unsigned = rows[:].view("u8")
     for row, column in pairs:
         unsigned[row] |= 1 << column

@@ -9,139 +9,135 @@ import contextlib
 import functools
 import hashlib
 import os
-import pickle
 import sys
+import threading
 from collections.abc import Callable
 from pathlib import Path
-from types import FunctionType, ModuleType
+from types import ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
-import numpy as np
-from numba.core import event
-from numba.core.caching import FunctionCache, IndexDataCacheFile
+from filelock import FileLock
+
+from icegames.envs.common.validation import require
 
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
-_SETTINGS: dict[str, Any] = {
-    "nogil": True,
-    "error_model": "numpy",
-    "no_cfunc_wrapper": True,
-    "_nrt": False,
-}
-_STAMP = "_icegames_"
+# `_nrt` turns reference counting off. It is private, so pyproject.toml caps Numba's version.
+_SETTINGS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
+_COMPILING = threading.RLock()
 
 
 def helper(function: Kernel) -> Kernel:
     """Compile a function for use inside other kernels."""
     # Without forceinline, games compiled in separate processes link to each other's helpers.
-    compiled = numba.njit(forceinline=True, no_cpython_wrapper=True, **_SETTINGS)(function)
-    return cast(Kernel, compiled)
+    wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Kernel, numba.njit(forceinline=True, **wrappers, **_SETTINGS)(function))
+
+
+def inline(function: Kernel) -> Kernel:
+    """A short helper round large ones. Numba pastes it in, which saves optimising those again."""
+    return cast(Kernel, numba.njit(inline="always", **_SETTINGS)(function))
 
 
 def entry(function: Kernel) -> Kernel:
-    """Compile a function for use from Python, always with the same argument types.
-
-    It may close over modules (a game, say) but over nothing else that varies.
-    """
-    cells = [cell.cell_contents for cell in cast(FunctionType, function).__closure__ or ()]
-    modules = [sys.modules[function.__module__], *(c for c in cells if isinstance(c, ModuleType))]
-    # Numba's cache sees only the entry's own file, so all else that matters goes into the name.
-    digest = hashlib.sha256(os.environ.get("NUMBA_BOUNDSCHECK", "").encode())
-    for module in sorted(_kernel_modules(modules), key=lambda module: module.__name__):
-        digest.update(_fingerprint(module))
-    function.__qualname__ = f"{function.__name__}{_STAMP}{digest.hexdigest()[:16]}"
-    compiled = numba.njit(**_SETTINGS)(function)
-    with contextlib.suppress(RuntimeError):  # nowhere to write a cache
-        compiled._cache = _ForgivingCache(function)
-    return cast(Kernel, compiled)
-
-
-class _CheckedFiles(IndexDataCacheFile):  # type: ignore[misc]
-    """Each file ends in a checksum, which unpickling ignores. Numba would run damaged code."""
-
-    def _dump(self, value: Any) -> bytes:
-        pickled: bytes = super()._dump(value)
-        return pickled + hashlib.sha256(pickled).digest()
-
-    def _load_data(self, name: str) -> Any:
-        content = Path(self._data_path(name)).read_bytes()
-        pickled, checksum = content[:-32], content[-32:]
-        return pickle.loads(pickled) if hashlib.sha256(pickled).digest() == checksum else None
-
-
-class _ForgivingCache(FunctionCache):  # type: ignore[misc]
-    """Numba's own cache raises on a file that was cut short, and on a full disk."""
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        stamp = self._impl.locator.get_source_stamp()
-        self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, stamp)
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
-            return super().load_overload(signature, context)
-        except Exception:  # unpickling garbage can raise anything
-            with contextlib.suppress(OSError):
-                self.flush()
-            return None
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):
-            super().save_overload(signature, compiled)
+    """Compile a function on its first call from Python. It may close over modules and flags."""
+    return cast(Kernel, _Entry(function))
 
 
 def without_dispatch(kernel: Kernel, *example: object) -> Kernel:
     """An entry's machine code for arguments like `example`. Calls to it skip the type checks."""
-    return cast(Kernel, cast(Any, kernel).compile(tuple(map(numba.typeof, example))))
+    return cast(Kernel, cast(_Entry, kernel).compile(example))
 
 
-def _kernel_modules(roots: list[ModuleType]) -> set[ModuleType]:
-    """The modules whose kernels can be reached from `roots`."""
-    found = {sys.modules[__name__]}
-    waiting = list(roots)
-    while waiting:
-        module = waiting.pop()
-        if module in found:
-            continue
-        found.add(module)
-        for value in list(vars(module).values()):
-            if isinstance(value, ModuleType) and value.__name__.startswith("icegames."):
-                waiting.append(value)
-            elif type(value).__module__.startswith("numba.") and hasattr(value, "__wrapped__"):
-                home = value.__wrapped__.__module__
-                if not home.startswith("numba."):
-                    waiting.append(sys.modules[home])
-    return found
+class _Entry:
+    def __init__(self, function: Any) -> None:
+        self._function = function
+        self._dispatcher: Any = None
+        self._code: dict[tuple[object, ...], Callable[..., Any]] = {}  # by argument types
+
+    def __call__(self, *arguments: object) -> Any:
+        if self._code:
+            try:
+                return self._dispatcher(*arguments)
+            except TypeError:  # nothing is compiled for these types yet
+                pass
+        return self.compile(arguments)(*arguments)
+
+    def compile(self, arguments: tuple[object, ...]) -> Callable[..., Any]:
+        types = tuple(map(numba.typeof, arguments))
+        with _COMPILING:
+            if types not in self._code:
+                self._code[types] = self._load_or_compile(types)
+        return self._code[types]
+
+    def _load_or_compile(self, types: tuple[object, ...]) -> Callable[..., Any]:
+        dispatcher = self._dispatcher = self._dispatcher or _dispatcher(self._function)
+        dispatcher.disable_compile(False)
+        folder, name = dispatcher.stats.cache_path, self._function.__qualname__
+        with contextlib.suppress(OSError), _checked_cache(folder, name):  # the disk may be full
+            dispatcher.compile(types)
+        code: Callable[..., Any] = dispatcher.compile(types)
+        dispatcher.disable_compile()  # so that every write to the cache gets its checksum
+        return code
+
+
+def _dispatcher(function: Any) -> Any:
+    require(
+        os.environ.get("NUMBA_DISABLE_JIT", "0") == "0",
+        "icegames cannot run with NUMBA_DISABLE_JIT: its kernels rely on 64-bit overflow and "
+        "stack memory. Unset it, and debug a kernel with print() or NUMBA_BOUNDSCHECK=1.",
+    )
+    # Numba's cache sees only the entry's own file, so all else that matters goes into the name.
+    closure = [cell.cell_contents for cell in function.__closure__ or ()]
+    modules = [__name__, function.__module__]
+    modules += [value.__name__ for value in closure if isinstance(value, ModuleType)]
+    sources = sorted({_hash_of_kernels(*_source_folder(name)) for name in modules})
+    key = repr((sources, modules, os.environ.get("NUMBA_BOUNDSCHECK")))
+    function.__qualname__ = f"{function.__name__}_{hashlib.sha256(key.encode()).hexdigest()[:16]}"
+    dispatcher = numba.njit(no_cfunc_wrapper=True, **_SETTINGS)(function)
+    with contextlib.suppress(RuntimeError):  # there is nowhere to write a cache
+        dispatcher = numba.njit(no_cfunc_wrapper=True, cache=True, **_SETTINGS)(function)
+    return dispatcher
+
+
+def _source_folder(module: str) -> tuple[Path, str]:
+    """A folder and pattern: all of `envs` or `agents`, or the files beside a user's module."""
+    is_ours = module.startswith("icegames.")
+    home = sys.modules[".".join(module.split(".")[:2]) if is_ours else module]
+    return Path(home.__file__ or "").parent, "**/*.py" if is_ours else "*.py"
 
 
 @functools.cache
-def _fingerprint(module: ModuleType) -> bytes:
-    """A module's name and source, and the constants that it imports, which Numba freezes."""
-    source = Path(module.__file__ or "").read_bytes()
-    parts = [module.__name__.encode(), source]
-    # Only imported names: the module's own are in its source, and may not all be defined yet.
-    for name, value in sorted(vars(module).items()):
-        imported = name.isupper() and f"\n{name} =".encode() not in source
-        if imported and isinstance(value, np.ndarray):
-            parts.append(value.tobytes())
-        elif imported and isinstance(value, int | float | tuple | np.dtype):
-            parts.append(repr(value).encode())
-    return hashlib.sha256(b"\0".join(parts)).digest()
+def _hash_of_kernels(folder: Path, pattern: str) -> str:
+    sources = (path.read_bytes() for path in sorted(folder.glob(pattern)))
+    return hashlib.sha256(b"".join(s for s in sources if b"icegames.envs.jit" in s)).hexdigest()
 
 
-class _CompileNotice(event.Listener):  # type: ignore[misc]
-    """Says once why the first run is slow. Loading from the cache does not trigger it."""
+@contextlib.contextmanager
+def _checked_cache(folder: str | None, name: str) -> Any:
+    """Drop an entry's files unless they match their checksum. Numba would run damaged code."""
+    if folder is None:
+        _say_compiling()
+        yield
+        return
 
-    said = False
+    def files() -> list[Path]:
+        return sorted(Path(folder).glob(f"*.{name}-*.nb[ic]"))
 
-    def on_start(self, started: Any) -> None:
-        if not self.said and _STAMP in started.data["dispatcher"].py_func.__qualname__:
-            self.said = True
-            print("icegames: compiling the rules (later runs use a cache)...", file=sys.stderr)
+    def checksum() -> bytes:
+        return hashlib.sha256(b"".join(file.read_bytes() for file in files())).digest()
 
-    def on_end(self, ended: Any) -> None:
-        """Nothing to add."""
+    stamp = Path(folder, f"{name}.sha256")
+    with FileLock(Path(folder, f"{name}.lock")):
+        if not stamp.exists() or stamp.read_bytes() != checksum():
+            _say_compiling()
+            for file in files():
+                file.unlink()
+        yield
+        stamp.write_bytes(checksum())
 
 
-event.register("numba:compile", _CompileNotice())
+@functools.cache
+def _say_compiling() -> None:
+    print("icegames: compiling the rules (later runs use a cache)...", file=sys.stderr)

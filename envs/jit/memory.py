@@ -1,7 +1,7 @@
-"""Records, and scratch space for kernels, which may not allocate."""
+"""Copying records, and scratch space for kernels, which may not allocate."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, TypeVar
 
 import numpy as np
 from llvmlite import ir
@@ -12,21 +12,24 @@ from numba.np.arrayobj import populate_array
 
 from icegames.envs.common.arrays import Array
 from icegames.envs.jit.compile import helper
+from icegames.envs.jit.structs import Floats, Ints, Struct
 
-Struct: TypeAlias = Any  # one element of a structured array; kernels read its fields by name
+Record = TypeVar("Record", bound=Struct)
 
 SCRATCH_LENGTH = 64
 _PREFETCHED_BYTES = 128  # of each field: the 16 bit rows that a usual board has
 
 
-def record_type(*fields: tuple[Any, ...]) -> np.dtype[np.void]:
-    """A structured dtype whose fields are aligned, as the functions below assume."""
-    return np.dtype(list(fields), align=True)
-
-
 def copy_records(records: Array) -> Array:
     """Copy as bytes: NumPy goes field by field, which is slow and leaves padding undefined."""
     return np.ascontiguousarray(records).view(np.uint8).copy().view(records.dtype)
+
+
+def take_records(records: Array, rows: Array) -> Array:
+    """A copy of `records[rows]`."""
+    as_bytes = records.view(np.uint8).reshape(len(records), records.dtype.itemsize)
+    taken: Array = as_bytes[rows].reshape(-1).view(records.dtype)
+    return taken
 
 
 def _blank_like(_: Any, record: Any) -> Any:
@@ -96,8 +99,8 @@ def _scratch(_: Any) -> Any:
 
 
 # The first two live on the stack of the kernel that calls them, so it must not return them.
-scratch: Callable[[], Array] = intrinsic(_scratch)  # 64 int64 zeros
-blank_like: Callable[[Struct], Struct] = intrinsic(_blank_like)  # a record of zeros
+scratch: Callable[[], Ints] = intrinsic(_scratch)  # 64 int64 zeros
+blank_like: Callable[[Record], Record] = intrinsic(_blank_like)  # a record of zeros
 copy_into: Callable[[Struct, Struct], None] = intrinsic(_copy_into)  # (target, source)
 copy_row: Callable[[Array, Array], None] = intrinsic(_copy_row)  # contiguous, of one length
 prefetch: Callable[[Struct], None] = intrinsic(_prefetch)  # start loading the head of each field
@@ -106,6 +109,6 @@ add_atomically: Callable[[Array, int, int], int] = intrinsic(_add_atomically)
 
 
 @helper
-def wipe(array: Array) -> None:
+def wipe(array: Ints | Floats) -> None:
     for i in range(len(array)):
         array[i] = 0

@@ -61,16 +61,19 @@ class Crew:
         self._claims[0, 0] = games  # left to do
         self._claims[1:, :2] = parts  # the next game that nobody has taken, and the end
 
-    def run(self, kernel: Callable[..., bool], scratch: Sequence[Array], *shared: object) -> None:
-        """Call `kernel(claims, hand, scratch[hand], *shared)` on each thread.
+    def new_claims(self) -> Array:
+        return self._claims.flatten()
+
+    def run(self, kernel: Callable[..., bool], scratch: Sequence[object], *shared: object) -> None:
+        """Call `kernel(claims, thread, scratch[thread], *shared)` on each thread.
 
         It loops over `take_chunk`, and returns `wait_for_all`. A thread that comes late finds
         nothing to take, and touches nothing.
         """
-        claims = self._claims.flatten()
+        claims = self.new_claims()
         others = [
-            _pool().submit(kernel, claims, hand, scratch[hand], *shared)
-            for hand in range(1, self.threads)
+            _pool().submit(kernel, claims, thread, scratch[thread], *shared)
+            for thread in range(1, self.threads)
         ]
         try:
             if not kernel(claims, 0, scratch[0], *shared):
@@ -82,12 +85,12 @@ class Crew:
 
 
 @helper
-def take_chunk(claims: Array, hand: int, finished: int) -> tuple[int, int]:
+def take_chunk(claims: Array, thread: int, finished: int) -> tuple[int, int]:
     """Report `finished` games, and take the next range. It is empty when none are left."""
     add_atomically(claims, 0, -finished)
     parts = len(claims) // _LINE - 1
     for turn in range(parts):
-        at = _LINE * (1 + (hand + turn) % parts)
+        at = _LINE * (1 + (thread + turn) % parts)
         first = add_atomically(claims, at, _CHUNK)
         if first < claims[at + 1]:
             return first, min(first + _CHUNK, claims[at + 1])
@@ -95,9 +98,9 @@ def take_chunk(claims: Array, hand: int, finished: int) -> tuple[int, int]:
 
 
 @helper
-def wait_for_all(claims: Array, hand: int) -> bool:
+def wait_for_all(claims: Array, thread: int) -> bool:
     """Whether every game is done. The caller's thread gives the last chunks a moment first."""
-    for _ in range(_SPINS if hand == 0 else 0):  # noqa: SIM110 (Numba has no generators here)
+    for _ in range(_SPINS if thread == 0 else 0):  # noqa: SIM110 (Numba has no generators here)
         if add_atomically(claims, 0, 0) == 0:
             return True
     return False

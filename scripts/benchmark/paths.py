@@ -11,7 +11,7 @@ from icegames.agents.gym.env import OneSeatEnv
 from icegames.agents.gym.vector import OneSeatVectorEnv
 from icegames.agents.registry import make_agent
 from icegames.envs import Batch, Setup
-from icegames.envs.adapters.positions import Games
+from icegames.envs.adapters.games import Games
 from icegames.envs.core.dice import new_dice
 from icegames.envs.jit.threads import core_count, run_together, split
 from icegames.scripts.benchmark.timing import Burst, timed

@@ -6,14 +6,12 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import gymnasium
-import numpy as np
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 from icegames.agents.training.config import Config, load_config
 from icegames.agents.training.ppo import PPOLearner, build_model, torch_threads
 from icegames.envs import GameEnv, Positions, Setup
-from icegames.envs.adapters.positions import Games
-from icegames.envs.adapters.views import MoveView, make_view
+from icegames.envs.adapters.games import Games
 from icegames.envs.common.arrays import Array
 from icegames.scripts.benchmark.timing import Effort, Figure, Ratio, compare, timed
 
@@ -22,10 +20,9 @@ class _WrappedAec(gymnasium.Env[Array, int]):
     """All seats as one trajectory. That learns the wrong thing, but it is quick."""
 
     def __init__(self, config: Config) -> None:
-        self._env = GameEnv(config.setup())
-        self._view = make_view(config.network.view, self._env.setup)
-        self.observation_space = self._view.space
-        self.action_space = gymnasium.spaces.Discrete(self._view.slots)  # type: ignore[assignment]
+        self._env = GameEnv(config.setup().with_view(config.network.view))
+        self.observation_space = self._env.setup.observer.box()
+        self.action_space = self._env.setup.observer.action_space()  # type: ignore[assignment]
 
     def reset(
         self, *, seed: int | None = None, options: Any = None
@@ -35,18 +32,15 @@ class _WrappedAec(gymnasium.Env[Array, int]):
 
     def step(self, action: int) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         env, mover = self._env, self._env.agent_selection
-        env.step(self._sight.actions_for(np.array([action]))[0])
+        env.step(action)
         return self._look(), env.rewards[mover], env.terminations[mover], env.truncations[mover], {}
 
     def action_masks(self) -> Array:
-        mask: Array = self._sight.mask[0]
-        return mask
+        return self._seen["action_mask"]
 
     def _look(self) -> Array:
-        games = self._env.positions()
-        self._sight = self._view.look(games, games.player % games.setup.players)
-        observation: Array = self._sight.observation[0]
-        return observation
+        self._seen = self._env.observe(self._env.agent_selection)
+        return self._seen["observation"]
 
 
 def training(setup: Setup, effort: Effort) -> Iterator[Ratio | Figure]:
@@ -73,7 +67,7 @@ def training(setup: Setup, effort: Effort) -> Iterator[Ratio | Figure]:
     share = _shares(profile)
     game = share(Games.play, Games.restart, Positions.scores)
     yield Figure(setup.name, "training time in the game", game, "%")
-    yield Figure(setup.name, "training time describing moves", share(MoveView.look), "%")
+    yield Figure(setup.name, "training time describing moves", share(Positions.observed), "%")
     yield Figure(setup.name, "training time in the whole VecEnv", share(type(env).step_wait), "%")
 
 

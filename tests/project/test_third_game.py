@@ -1,25 +1,59 @@
 """A game that is defined in the tests alone gets everything that the shipped games have."""
 
+import gymnasium
 import numpy as np
 import pytest
-from pettingzoo.test import api_test
+from fastapi.testclient import TestClient
+from pettingzoo.test import api_test, parallel_api_test
 
 from icegames.agents import evaluate, make_agent, train
 from icegames.envs import IceGamesError, make_setup
-from icegames.envs.adapters.makers import Makers
-from icegames.envs.core import registry
+from icegames.envs.adapters.makers import register
+from icegames.envs.core.registry import GAMES
+from icegames.scripts.web.app import build_app
+from icegames.scripts.web.players import Players
 from support import pig as pig_rules
 from support.contract import PROMISES
 
-pig = Makers("pig-v0")
+pig = register(pig_rules)  # the one registration
+# Other tests list the shipped games, so Pig is known only while these run.
+ENTRIES = [(GAMES, "pig-v0"), (gymnasium.registry, "icegames/Pig-v0")]
+ENTRIES = [(where, name, where.pop(name)) for where, name in ENTRIES]
 
 
 @pytest.fixture(autouse=True)
 def registered(monkeypatch):
-    monkeypatch.setitem(registry.GAMES, "pig-v0", pig_rules)
+    for entry in ENTRIES:
+        monkeypatch.setitem(*entry)
 
 
-@pytest.mark.slow
+def test_it_has_the_parallel_and_one_seat_envs_and_a_table():
+    parallel_api_test(pig.parallel_env(on_illegal="forfeit"), num_cycles=20)
+    envs = gymnasium.make_vec("icegames/Pig-v0", 4, opponent="random")
+    envs.reset(seed=0)
+    assert any(envs.step(make_agent("random", envs, n).act(envs))[2].any() for n in range(200))
+    table = pig.table()
+    before = table.key()
+    table.play(0)
+    assert (table.chances, table.key() != before) == (6, True)
+
+
+def test_it_refuses_the_views_and_shaping_that_it_lacks():
+    with pytest.raises(IceGamesError, match="Choose from: plain"):
+        pig.env(view="compact")
+    with pytest.raises(IceGamesError, match="no potential"):
+        pig.env(shaping=1)
+
+
+def test_the_page_lists_only_the_games_that_it_can_show():
+    client = TestClient(build_app(Players([]), make_setup("ice_dice"), 80), "http://localhost")
+    assert list(client.get("/api/menu").json()["games"]) == ["ice_dice", "glacier_collapse"]
+    refused = client.post(
+        "/api/games", json={"game": "pig", "options": {}, "seats": ["person"] * 2}
+    )
+    assert (refused.status_code, "cannot show pig" in refused.json()["error"]) == (400, True)
+
+
 @pytest.mark.parametrize("promise", PROMISES, ids=lambda check: check.__name__)
 def test_it_keeps_the_promises_of_the_aec_env(promise):
     promise(pig, {"players": 3})

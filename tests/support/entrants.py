@@ -42,11 +42,10 @@ def write_run(folder, setup, seed=0):
     from icegames.agents.networks.layers import build_network
     from icegames.agents.networks.spec import NetworkSpec
     from icegames.agents.networks.stored import save_agent
-    from icegames.envs.adapters.views import make_view
 
     spec, draws = NetworkSpec(view="plain", width=8, depth=1), np.random.default_rng(seed)
-    view = make_view(spec.view, setup)
-    layers = build_network(spec, view.space, view.slots).state_dict()
+    view = setup.observer
+    layers = build_network(spec, view.box(), view.action_count).state_dict()
     weights = {k: draws.normal(size=v.shape).astype(np.float32) for k, v in layers.items()}
     save_agent(folder, setup, spec, weights, 0)
     return folder

@@ -3,28 +3,49 @@
 Roll and add to the pot, or hold and bank it. A one loses the pot. The first to the target wins.
 """
 
+import sys
+from typing import Literal
+
 import numpy as np
 from pydantic import Field
 
 from icegames.envs.common.validation import PositionModel, require_possible, validated
+from icegames.envs.core import game
 from icegames.envs.core.game import (
     OUT,
     PLAYING,
     TERMINATED,
     TRUNCATED,
-    TURN_FIELDS,
     GameOptions,
     outcome_of,
 )
+from icegames.envs.core.views import Layout, View, part
 from icegames.envs.jit.compile import helper
-from icegames.envs.jit.memory import record_type
+from icegames.envs.jit.structs import Ints, field
 from icegames.envs.render.scene import Player, Scene
 
 NAME, VERSION, FATE_NAMES = "pig", 0, ()
-STATE = record_type(*TURN_FIELDS, ("pot", "i8"), ("moves", "i8"), ("tokens", "i8", 4))
-SHOWN = record_type(("unused", "i8"))
+VIEWS = {"plain": View(sys.modules[__name__])}  # this module has its `Parts` and `observe`
 ROLL, HOLD, WAIT = range(3)
 MOVE_LIMIT = 300
+
+
+class Rules(game.Rules):
+    target: int
+
+
+class State(game.State):
+    pot: int
+    moves: int
+    tokens: Ints = field("i8", 4)
+
+
+class Parts(Layout):
+    banked: int = part("players")
+    seat: int = part("players")
+    to_act: int = part("players")
+    pot: int = part(1)
+    time: int = part(1)
 
 
 class Options(GameOptions):
@@ -33,23 +54,18 @@ class Options(GameOptions):
 
 
 class Written(PositionModel):
+    chances: Literal[0, 6]
     pot: int = Field(ge=0)
     moves: int = Field(ge=0, lt=MOVE_LIMIT)
     tokens: list[int]
 
 
 def build_rules(options):
-    kind = record_type(("players", "i8"), ("target", "i8"))
-    return np.array([(options.players, options.target)], kind)
+    return np.array([(options.players, options.target)], Rules.dtype)
 
 
 def action_count(options):
     return 3
-
-
-def observation_shapes(options):
-    players = (options.players,)
-    return {"banked": players, "seat": players, "to_act": players, "pot": (1,), "time": (1,)}
 
 
 @helper
@@ -59,7 +75,7 @@ def start(rules, state):
 
 @helper
 def resume(rules, state):
-    state.chances = 0
+    pass  # it derives nothing
 
 
 @helper
@@ -106,13 +122,13 @@ def idle_action(rules, state, seat):
 
 
 @helper
-def observe(rules, state, seat, out, shown):
-    players = rules.players
+def observe(rules, state, seat, canvas):
+    players, at, out = rules.players, canvas.at, canvas.out
     for k in range(players):
-        out[k] = state.tokens[(seat + k) % players] / rules.target
-        out[players + k] = k == seat
-        out[2 * players + k] = (seat + k) % players == state.player
-    out[-2], out[-1] = min(state.pot / rules.target, 1), state.moves / MOVE_LIMIT
+        out[at.banked + k] = state.tokens[(seat + k) % players] / rules.target
+        out[at.seat + k] = k == seat
+        out[at.to_act + k] = (seat + k) % players == state.player
+    out[at.pot], out[at.time] = min(state.pot / rules.target, 1), state.moves / MOVE_LIMIT
 
 
 @helper
@@ -126,7 +142,7 @@ def payoff(rules, state, seat):
 
 
 def to_position(options, state):
-    numbers = {key: int(state[key]) for key in ("player", "pot", "moves")}
+    numbers = {key: int(state[key]) for key in ("player", "chances", "pot", "moves")}
     tokens = state["tokens"][: options.players].tolist()
     return numbers | {"tokens": tokens, "outcome": outcome_of(state, "won", names_player=True)}
 
@@ -137,6 +153,7 @@ def from_position(options, position, state):
     banked = [*written.tokens, written.tokens[written.player] + written.pot]
     require_possible(all(0 <= n < options.target for n in banked), "a score is out of range")
     state["player"], state["pot"], state["moves"] = written.player, written.pot, written.moves
+    state["chances"] = written.chances
     state["tokens"][: options.players] = written.tokens
 
 

@@ -25,15 +25,17 @@ MODULES = (
 # follow. `__init__` is there if users may build one, `*` stands for all fields, and a dot
 # marks an attribute that `__init__` sets.
 MEMBERS = {
-    "GameEnv": "position table svg .setup .observation_parts",
-    "Batch": "reset step final_observation positions "
+    "GameEnv": "position positions table svg shaping gamma .setup .observation_parts",
+    "Batch": "reset step final_observation positions shaping gamma .true_rewards "
     ".observation_space .action_space .observation_parts",
     "BatchStep": "*",
     "Table": "chances player is_over roll legal_actions play describe payoffs ranks position "
-    "load copy",
-    "Positions": "player observation action_mask table subset",
+    "load copy observation action_mask key",
+    "Positions": "player observation action_mask table subset with_view chances is_over payoffs "
+    "afterstates",
+    "Afterstates": "*",
     "Setup": "option_values with_options .id .name .players",
-    "ParallelGameEnv": "position .observation_parts",
+    "ParallelGameEnv": "position positions shaping gamma true_rewards .observation_parts",
     "Agent": "act",
     "BatchAgent": "__init__ choose seed weigh act action_probabilities",
     "Record": "* frames final_table to_text",
@@ -51,11 +53,13 @@ MEMBERS = {
     "Estimate": "*",
     "Failure": "*",
     "Tournament": "* ranking",
-    "OneSeatEnv": "__init__ action_masks position .observation_parts",
-    "OneSeatVectorEnv": "__init__ action_masks .observation_parts",
-    "OneSeatVecEnv": "__init__ action_masks",
+    "OneSeatEnv": "__init__ action_masks position positions shaping gamma .observation_parts",
+    "OneSeatVectorEnv": "__init__ action_masks positions shaping gamma .observation_parts",
+    "OneSeatVecEnv": "__init__ action_masks positions shaping gamma .true_rewards "
+    ".observation_parts",
     "SelfPlayVecEnv": "__init__ follow",
     "MovePolicy": "__init__",
+    "PlanesExtractor": "__init__",
 }
 
 

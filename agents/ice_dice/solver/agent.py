@@ -4,13 +4,13 @@ import numpy as np
 
 from icegames.agents.ice_dice.solver.solution import best_of, solve
 from icegames.agents.players.baselines import AGENT_DICE
-from icegames.agents.players.protocol import BatchAgent
+from icegames.agents.players.protocol import RatingAgent
 from icegames.envs import Positions, Setup
 from icegames.envs.common.arrays import Array
 from icegames.envs.core.dice import checked_seed
 
 
-class OptimalAgent(BatchAgent):
+class OptimalAgent(RatingAgent):
     """Plays perfectly, and picks at random among equally good actions.
 
     Args:
@@ -26,6 +26,9 @@ class OptimalAgent(BatchAgent):
     def seed(self, seed: int | None) -> None:
         sequence = np.random.SeedSequence(checked_seed(seed), spawn_key=(AGENT_DICE,))
         self._random = np.random.default_rng(sequence)
+
+    def rate(self, positions: Positions) -> Array:
+        return self.solution.rate(positions)
 
     def weigh(self, positions: Positions) -> Array:
         return best_of(self.solution.rate(positions))

@@ -150,7 +150,9 @@ def check_board(
     require(board != "generated", "Give one board. `icegames board generate` makes one.")
     setup, notes = _race_on(load_board(board), objective, full_roll)
     options, squares = race_options(setup), Squares(setup)
-    require(not options.is_hill, "A board is checked for a race, and King of the Hill is not one.")
+    require(
+        not options.aim.has_hill, "A board is checked for a race, and King of the Hill is not one."
+    )
     # SciPy's sparse solvers are slow to import.
     from icegames.agents.ice_dice.solver.solitaire import Solitaire
 

@@ -4,12 +4,11 @@ Open squares are numbered in reading order, and a *pair* is `mover * squares + r
 """
 
 from icegames.envs.common.arrays import Array
-from icegames.envs.ice_dice.moves import legal_actions
+from icegames.envs.ice_dice.moves import landing, legal_actions
 from icegames.envs.ice_dice.objectives import is_on_stop
-from icegames.envs.ice_dice.rules import landing, roll
-from icegames.envs.ice_dice.state import PASS, ROLL
+from icegames.envs.ice_dice.rules import roll
+from icegames.envs.ice_dice.state import PASS, ROLL, Rules, State
 from icegames.envs.jit.compile import entry, helper
-from icegames.envs.jit.memory import Struct
 
 # A pair has a slot for every move that each roll can offer. Loops of a fixed length do not branch.
 FIRST_SLOT = (0, 8, 12, 16, 20, 24, 32)
@@ -20,7 +19,7 @@ NOBODY, MOVER, RIVAL = range(3)
 
 
 @helper
-def _show(rules: Struct, state: Struct, mover: int, rival: int, outcome: int) -> None:
+def _show(rules: Rules, state: State, mover: int, rival: int, outcome: int) -> None:
     state.tokens[state.player], state.tokens[1 - state.player] = mover, rival
     state.phase = ROLL
     roll(rules, state, outcome)
@@ -99,11 +98,11 @@ def _best_by_roll(links: Array, pair: int, after: Array, bound: int) -> float:
 
 @entry
 def sweep(
-    links: Array, chances: Array, squares: int, after: Array, before: Array
+    links: Array, probabilities: Array, squares: int, after: Array, before: Array
 ) -> tuple[float, float]:
     """Go back one turn: from the mover's bounds `after` their move to the rival's `before` it.
 
-    The mover follows `chances` or, if that is empty, plays the best move. Returns the widest
+    The mover follows `probabilities` or, if that is empty, plays the best move. Returns the widest
     gap between the bounds, and the largest change.
     """
     gap = change = 0.0
@@ -113,10 +112,10 @@ def sweep(
             low = high = 0.0
             if mover == rival:
                 low = high = 3.0
-            elif len(chances):
+            elif len(probabilities):
                 for slot in range(SLOTS):
-                    low += chances[pair, slot] * after[links[pair, slot], 0]
-                    high += chances[pair, slot] * after[links[pair, slot], 1]
+                    low += probabilities[pair, slot] * after[links[pair, slot], 0]
+                    high += probabilities[pair, slot] * after[links[pair, slot], 1]
             else:
                 low = _best_by_roll(links, pair, after, 0)
                 high = _best_by_roll(links, pair, after, 1)
@@ -128,10 +127,10 @@ def sweep(
 
 
 @entry
-def spread(links: Array, chances: Array, visits: Array, after: Array) -> None:
+def spread(links: Array, probabilities: Array, visits: Array, after: Array) -> None:
     """Go forward one turn: add to `after` where the games in `visits` go."""
     for pair in range(len(visits)):
         share = visits[pair] / 6
         if share > 0:
             for slot in range(SLOTS):
-                after[links[pair, slot]] += share * chances[pair, slot]
+                after[links[pair, slot]] += share * probabilities[pair, slot]

@@ -82,15 +82,15 @@ class Plan:
         options, count = self.options, self.squares.count
         players, goal = options.players, options.goal
         size = math.perm(count, players) * goal**players
-        if options.is_hill:
+        if options.aim.has_hill:
             size *= (count - len(self.squares.grays)) * options.hill_turns
         if options.is_generated:
             raise UnsolvableError(
                 "board='generated' draws a new board for every game, and a solution is for one "
                 "board. Save one with `icegames board generate` and solve that, or use 'search'."
             )
-        if options.is_hill or players > 2:
-            what = "King of the Hill" if options.is_hill else "A race"
+        if options.aim.has_hill or players > 2:
+            what = options.aim.title if options.aim.has_hill else "A race"
             raise UnsolvableError(
                 f"{what} with {players} players has about {_amount(size)} positions on this "
                 f"board, and the solver takes only races of two players. {_INSTEAD}",

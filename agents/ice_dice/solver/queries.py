@@ -7,7 +7,7 @@ import numpy as np
 from icegames.agents.ice_dice.solver.kernels import FIRST_SLOT, show_pairs
 from icegames.agents.ice_dice.solver.moves import ROLL_OF_SLOT, SLOTS_OF_ROLL
 from icegames.agents.ice_dice.solver.solution import Solution
-from icegames.agents.players.protocol import BatchAgent
+from icegames.agents.players.protocol import BatchAgent, game_probabilities
 from icegames.envs import IceGamesError, Positions, Setup, Table
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.errors import brief
@@ -37,7 +37,7 @@ class PolicyQueries:
         self._forced = (counts == 1)[:, ROLL_OF_SLOT] & (self.actions >= 0)
         self._pairs, self._outcomes = np.nonzero(counts > 1)
         blank = Table(self.setup).states.view(np.uint8)
-        self._states = copy_records(np.tile(blank, CHUNK).view(self.setup.game.STATE))
+        self._states = copy_records(np.tile(blank, CHUNK).view(self.setup.game.State.dtype))
 
     def choosing(self, first: int | None) -> Table:
         """The choice of the first start, or of the second once gray square `first` is taken."""
@@ -89,7 +89,7 @@ class PolicyQueries:
     def _weigh(self, positions: Positions) -> Array:
         self.asked += len(positions)
         mask = positions.action_mask()
-        answers = np.asarray(self.agent.weigh(positions), np.float64)
+        answers = np.asarray(game_probabilities(self.agent, positions), np.float64)
         if answers.shape != mask.shape:
             raise IceGamesError(f"weigh must give the shape {mask.shape}; got {answers.shape}.")
         legal = answers * mask

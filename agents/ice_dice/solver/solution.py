@@ -38,7 +38,7 @@ def solve(env: Any, *, progress: bool = True) -> "Solution":
         IceGamesError: At once, if the game is too large or is not such a race. `solve_size`
             tells beforehand.
     """
-    return Solution(Plan(setup_of(env)), progress)
+    return Solution(Plan(setup_of(env).plain), progress)
 
 
 def best_of(values: Array) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 
 from icegames.agents.players.baselines import AGENT_DICE
 from icegames.agents.players.knowledge import Playouts
-from icegames.agents.players.protocol import BatchAgent
+from icegames.agents.players.protocol import BatchAgent, RatingAgent
 from icegames.agents.players.search.searcher import Searcher
 from icegames.envs import Positions, Setup
 from icegames.envs.common.arrays import Array
@@ -28,10 +28,18 @@ _TRUST = 2.0  # how much a prior counts beside one simulation, in ranges of the 
 class Analysis(NamedTuple):
     """Every legal action, the best first, as the player to act sees it."""
 
-    actions: Array
+    actions: Array  # int64 [legal actions], like the others
     values: Array  # the expected total reward of the game
-    first_chances: Array
+    first_chances: Array  # the probability of first place
     simulations: Array
+
+
+def in_view(analysis: Analysis, game: Positions) -> Analysis:
+    """An analysis of the game's own actions, cut down to those of one game's view."""
+    if not game.setup.observer.own_actions:
+        return analysis
+    kept, actions = np.nonzero(analysis.actions[:, None] == game.observed().actions[0])
+    return Analysis._make([actions, *(column[kept] for column in analysis[1:])])
 
 
 class _Budget(NamedTuple):
@@ -57,7 +65,7 @@ def _checked_budget(simulations: Any, seconds: Any) -> _Budget:
     return _Budget(MAX_SIMULATIONS, float(seconds))
 
 
-class SearchAgent(BatchAgent):
+class SearchAgent(RatingAgent):
     """Searches for `simulations` or `seconds` a move. `guide` is an agent that suggests moves."""
 
     def __init__(
@@ -86,7 +94,9 @@ class SearchAgent(BatchAgent):
     ) -> Analysis:
         """Rate every legal action in an environment or on a table, with equal effort on each.
 
-        The budget is the agent's own unless one is given. Every action gets a simulation at least.
+        Args:
+            env: One game. The result holds the actions of its view.
+            simulations, seconds: The budget, if not the agent's. Each action gets one at least.
         """
         is_given = simulations is not None or seconds is not None
         budget = _checked_budget(simulations, seconds) if is_given else self._budget
@@ -98,7 +108,15 @@ class SearchAgent(BatchAgent):
         nodes = nodes[np.argsort(-nodes["payoff"] / nodes["visits"], kind="stable")]
         visits = nodes["visits"].astype(np.int64)
         actions = nodes["action"].astype(np.int64)
-        return Analysis(actions, nodes["payoff"] / visits, nodes["first"] / visits, visits)
+        found = Analysis(actions, nodes["payoff"] / visits, nodes["first"] / visits, visits)
+        return in_view(found, positions)
+
+    def rate(self, positions: Positions) -> Array:
+        rated = np.full((len(positions), self.setup.action_count), -np.inf)
+        for i, row in enumerate(rated):
+            analysis = self.analyse(positions.table(i))
+            row[analysis.actions] = analysis.values
+        return rated
 
     def _key(self) -> int:
         return int(self._random.integers(2**62))

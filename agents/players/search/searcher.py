@@ -5,13 +5,13 @@ import importlib
 import numpy as np
 
 from icegames.agents.players.knowledge import Playouts
-from icegames.agents.players.protocol import BatchAgent
+from icegames.agents.players.protocol import BatchAgent, game_probabilities
 from icegames.agents.players.search.simulate import simulator_for
-from icegames.agents.players.search.tree import NO_NODE, NODE, ROOT, TREE
+from icegames.agents.players.search.tree import NO_NODE, ROOT, Node, Tree
 from icegames.envs import Positions, Setup
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.validation import require
-from icegames.envs.core.dice import DICE
+from icegames.envs.core.dice import Dice
 
 MAX_NODES = 2**20  # 40 MB if all are used; a full tree stops growing and the search goes on
 _EXPLORATION = 1.0
@@ -27,10 +27,10 @@ class Searcher:
 
     def __init__(self, setup: Setup, playouts: Playouts, guide: BatchAgent | None) -> None:
         self.setup, self.playouts, self.guide = setup, playouts, guide
-        self.nodes = np.zeros(MAX_NODES, NODE)  # pages that stay untouched cost nothing
-        self._states, self._trees = setup.new_states(2), np.zeros(1, TREE)
+        self.nodes = Node.zeros(MAX_NODES)  # pages that stay untouched cost nothing
+        self._states, self._trees = setup.new_states(2), Tree.zeros(1)
         self._scratch = (
-            np.zeros(1, DICE),
+            Dice.zeros(1),
             setup.new_action_list(),
             np.zeros(setup.action_count),
             np.zeros((2, setup.players)),
@@ -49,7 +49,7 @@ class Searcher:
         self._states[:] = positions.states[positions.rows[index]]
         self._trees[0] = self.nodes[ROOT] = 0
         tree, guided = self._trees[0], self.guide is not None
-        tree["size"], tree["waiting"], tree["key"], tree["prunes_root"] = 1, ROOT, key, prunes
+        tree["nodes_used"], tree["waiting"], tree["key"], tree["prunes_root"] = 1, ROOT, key, prunes
         tree["guided"], tree["patience"] = guided, _GUIDED_PATIENCE if guided else _PATIENCE
         tree["exploration"], tree["lowest"], tree["highest"] = _EXPLORATION, np.inf, -np.inf
         self.simulate(_NO_ARMS, 0)
@@ -67,7 +67,7 @@ class Searcher:
         if self.guide is None or self._trees["waiting"][0] == NO_NODE:
             return _NO_ADVICE
         probabilities = np.array(
-            self.guide.weigh(Positions(self.setup, self._states, _WORKING)), float
+            game_probabilities(self.guide, Positions(self.setup, self._states, _WORKING)), float
         )
         require(
             probabilities.shape == (1, self.setup.action_count)

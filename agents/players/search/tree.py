@@ -5,35 +5,39 @@ import math
 from icegames.envs.common.arrays import Array
 from icegames.envs.core.dice import scramble
 from icegames.envs.jit.compile import helper
-from icegames.envs.jit.memory import Struct, record_type
+from icegames.envs.jit.structs import Ints, Struct, field
 
 ROOT, NO_NODE, CHANCE = 0, -1, -1
 
-# A node is an action or a chance outcome. Its totals are those of the seat that chose it, which is
-# all that any number of players need. A node's children lie side by side.
-NODE = record_type(
-    ("action", "i4"),
-    ("seat", "i4"),  # or CHANCE
-    ("first_child", "i4"),
-    ("children", "i4"),
-    ("visits", "i4"),
-    ("prior", "f4"),
-    ("payoff", "f8"),
-    ("first", "f8"),
-)
 
-TREE = record_type(
-    ("size", "i8"),  # nodes in use
-    ("simulations", "i8"),
-    ("key", "i8"),  # all of one search's luck comes from it
-    ("waiting", "i8"),  # the node to expand next, or NO_NODE
-    ("patience", "i8"),  # a decision is expanded after this many visits
-    ("guided", "i8"),
-    ("prunes_root", "i8"),
-    ("exploration", "f8"),
-    ("lowest", "f8"),  # of the payoffs seen, which set the scale of everything else
-    ("highest", "f8"),
-)
+class Node(Struct):
+    """An action or a chance outcome. Its children lie side by side.
+
+    Its totals are those of the seat that chose it, which is all that any number of players need.
+    """
+
+    action: int = field("i4")
+    seat: int = field("i4")  # or CHANCE
+    first_child: int = field("i4")
+    children: int = field("i4")
+    visits: int = field("i4")
+    prior: float = field("f4")
+    payoff: float
+    first: float
+
+
+class Tree(Struct):
+    nodes_used: int
+    simulations: int
+    key: int  # all of one search's luck comes from it
+    waiting: int  # the node to expand next, or NO_NODE
+    patience: int  # a decision is expanded after this many visits
+    guided: int
+    prunes_root: int
+    exploration: float
+    lowest: float  # of the payoffs seen, which set the scale of everything else
+    highest: float
+
 
 MAX_BRANCHES = 64  # actions kept at a node
 MAX_OUTCOMES = 256  # a wider chance step is sampled and never enters the tree
@@ -44,17 +48,17 @@ _FAINT = 0.01  # a guide revives a pruned action by giving it this chance
 
 
 @helper
-def add_node(tree: Struct, nodes: Array, action: int, seat: int, prior: float) -> None:
-    node = nodes[tree.size]
+def add_node(tree: Tree, nodes: Array, action: int, seat: int, prior: float) -> None:
+    node = nodes[tree.nodes_used]
     node.action, node.seat, node.prior = action, seat, prior
     node.first_child = node.children = node.visits = 0
     node.payoff = node.first = 0
-    tree.size += 1
+    tree.nodes_used += 1
 
 
 @helper
-def add_outcomes(tree: Struct, nodes: Array, parent: Struct, chances: int) -> None:
-    parent.first_child, parent.children = tree.size, chances
+def add_outcomes(tree: Tree, nodes: Array, parent: Node, chances: int) -> None:
+    parent.first_child, parent.children = tree.nodes_used, chances
     for outcome in range(chances):
         add_node(tree, nodes, outcome, CHANCE, 0.0)
 
@@ -79,11 +83,11 @@ def to_priors(legal: Array, count: int, ratings: Array, advice: Array) -> None:
 
 @helper
 def add_actions(
-    tree: Struct, nodes: Array, seat: int, legal: Array, count: int, priors: Array
+    tree: Tree, nodes: Array, seat: int, legal: Array, count: int, priors: Array
 ) -> None:
     """Give the waiting node its children, the likeliest first."""
     parent, keeps_all = nodes[tree.waiting], tree.waiting == ROOT and not tree.prunes_root
-    parent.first_child = tree.size
+    parent.first_child = tree.nodes_used
     for _ in range(count if keeps_all else min(count, MAX_BRANCHES)):
         best = 0
         for i in range(count):
@@ -92,20 +96,19 @@ def add_actions(
             break
         add_node(tree, nodes, legal[best], seat, priors[best])
         priors[best] = -1
-    parent.children = tree.size - parent.first_child
+    parent.children = tree.nodes_used - parent.first_child
     tree.waiting = NO_NODE
 
 
 @helper
-def next_outcome(parent: Struct, key: int) -> int:
+def next_outcome(parent: Node, key: int) -> int:
     """Outcomes take turns, which measures their average better than rolling would."""
     start = scramble(key) & 0xFFFFFF
-    child: int = parent.first_child + (start + parent.visits * _STRIDE) % parent.children
-    return child
+    return parent.first_child + (start + parent.visits * _STRIDE) % parent.children
 
 
 @helper
-def next_action(tree: Struct, nodes: Array, parent: Struct) -> int:
+def next_action(tree: Tree, nodes: Array, parent: Node) -> int:
     """The child with the best mean payoff plus a bonus for a high prior and few visits (PUCT)."""
     first, total, visits = parent.first_child, 0.0, 0
     for i in range(first, first + parent.children):
@@ -119,12 +122,12 @@ def next_action(tree: Struct, nodes: Array, parent: Struct) -> int:
             score = (nodes[i].payoff + usual + bonus * nodes[i].prior) / (nodes[i].visits + 1)
             if score > highest:
                 best, highest = i, score
-    return best  # type: ignore[no-any-return]
+    return best
 
 
 @helper
 def back_up(
-    tree: Struct, nodes: Array, path: Array, depth: int, payoffs: Array, firsts: Array
+    tree: Tree, nodes: Array, path: Ints, depth: int, payoffs: Array, firsts: Array
 ) -> None:
     for i in range(depth):
         node = nodes[path[i]]

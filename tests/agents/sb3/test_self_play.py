@@ -8,7 +8,6 @@ from sb3_contrib import MaskablePPO
 from icegames.agents import make_agent
 from icegames.agents.sb3 import MovePolicy, OneSeatVecEnv, SelfPlayVecEnv
 from icegames.envs import IceGamesError, make_setup
-from icegames.envs.adapters.views import nearness
 from support.games import LOOPS, SETUPS, SMALL_BOARD
 
 
@@ -69,7 +68,7 @@ def test_shaping_adds_nothing_to_a_finished_game_that_depends_on_how_it_went(nam
         OneSeatVecEnv(setup, 64, seed=1, seat=0, shaping=weight, gamma=1) for weight in (0, 1)
     )
     plain.reset(), shaped.reset()
-    start = nearness(shaped.positions(), np.zeros(64, int))
+    start = shaped.positions().potentials(np.zeros(64, int))
     agent, added, playing, moved = make_agent("walker", setup), np.zeros(64), np.ones(64, bool), 0
     while playing.any():
         actions = agent.act(plain.positions())
@@ -90,7 +89,7 @@ def test_the_moves_view_offers_distinct_legal_moves_and_hides_none_that_fit(name
         assert np.isfinite(seen).all()
         assert all(env.observation_space.contains(game) for game in seen)
         legal, masks = env.positions().action_mask(), env.action_masks()
-        for row, actions in enumerate(env._sight.actions):
+        for row, actions in enumerate(env.positions().observed().actions):
             offered = set(actions[masks[row]])
             assert len(offered) == min(legal[row].sum(), masks.shape[1])
             assert offered <= set(np.flatnonzero(legal[row]))

@@ -21,17 +21,11 @@ for game in sys.argv[1:]:
         digest.update(out.observation.tobytes() + out.rewards.tobytes())
     print(digest.hexdigest())
 """
-# The least that compiles a game: a table and its dice.
+# The least that compiles anything: a draw from the dice.
 DRAW = """
-from icegames.envs.adapters.records import recover_rolls
-from icegames.envs import make_setup
+from icegames.envs.adapters.records import _draw
 from icegames.envs.core.dice import new_dice
-print(recover_rolls(make_setup("ice_dice", starts="random"), [], new_dice(0, 1)))
-"""
-NAME = """
-from icegames.envs import make_setup
-for game in ("ice_dice", "glacier_collapse"):
-    print(make_setup(game).loops.step_batch.__qualname__)
+print(_draw(new_dice(0, 1), 1000))
 """
 GAMES = ("ice_dice", "glacier_collapse")
 
@@ -75,18 +69,22 @@ def test_an_edit_to_a_helper_in_another_file_takes_effect(copy):
     before = finish(start(DRAW, PYTHONPATH=copy))[0]
     dice = copy / "icegames/envs/core/dice.py"
     dice.write_text(dice.read_text().replace("* count) >> 32", "* count) >> 63"))
-    assert before != finish(start(DRAW, PYTHONPATH=copy))[0] == "[0, 0, 0, 0]\n"
+    assert before != finish(start(DRAW, PYTHONPATH=copy))[0] == "0\n"
 
 
-def test_editing_any_kernel_file_renames_the_cache_entries(copy):
-    files = [f for f in (copy / "icegames/envs").rglob("*.py") if "@helper" in f.read_text()]
-    assert len(files) > 10
-    names = {finish(start(NAME, PYTHONPATH=copy))[0]}
-    for file in files:
+def test_editing_any_kernel_file_or_checking_bounds_compiles_again(copy):
+    finish(start(DRAW, PYTHONPATH=copy))
+    for name in ("jit/bits.py", "glacier/state.py", "ice_dice/objectives/hill.py"):
+        file = copy / "icegames/envs" / name
         file.write_text(file.read_text() + "# edited\n")
-        names.add(finish(start(NAME, PYTHONPATH=copy))[0])
-    names.add(finish(start(NAME, PYTHONPATH=copy, NUMBA_BOUNDSCHECK=2))[0])
-    assert len(names) == len(files) + 2
+        assert finish(start(DRAW, PYTHONPATH=copy))[1] == 1
+    assert finish(start(DRAW, PYTHONPATH=copy, NUMBA_BOUNDSCHECK=2))[1] == 1
+    assert finish(start(DRAW, PYTHONPATH=copy))[1] == 0
+
+
+def test_turning_the_compiler_off_is_explained():
+    errors = start(DRAW, NUMBA_DISABLE_JIT=1).communicate()[1]
+    assert "IceGamesError: icegames cannot run with NUMBA_DISABLE_JIT" in errors
 
 
 def test_a_read_only_install_with_no_writable_home_works(copy):

@@ -11,8 +11,8 @@ from icegames.envs.common.errors import brief
 from icegames.envs.common.validation import require
 
 
-class Sights:
-    """The observation vector or, given two `keys`, a dict of the vector and the mask."""
+class Observations:
+    """The observation or, given two `keys`, a dict of it and the mask."""
 
     def __init__(self, seats: Seats, keys: Sequence[str] | None) -> None:
         require(
@@ -25,15 +25,14 @@ class Sights:
             f"observation_keys is two names, such as ('obs', 'mask'); got {brief(keys)}.",
         )
         self._seats, self._keys = seats, keys
-        parts = seats.setup.observation_space()
+        parts = seats.setup.observer.observation_space()
         shown = self._packed(parts["observation"], parts["action_mask"])
         self.space: spaces.Space[Any] = shown if keys is None else spaces.Dict(shown)
 
     def look(self, which: int | slice) -> tuple[Any, Array]:
         """The observation and the mask of one game, or of a slice of them."""
-        games, seats = self._seats.positions(), self._seats.seats
-        mask = games.action_mask(seats)[which]
-        return self._packed(games.observation(seats)[which], mask), mask.copy()
+        observation, mask, _ = self._seats.observe()
+        return self._packed(observation[which], mask[which]), mask[which].copy()
 
     def masks(self) -> Array:
         return self._seats.positions().action_mask(self._seats.seats).view(bool)
