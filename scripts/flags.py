@@ -60,7 +60,8 @@ def with_game_options(command: Command) -> Command:
     names = [name for name in _fields() if name not in signature.parameters]
     for name in names:
         uses = "; ".join(
-            f"{game}: {field.description} (default {field.default})"
+            f"{game}: {field.description}"
+            + f" (default {field.default})" * (field.default is not None)
             for game, field in _fields()[name].items()
         )
         flag = typer.Option(

@@ -8,7 +8,7 @@ from icegames.envs.ice_dice.distances import cell_of, has_stop, steps_map
 from icegames.envs.ice_dice.moves import landing
 from icegames.envs.ice_dice.objectives import is_on_stop
 from icegames.envs.ice_dice.rules import play
-from icegames.envs.ice_dice.state import CHOOSE, PASS, Rules, State
+from icegames.envs.ice_dice.state import CHOOSE, PASS, Rules, State, board_of
 from icegames.envs.jit.bits import NOWHERE
 from icegames.envs.jit.compile import helper
 from icegames.envs.jit.memory import blank_like, copy_into
@@ -29,7 +29,7 @@ def rate_as_walker(
     for i in range(count):
         square = state.tokens[me]
         if state.phase == CHOOSE:
-            square = trial.homes[me] = rules.grays[legal[i] - rules.first_choice]
+            square = trial.homes[me] = board_of(rules, state).grays[legal[i] - rules.first_choice]
             if not has_stop(rules, trial, me):  # so any start will do
                 ratings[i] = 0
                 continue

@@ -22,6 +22,7 @@ from icegames.envs.common.files import (
     shipped_path,
 )
 from icegames.envs.common.validation import Checked, require, validated
+from icegames.envs.core.registry import changed_options
 from icegames.envs.core.setup import LEARNING_AIDS
 
 FORMAT, VERSION = "icegames-config", 2
@@ -202,7 +203,10 @@ def merged(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str,
         result |= dict.fromkeys(_LENGTHS)
     for name, value in changes.items():
         both_sections = isinstance(value, Mapping) and isinstance(result.get(name), Mapping)
-        result[name] = {**result[name], **value} if both_sections else value
+        if both_sections and name == "options":
+            result[name] = changed_options(result[name], value)
+        else:
+            result[name] = {**result[name], **value} if both_sections else value
     return result
 
 
@@ -225,7 +229,13 @@ def _without_header(data: Mapping[str, Any], source: StrPath) -> dict[str, Any]:
 def _read(path: Path) -> dict[str, Any]:
     settings = _without_header(read_toml(path, "config"), path)
     if isinstance(options := settings.get("options"), dict):
-        for name, value in options.items():  # a file beside the config is found from anywhere
-            if isinstance(value, str) and "." in value and os.path.isfile(path.parent / value):  # noqa: PTH113
-                options[name] = str(path.parent / value)
+        settings["options"] = {name: _beside(path, value) for name, value in options.items()}
     return settings
+
+
+def _beside(config: Path, value: Any) -> Any:
+    """An option, or a list of them. A file beside the config is found from anywhere."""
+    if isinstance(value, list):
+        return [item if isinstance(item, list) else _beside(config, item) for item in value]
+    is_file = isinstance(value, str) and "." in value and os.path.isfile(config.parent / value)  # noqa: PTH113
+    return str(config.parent / value) if is_file else value

@@ -70,6 +70,14 @@ class Positions:
         return self._field("chances")
 
     @property
+    def board(self) -> Array:
+        """int64 `[games]`: an index in `boards`, a generated board's seed, or 0 for the only board.
+
+        It is -1 before the draw, and for a generated board that was loaded from a position dict.
+        """
+        return self._field("board_number")
+
+    @property
     def is_over(self) -> Array:
         """bool `[games]`."""
         over: Array = self.ending != NOT_OVER

@@ -47,6 +47,11 @@ class Table:
         return int(self.states["player"][0])
 
     @property
+    def board(self) -> int:
+        """Which board is in play, as in `Positions.board`."""
+        return int(self.states["board_number"][0])
+
+    @property
     def is_over(self) -> bool:
         return bool(self.states["ending"][0] != NOT_OVER)
 

@@ -23,11 +23,14 @@ class State(Struct):
     player: int  # who acts next; once the game is over, the winner or offender, if any
     chances: int  # equally likely outcomes of the pending chance step; 0 if there is none
     ending: int
+    board_number: int  # which of the set-up's boards is in play, if it has several; or NO_BOARD
 
 
 # Endings. Environments and referees forfeit a game; the rules never do.
 NOT_OVER, TERMINATED, TRUNCATED, FORFEITED = range(4)
 FORFEIT_REWARD = -1.0
+
+NO_BOARD = -1  # it is yet to be drawn, or is known only by its squares
 
 # A standing is a place (1, 2, ...) or one of these. Lower is better.
 PLAYING, OUT = 100, 101
@@ -43,12 +46,33 @@ class GameOptions(Checked):
     incidental: ClassVar[tuple[str, ...]] = ()
     # Options whose text is a file's path, unless it is among their `choices`.
     file_options: ClassVar[tuple[str, ...]] = ()
+    # Options that are lists of such values.
+    file_list_options: ClassVar[tuple[str, ...]] = ()
+    # Options that each take another's place. The one that is not in use is None.
+    replaces: ClassVar[Mapping[str, str]] = {}
+    # Options that a version gained after its release. Files hold them only if they are in use.
+    added: ClassVar[tuple[str, ...]] = ()
 
     players: int
 
     @property
     def rivals(self) -> int:
         return self.players - 1
+
+    def stored(self) -> dict[str, Any]:
+        fields = type(self).model_fields
+        unused = {name for name in self.added if getattr(self, name) == fields[name].default}
+        return self.model_dump(
+            exclude=unused | {n for n in self.replaces if getattr(self, n) is None}
+        )
+
+    @classmethod
+    def changed(cls, options: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+        """`options` with `changes`, and without the options that those replace."""
+        replaced = [cls.replaces.get(name) for name, value in changes.items() if value is not None]
+        return {name: value for name, value in options.items() if name not in replaced} | {
+            **changes
+        }
 
     @classmethod
     def choices(cls) -> dict[str, tuple[str, ...]]:

@@ -38,14 +38,25 @@ def make_setup(game: str, /, **options: Any) -> Setup:
 def setup_without_files(game: str, options: Mapping[str, Any]) -> Setup:
     """`make_setup` for options that somebody else wrote, which must not make us open a file."""
     model = find_game(game).Options
-    for name in model.file_options:
-        value = options.get(name, [])
+    values = [(name, options.get(name, [])) for name in model.file_options]
+    for name in model.file_list_options:
+        if (listed := options.get(name)) is not None:
+            values += [(name, item) for item in (listed if isinstance(listed, list) else [listed])]
+    for name, value in values:
+        what = f"each of {name}" if name in model.file_list_options else name
         require(
             isinstance(value, list) or value in model.choices()[name],
-            f"Here {name} is a shipped name or a list of lines, never a file; got {brief(value)}.",
+            f"Here {what} is a shipped name or a list of lines, never a file; got {brief(value)}.",
         )
     validated(model, options, "option")  # which refuses a view or shaping
     return make_setup(game, **options)
+
+
+def changed_options(options: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """`GameOptions.changed`, for options whose game is not known yet."""
+    for game in GAMES.values():
+        options = game.Options.changed(options, changes)
+    return dict(options)
 
 
 def _oldest() -> dict[str, Game]:

@@ -76,18 +76,20 @@ class Setup:
 
     def option_values(self) -> dict[str, Any]:
         """The game's options, JSON-ready, with the contents of any file in place of its path."""
-        return self.options.model_dump()
+        return self.options.stored()
 
     def in_words(self) -> str:
         """The game, and the options that are not the defaults."""
-        defaults = Setup(self.module, {}).option_values()
+        defaults = Setup(self.module, {}).options.model_dump()
         changes = [f"{k}={_short(v)}" for k, v in self.option_values().items() if v != defaults[k]]
         return f"{self.name} with {', '.join(changes)}" if changes else self.name
 
     def with_options(self, **changes: Any) -> "Setup":
         """A set-up like this one, with some options, or the view, shaping or gamma, changed."""
         if changes.keys() - LEARNING_AIDS.keys():
-            return Setup(self.module, self.option_values() | self.aids | changes)
+            return Setup(
+                self.module, self.options.changed(self.option_values() | self.aids, changes)
+            )
         twin = object.__new__(Setup)  # the rules stay the same, so they are shared
         vars(twin).update(vars(self))
         twin._set_aids(**self.aids | changes)
@@ -102,15 +104,20 @@ class Setup:
             return f"{self.id}, not {other.id}"
         if self.options == other.options:
             return ""
-        ours, theirs = self.option_values(), other.option_values()
-        names = [
-            name
-            for name in ours
-            if ours[name] != theirs[name] and name not in (*ignoring, *self.options.incidental)
-        ]
-        # A shipped name and a file with the same contents are the same task.
-        names = [n for n in names if not self._plays_alike(n, theirs[n])]
-        return "; ".join(f"{n}={brief(ours[n], 40)}, not {brief(theirs[n], 40)}" for n in names)
+        ours, theirs = self.options.model_dump(), other.options.model_dump()
+        found = []
+        for name, value in ours.items():
+            if name in (*ignoring, *self.options.incidental) or value == theirs[name]:
+                continue
+            instead = self.options.replaces.get(name)
+            if instead and theirs[name] is None:
+                found.append(
+                    f"{name}={brief(value, 40)}, not {instead}={brief(theirs[instead], 40)}"
+                )
+            # A shipped name and a file with the same contents are the same task.
+            elif not (instead and value is None) and not self._plays_alike(name, theirs[name]):
+                found.append(f"{name}={brief(value, 40)}, not {brief(theirs[name], 40)}")
+        return "; ".join(found)
 
     def _plays_alike(self, option: str, value: object) -> bool:
         try:

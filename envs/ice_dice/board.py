@@ -65,6 +65,14 @@ class Board:
         images = [np.rot90(grid, turns) for grid in (cells, cells.T) for turns in range(4)]
         return [image.ravel() for image in images if np.array_equal(black.ravel()[image], black)]
 
+    def padded(self, height: int, width: int) -> "Board":
+        """The board in the middle of black squares. An odd row goes below, a column right."""
+        if (height, width) == (self.height, self.width):
+            return self
+        top, left = (height - self.height) // 2, (width - self.width) // 2
+        rows = [""] * top + list(self.rows) + [""] * (height - self.height - top)
+        return Board(tuple(("#" * left + row).ljust(width, "#") for row in rows))
+
     def text(self) -> str:
         """The board as a clean file."""
         return "".join(f"{row}\n" for row in self.rows)

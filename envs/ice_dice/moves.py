@@ -12,6 +12,7 @@ from icegames.envs.ice_dice.state import (
     STEP_ROLL,
     Rules,
     State,
+    board_of,
 )
 from icegames.envs.jit.bits import column_of, has_square, leading_zeros, row_of, trailing_zeros
 from icegames.envs.jit.compile import helper
@@ -107,8 +108,9 @@ def can_move(rules: Rules, state: State, action: int) -> bool:
 @helper
 def is_legal(rules: Rules, state: State, action: int) -> bool:
     if action >= rules.first_choice:
-        gray = rules.grays[action - rules.first_choice]
-        return state.phase == CHOOSE and not is_occupied(rules, state, gray)
+        board, gray = board_of(rules, state), action - rules.first_choice
+        can_choose = state.phase == CHOOSE and gray < board.gray_count
+        return can_choose and not is_occupied(rules, state, board.grays[gray])
     if state.phase == CHOOSE:
         return False
     if action != PASS:
@@ -124,9 +126,10 @@ def legal_actions(rules: Rules, state: State, out: Ints) -> int:
     # Each action is written and then counted only if legal, which needs no branch.
     count = 0
     if state.phase == CHOOSE:
-        for gray in range(rules.gray_count):
+        board = board_of(rules, state)
+        for gray in range(board.gray_count):
             out[count] = rules.first_choice + gray
-            count += not is_occupied(rules, state, rules.grays[gray])
+            count += not is_occupied(rules, state, board.grays[gray])
         return count
     for action in range(FIRST_STEP):
         out[count] = action

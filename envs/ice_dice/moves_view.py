@@ -46,7 +46,7 @@ class Parts(Layout):
 
 
 def action_count(options: Options) -> int:
-    return max(8, 4 * options.players, min(len(options.layout.gray_squares), _MAX_STARTS))
+    return max(8, 4 * options.players, min(options.most_grays, _MAX_STARTS))
 
 
 def bounds(options: Options) -> tuple[list[float], list[float]]:
@@ -65,7 +65,7 @@ def constants(options: Options) -> Array:
         for (row, column), stops in sorted(options.aim.anchors().items())
     }
     legs = len(next(iter(tasks.values())))
-    if options.is_generated or len(tasks) * legs * cells > _MAX_CODES:
+    if options.draws_board or len(tasks) * legs * cells > _MAX_CODES:
         return np.zeros((0, 0), np.int32)
     names = np.full((len(tasks), cells), np.iinfo(np.int64).max)
     for image in options.layout.symmetries():

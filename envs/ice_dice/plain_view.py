@@ -12,8 +12,10 @@ from icegames.envs.ice_dice.state import (
     MAX_PLAYERS,
     MOVE,
     PLAIN,
+    PackedBoard,
     Rules,
     State,
+    board_of,
 )
 from icegames.envs.jit.bits import NOWHERE, STRIDE, Bitboard, column_of, repaint_row, row_of
 from icegames.envs.jit.compile import helper
@@ -39,6 +41,7 @@ class Parts(Layout):
 
 class Shown(Struct):
     board: int
+    layout: int
     tokens: Ints = field("i2", MAX_PLAYERS)  # square + 1, so that 0 is none
     stops: Ints = field("i2", MAX_PLAYERS)  # a mark, or minus (square + 1)
     black_ranks: Bitboard = field("i8", STRIDE)
@@ -62,9 +65,10 @@ def observe(rules: Rules, state: State, seat: int, canvas: Canvas) -> None:
             out[at.tokens + k * area + cell_of(rules, shown.tokens[k] - 1)] = 1
         stop = _stop_code(rules, state, other)
         if stop != shown.stops[k]:
-            _paint_stop(rules, out, at.stops + k * area, shown.stops[k], 0.0)
+            board = board_of(rules, state)
+            _paint_stop(rules, board, out, at.stops + k * area, shown.stops[k], 0.0)
             shown.stops[k] = stop
-            _paint_stop(rules, out, at.stops + k * area, shown.stops[k], 1.0)
+            _paint_stop(rules, board, out, at.stops + k * area, shown.stops[k], 1.0)
         home = state.homes[other]
         out[at.homes + 2 * k] = (row_of(home) + 1) / rules.height
         out[at.homes + 2 * k + 1] = (column_of(home) + 1) / rules.width if home != NOWHERE else 0
@@ -82,7 +86,13 @@ def observe(rules: Rules, state: State, seat: int, canvas: Canvas) -> None:
 
 @helper
 def _draw_board(rules: Rules, state: State, at: Parts, out: Array, shown: Shown) -> None:
-    shown.board = state.board
+    if shown.layout != state.layout or not state.board:
+        last, area = rules.boards[shown.layout], rules.height * rules.width
+        _paint_marks(rules, last, out, at.marks, 0.0)
+        for k in range(rules.players):
+            _paint_stop(rules, last, out, at.stops + k * area, shown.stops[k], 0.0)
+            shown.stops[k] = PLAIN
+    shown.board, shown.layout = state.board, state.layout
     for row in range(rules.height):
         start, was, now = (
             at.black + row * rules.width,
@@ -90,9 +100,15 @@ def _draw_board(rules: Rules, state: State, at: Parts, out: Array, shown: Shown)
             state.black_ranks[row],
         )
         shown.black_ranks[row] = repaint_row(out, start, rules.width, was, now)
-    for i in range(rules.first_marked[HOME]):
-        square = rules.marked[i]
-        out[at.marks + cell_of(rules, square)] = rules.marks[square] / _LAST_MARK
+    if state.board:
+        _paint_marks(rules, board_of(rules, state), out, at.marks, 1.0)
+
+
+@helper
+def _paint_marks(rules: Rules, board: PackedBoard, out: Array, plane: int, ink: float) -> None:
+    for i in range(board.first_marked[HOME]):
+        square = board.marked[i]
+        out[plane + cell_of(rules, square)] = ink * board.marks[square] / _LAST_MARK
 
 
 @helper
@@ -104,9 +120,11 @@ def _stop_code(rules: Rules, state: State, seat: int) -> int:
 
 
 @helper
-def _paint_stop(rules: Rules, out: Array, plane: int, code: int, ink: float) -> None:
+def _paint_stop(
+    rules: Rules, board: PackedBoard, out: Array, plane: int, code: int, ink: float
+) -> None:
     if code < PLAIN:
         out[plane + cell_of(rules, -code - 1)] = ink
     else:
-        for i in range(rules.first_marked[code], rules.first_marked[code + 1]):
-            out[plane + cell_of(rules, rules.marked[i])] = ink
+        for i in range(board.first_marked[code], board.first_marked[code + 1]):
+            out[plane + cell_of(rules, board.marked[i])] = ink

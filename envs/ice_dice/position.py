@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from icegames.envs.common.validation import Pair, PositionModel, require_possible, validated
-from icegames.envs.core.game import NOT_OVER, TRUNCATED, Position, outcome_of
+from icegames.envs.core.game import NO_BOARD, NOT_OVER, TRUNCATED, Position, outcome_of
 from icegames.envs.ice_dice.board import AREAS, Board, load_board
 from icegames.envs.ice_dice.options import Options
 from icegames.envs.ice_dice.packing import set_black_squares
@@ -43,8 +43,8 @@ def to_position(options: Options, state: State) -> Position:
         "hill": to_pair(state.hill),
         "outcome": outcome,
     }
-    if options.is_generated and state.phase != DRAW_BOARD:
-        grid = [list(row) for row in options.layout.rows]
+    if options.draws_board and state.phase != DRAW_BOARD:
+        grid = [list(row) for row in options.layouts[state.layout].rows]
         for row, column in to_pairs(state.black_ranks):
             grid[row][column] = "#"
         position["board"] = ["".join(row) for row in grid]
@@ -54,14 +54,16 @@ def to_position(options: Options, state: State) -> Position:
 def from_position(options: Options, position: Mapping[str, Any], state: State) -> None:
     written = validated(_Written, position, "position key")
     written.check_seats(options.players, "tokens", "homes", "progress")
-    board = _board(options, written)
+    layout, board = _board(options, written)
     _check_squares(board, written)
     if written.phase in ("choose", "draw_board", "draw_start", "roll_off"):
         _check_setting_up(options, written)
     else:
         _check_moving(options, written)
 
-    set_black_squares(state, board)
+    if written.phase != "draw_board":
+        set_black_squares(state, board)
+    state.layout, state.board_number = layout, NO_BOARD if options.is_generated else layout
     state.phase = _PHASES.index(written.phase)
     state.player, state.roll, state.turn = written.player, written.roll or 0, written.turn
     state.hill = to_square(written.hill)
@@ -71,23 +73,32 @@ def from_position(options: Options, position: Mapping[str, Any], state: State) -
     state.progress[: options.players] = written.progress
 
 
-def _board(options: Options, written: _Written) -> Board:
+def _board(options: Options, written: _Written) -> tuple[int, Board]:
+    """The position's board, and its index in `options.layouts`."""
     if written.phase == "draw_board":
-        require_possible(options.is_generated, "only generated boards are drawn")
-        return options.layout
+        require_possible(options.draws_board, "only generated or listed boards are drawn")
+        return 0, options.layout
     if written.board is None:
-        require_possible(not options.is_generated, "on generated boards it needs a 'board' key")
-        return options.layout
+        kind = "generated" if options.is_generated else "listed"
+        require_possible(not options.draws_board, f"on {kind} boards it needs a 'board' key")
+        return 0, options.layout
     board = load_board(written.board)
-    if options.is_generated:
-        require_possible(
-            tuple(row.replace("#", ".") for row in board.rows) == options.layout.rows,
-            f"its board lacks the size and gray squares of board_size={options.board_size}",
-        )
-        options.check_board(board)
-    else:
-        require_possible(board == options.layout, "its board is not this environment's")
-    return board
+    if not options.is_generated:
+        require_possible(board in options.layouts, "its board is not this environment's")
+        return options.layouts.index(board), board
+    fitting = [i for i, blank in enumerate(options.layouts) if _only_adds_walls(board, blank)]
+    require_possible(
+        fitting, f"its board lacks the size and gray squares of board_size={options.board_size}"
+    )
+    options.check_board(board)
+    return fitting[0], board
+
+
+def _only_adds_walls(board: Board, blank: Board) -> bool:
+    return (board.height, board.width) == (blank.height, blank.width) and all(
+        now == was or (now, was) == ("#", ".")
+        for now, was in zip(board.text(), blank.text(), strict=True)
+    )
 
 
 def _check_squares(board: Board, written: _Written) -> None:
@@ -161,11 +172,12 @@ def write_key(rules: Rules, state: State, out: Ints) -> int:
     named = state.player if state.ending != TRUNCATED else 0
     out[0] = state.ending | named << 4 | (state.phase << 12 | state.roll << 16) * live
     out[1] = state.turn << 16 | (state.hill + 1)
+    out[0] |= state.layout << 20
     for seat in range(rules.players):
         out[count] = (state.tokens[seat] + 1) | (state.homes[seat] + 1) << 16
         out[count] |= state.progress[seat] << 32
         count += 1
-    for row in range(rules.height if rules.seed_count else 0):
+    for row in range(rules.height if rules.is_generated else 0):
         out[count] = state.black_ranks[row]
         count += 1
     return count

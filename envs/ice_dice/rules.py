@@ -1,6 +1,7 @@
 """The course of a game of Ice Dice: setting up, rolling, moving and winning."""
 
-from icegames.envs.core.game import OUT, PLAYING, TERMINATED, TRUNCATED
+from icegames.envs.core.dice import scramble
+from icegames.envs.core.game import NO_BOARD, OUT, PLAYING, TERMINATED, TRUNCATED
 from icegames.envs.ice_dice import objectives
 from icegames.envs.ice_dice.generate import checksum, draw_board
 from icegames.envs.ice_dice.moves import find_slides, is_occupied, landing
@@ -18,6 +19,7 @@ from icegames.envs.ice_dice.state import (
     ROLL_OFF,
     Rules,
     State,
+    board_of,
 )
 from icegames.envs.jit.bits import NOWHERE
 from icegames.envs.jit.compile import helper
@@ -28,12 +30,10 @@ def start(rules: Rules, state: State) -> None:
     state.hill = NOWHERE
     for seat in range(MAX_PLAYERS):
         state.tokens[seat] = state.homes[seat] = NOWHERE
-    if rules.seed_count:
-        state.phase, state.chances = DRAW_BOARD, rules.seed_count
+    if rules.board_draws:
+        state.phase, state.chances, state.board_number = DRAW_BOARD, rules.board_draws, NO_BOARD
         return
-    for line in range(max(rules.height, rules.width)):
-        state.black_ranks[line] = rules.black_ranks[line]
-        state.black_files[line] = rules.black_files[line]
+    _lay_out_board(rules, state)
     state.board = 1
     _seek_home(rules, state)
 
@@ -52,14 +52,20 @@ def roll(rules: Rules, state: State, outcome: int) -> None:
     elif state.phase == DRAW_START:
         _take_home(rules, state, _nth_free_gray(rules, state, outcome))
     else:
-        draw_board(rules, state, rules.first_seed + outcome)
+        if rules.is_generated:
+            state.board_number = rules.first_seed + outcome
+            draw_board(rules, state, state.board_number)
+        else:
+            state.board_number = state.layout = rules.boards[outcome].first
+            _lay_out_board(rules, state)
+        _name_board(rules, state)
         _seek_home(rules, state)
 
 
 @helper
 def play(rules: Rules, state: State, action: int) -> None:
     if action >= rules.first_choice:
-        _take_home(rules, state, rules.grays[action - rules.first_choice])
+        _take_home(rules, state, board_of(rules, state).grays[action - rules.first_choice])
         return
     state.turn += 1
     state.roll = 0
@@ -80,7 +86,8 @@ def play(rules: Rules, state: State, action: int) -> None:
 
 @helper
 def resume(rules: Rules, state: State) -> None:
-    state.board = checksum(rules, state.black_ranks) if rules.seed_count else 1
+    if state.phase != DRAW_BOARD:
+        _name_board(rules, state)
     if state.phase == MOVE:
         find_slides(rules, state)
     elif state.phase == ROLL:
@@ -88,7 +95,7 @@ def resume(rules: Rules, state: State) -> None:
     elif state.phase == DRAW_HILL:
         _begin_turn(rules, state)
     elif state.phase == DRAW_BOARD:
-        state.board, state.chances = 0, rules.seed_count
+        state.chances, state.board_number = rules.board_draws, NO_BOARD
     else:
         _seek_home(rules, state)
 
@@ -108,6 +115,21 @@ def payoff(rules: Rules, state: State, seat: int) -> float:
 
 
 @helper
+def _lay_out_board(rules: Rules, state: State) -> None:
+    board = board_of(rules, state)
+    for line in range(max(rules.height, rules.width)):
+        state.black_ranks[line] = board.black_ranks[line]
+        state.black_files[line] = board.black_files[line]
+
+
+@helper
+def _name_board(rules: Rules, state: State) -> None:
+    # Boards may differ in their marks alone, so the layout counts too.
+    first = scramble(state.layout)
+    state.board = checksum(first, state.black_ranks, rules.height) if rules.board_draws else 1
+
+
+@helper
 def _seek_home(rules: Rules, state: State) -> None:
     """Ask for the next player's home, or go on to the roll-off once everyone has one."""
     if rules.start_rule == GIVEN:
@@ -118,7 +140,7 @@ def _seek_home(rules: Rules, state: State) -> None:
     elif rules.start_rule == CHOSEN:
         state.phase, state.chances = CHOOSE, 0
     else:
-        state.phase, state.chances = DRAW_START, rules.gray_count - state.player
+        state.phase, state.chances = DRAW_START, board_of(rules, state).gray_count - state.player
 
 
 @helper
@@ -130,8 +152,9 @@ def _take_home(rules: Rules, state: State, square: int) -> None:
 
 @helper
 def _nth_free_gray(rules: Rules, state: State, n: int) -> int:
-    for gray in range(rules.gray_count):
-        square = rules.grays[gray]
+    board = board_of(rules, state)
+    for gray in range(board.gray_count):
+        square = board.grays[gray]
         n -= not is_occupied(rules, state, square)
         if n < 0:
             return square

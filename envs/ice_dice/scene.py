@@ -12,7 +12,8 @@ _GROUND: dict[str, Ground] = {"#": "wall", **dict.fromkeys(_AREAS, "start")}
 
 def scene(options: Options, position: dict[str, Any]) -> Scene:
     """Describe a position, finished or not, for the renderers."""
-    rows = options.board_in(position).rows
+    board = options.board_in(position)
+    rows, aim = board.rows, options.aim_on(board)
     marks = list(_printed_marks(rows))
     key = ["wall", "start", "home", "hill" if options.aim.has_hill else "stop"]
     if any(mark.kind == "checkpoint" for mark in marks):
@@ -28,7 +29,7 @@ def scene(options: Options, position: dict[str, Any]) -> Scene:
         marks.append(Mark("home", tuple(home), seat=seat))
         progress, note = position["progress"][seat], "winner"
         if progress < options.goal:
-            name, squares = options.aim.next_stop(position, seat)
+            name, squares = aim.next_stop(position, seat)
             marks += [Mark("stop", square, seat=seat) for square in squares]
             note = f"next: {name}"
         token = tuple(position["tokens"][seat])

@@ -6,14 +6,18 @@
 2   . S # S .       0b00100       [4] = 0b001     (0, 2, 0, 0): only east is full.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from icegames.envs.core import game
 from icegames.envs.jit.bits import STRIDE, Bitboard, Square
-from icegames.envs.jit.structs import Ints, field
+from icegames.envs.jit.compile import helper
+from icegames.envs.jit.structs import Ints, Struct, field
 
 MAX_PLAYERS = 16
 MAX_STOPS = 32
+MAX_BOARDS = 64
 SQUARES = STRIDE * STRIDE
 
 # Phases. A player acts in the first two; the others are chance steps.
@@ -37,6 +41,23 @@ RIGHT = np.array([0, 1, 0, -1, 1, 1, -1, -1])
 OFFSET = DOWN * STRIDE + RIGHT
 
 
+class PackedBoard(Struct):
+    """One board, padded to the common size. For generated ones, what those of one size share."""
+
+    first: int  # its index, or that of the same board earlier in the list
+    side: int  # of a generated board, without the padding
+    gray_count: int
+    black_ranks: Bitboard = field("i8", STRIDE)
+    black_files: Bitboard = field("i8", STRIDE)
+    gray_ranks: Bitboard = field("i8", STRIDE)
+    routes: Ints = field("i1", 4, MAX_STOPS)  # the stops, for a home in each area
+    # Mark m is on the squares marked[first_marked[m]:first_marked[m + 1]].
+    first_marked: Ints = field("i2", HOME + 1)
+    marks: Ints = field("i1", SQUARES)
+    marked: Ints = field("i2", SQUARES)
+    grays: Ints = field("i2", SQUARES)  # in reading order
+
+
 class Rules(game.Rules):
     height: int
     width: int
@@ -48,20 +69,13 @@ class Rules(game.Rules):
     turn_limit: int
     start_rule: int
     first_choice: int  # the action that chooses the first gray square
-    gray_count: int
+    board_count: int
+    board_draws: int  # the outcomes of the step that draws the board; 0 if there is none
     first_seed: int
-    seed_count: int  # 0 unless boards are generated
-    wall_chance: int  # in millionths
-    black_ranks: Bitboard = field("i8", STRIDE)
-    black_files: Bitboard = field("i8", STRIDE)
-    gray_ranks: Bitboard = field("i8", STRIDE)
+    is_generated: int
+    wall_chances: Ints = field("i8", 2)  # the lowest and highest, in millionths
     starts: Ints = field("i2", MAX_PLAYERS)
-    routes: Ints = field("i1", 4, MAX_STOPS)  # the stops, for a home in each area
-    # Mark m is on the squares marked[first_marked[m]:first_marked[m + 1]].
-    first_marked: Ints = field("i2", HOME + 1)
-    marks: Ints = field("i1", SQUARES)
-    marked: Ints = field("i2", SQUARES)
-    grays: Ints = field("i2", SQUARES)  # in reading order
+    boards: Sequence[PackedBoard] = field(PackedBoard.dtype, MAX_BOARDS)
 
 
 class State(game.State):
@@ -69,7 +83,8 @@ class State(game.State):
     roll: int  # 0 outside the move phase
     turn: int
     hill: Square
-    board: int  # tells boards apart, so that a drawing knows when to redo the black squares
+    board: int  # tells boards apart, so that a drawing knows when to redo one; 0 until it is drawn
+    layout: int  # its index in `Rules.boards`
     tokens: Ints = field("i2", MAX_PLAYERS)
     homes: Ints = field("i2", MAX_PLAYERS)
     progress: Ints = field("i2", MAX_PLAYERS)
@@ -77,3 +92,8 @@ class State(game.State):
     # Black squares are here and not only in the rules because each game may draw its own board.
     black_ranks: Bitboard = field("i8", STRIDE)  # a row's squares as bits
     black_files: Bitboard = field("i8", STRIDE)  # a column's
+
+
+@helper
+def board_of(rules: Rules, state: State) -> PackedBoard:
+    return rules.boards[state.layout]

@@ -26,12 +26,19 @@ def describe(options: Options, position: Position, action: int) -> str:
         seats_left, direction = divmod(action - FIRST_PUSH, 4)
         seat = (position["player"] + seats_left + 1) % options.players
         return f"push player_{seat} {_DIRECTIONS[direction]}"
-    return f"start on {list(options.layout.gray_squares[action - first_choice(options)])}"
+    gray, grays = action - first_choice(options), options.board_in(position).gray_squares
+    return (
+        f"start on {list(grays[gray]) if gray < len(grays) else f'gray square number {gray + 1}'}"
+    )
 
 
 def objection(options: Options, position: Position, action: int) -> str:
     is_choice, roll = action >= first_choice(options), position["roll"]
     if position["phase"] == "choose":
+        if action - first_choice(options) >= (
+            grays := len(options.board_in(position).gray_squares)
+        ):
+            return f"this board has only {grays} gray squares"
         return "that square is taken" if is_choice else "each player must first choose a start"
     if is_choice:
         return "starts are chosen only before play begins"

@@ -91,10 +91,11 @@ def _game(setup: Setup) -> Json:
             "name": name,
             "help": limits_of[name].get("description", "").replace("a file or ", "or "),
             "default": default,
-            "choices": model.choices().get(name, ()),
+            "choices": () if name in model.file_list_options else model.choices().get(name, ()),
+            "replaces": model.replaces.get(name),
             "least": limits_of[name].get("minimum"),
             "most": limits_of[name].get("maximum"),
         }
-        for name, default in setup.option_values().items()
+        for name, default in setup.options.model_dump().items()
     ]
     return {"title": commentary.TITLE, "rules": commentary.RULES_IN_BRIEF, "options": options}

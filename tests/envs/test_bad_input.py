@@ -69,7 +69,7 @@ BAD_GLACIER_OPTIONS = [
 ]
 OPTION_NAMES = {
     ice_dice_v0: "players board objective starts full_roll hill_turns hill_points max_cycles "
-    "board_size wall_density board_seeds",
+    "boards board_size wall_density board_seeds",
     glacier_collapse_v0: "players size cracks endpoints water_ties place_rewards eaten_reward "
     "max_cycles",
 }

@@ -32,7 +32,8 @@ def one_hot(value, choices):
 
 def ice_dice_parts(options, position, seats):
     board = position.get("board") or options.get("board", CROSSWORD)
-    known = {name: value for name, value in options.items() if name != "board_size"}
+    drawing = ("boards", "board_size", "wall_density")
+    known = {name: value for name, value in options.items() if name not in drawing}
     rules, grid = IceDice(**{**known, "board": board}), np.array([list(row) for row in board])
     rules.homes = [home and tuple(home) for home in position["homes"]]
     rules.progress, rules.hill = position["progress"], position["hill"]

@@ -29,6 +29,21 @@ SETUPS = {
         },
     ),
     "generated": (ice_dice_v0, {"board": "generated", "max_cycles": 15}),
+    "listed": (
+        ice_dice_v0,
+        {"boards": [SMALL_BOARD, "pond", ["N..", ".#.", "...", "..S"]], "max_cycles": 10},
+    ),
+    "varied": (
+        ice_dice_v0,
+        {
+            "board": "generated",
+            "board_size": [9, 12],
+            "wall_density": [0.1, 0.3],
+            "objective": "king_of_the_hill",
+            "starts": "random",
+            "max_cycles": 10,
+        },
+    ),
     "glacier": (glacier_collapse_v0, {"max_cycles": 12}),
     "solo": (glacier_collapse_v0, {"players": 1, "size": 7, "cracks": LOOPS, "max_cycles": 15}),
     "thin_ice": (

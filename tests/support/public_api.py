@@ -29,9 +29,9 @@ MEMBERS = {
     "Batch": "reset step final_observation positions shaping gamma .true_rewards "
     ".observation_space .action_space .observation_parts",
     "BatchStep": "*",
-    "Table": "chances player is_over roll legal_actions play describe payoffs ranks position "
+    "Table": "chances player board is_over roll legal_actions play describe payoffs ranks position "
     "load copy observation action_mask key",
-    "Positions": "player observation action_mask table subset with_view chances is_over payoffs "
+    "Positions": "player observation action_mask table subset with_view chances board is_over payoffs "
     "afterstates",
     "Afterstates": "*",
     "Setup": "option_values with_options .id .name .players",
@@ -135,7 +135,7 @@ def lines():
         if name.startswith("icegames/"):  # Minari stores these in its data sets
             yield f"gymnasium {name} {spec.entry_point} {spec.vector_entry_point} {spec.kwargs}"
     for game in ("ice_dice-v0", "glacier_collapse-v0"):
-        yield from (f"{game} {k} = {v}" for k, v in make_setup(game).option_values().items())
+        yield from (f"{game} {k} = {v}" for k, v in make_setup(game).options.model_dump().items())
     yield from command_lines(typer.main.get_command(build_app()), "icegames")
 
 

@@ -84,6 +84,11 @@ class Plan:
         size = math.perm(count, players) * goal**players
         if options.aim.has_hill:
             size *= (count - len(self.squares.grays)) * options.hill_turns
+        if options.boards:
+            raise UnsolvableError(
+                "boards draws a board for every game, and a solution is for one board. "
+                "Solve each by itself with the board option, or use 'search'."
+            )
         if options.is_generated:
             raise UnsolvableError(
                 "board='generated' draws a new board for every game, and a solution is for one "

@@ -9,7 +9,7 @@ from icegames.envs.common.validation import one_of, require
 from icegames.envs.ice_dice.board import Board
 from icegames.envs.ice_dice.objectives import hill, race
 from icegames.envs.ice_dice.objectives.base import Objective
-from icegames.envs.ice_dice.state import HILL, HOME, MAX_STOPS, PLAIN, Rules, State
+from icegames.envs.ice_dice.state import HILL, HOME, MAX_STOPS, PLAIN, Rules, State, board_of
 from icegames.envs.jit.bits import NOWHERE, Square
 from icegames.envs.jit.compile import helper
 
@@ -50,7 +50,9 @@ def anchor_of(rules: Rules, state: State, seat: int) -> Square:
 @helper
 def is_on_stop(rules: Rules, state: State, seat: int, square: Square) -> bool:
     stop = stop_of(rules, state, seat)
-    return square == anchor_of(rules, state, seat) if stop >= HOME else rules.marks[square] == stop
+    if stop >= HOME:
+        return square == anchor_of(rules, state, seat)
+    return board_of(rules, state).marks[square] == stop
 
 
 @helper

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from icegames.envs.core.game import Position
 from icegames.envs.ice_dice.board import Board
-from icegames.envs.ice_dice.state import Rules
+from icegames.envs.ice_dice.state import PackedBoard, Rules
 
 
 class Objective(ABC):
@@ -18,6 +18,10 @@ class Objective(ABC):
     @abstractmethod
     def pack(self, rules: Rules) -> None:
         """Write `objective`, `legs` and whatever else this kind's kernels read."""
+
+    @abstractmethod
+    def pack_board(self, record: PackedBoard) -> None:
+        """Write what its kernels read that depends on the board."""
 
     @abstractmethod
     def check_board(self, board: Board, players: int) -> None:

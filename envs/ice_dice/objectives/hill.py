@@ -4,7 +4,7 @@ from icegames.envs.common.validation import require
 from icegames.envs.core.game import Position
 from icegames.envs.ice_dice.board import Board
 from icegames.envs.ice_dice.objectives.base import Objective
-from icegames.envs.ice_dice.state import Rules, State
+from icegames.envs.ice_dice.state import PackedBoard, Rules, State, board_of
 from icegames.envs.jit.bits import NOWHERE, STRIDE, Square, column_of, count_bits, nth_bit, row_of
 from icegames.envs.jit.compile import helper
 
@@ -21,6 +21,9 @@ class KingOfTheHill(Objective):
 
     def pack(self, rules: Rules) -> None:
         rules.objective, rules.legs, rules.hill_turns = KIND, 1, self._turns
+
+    def pack_board(self, record: PackedBoard) -> None:
+        pass  # any board's sites follow from its black and gray squares
 
     def check_board(self, board: Board, players: int) -> None:
         sites = len(board.squares(_SITES))
@@ -48,7 +51,8 @@ def turns_until_draw(rules: Rules, state: State) -> int:
 @helper
 def _sites(rules: Rules, state: State, row: int) -> int:
     """The squares of a row that are not black, not gray, not occupied and not the hill."""
-    sites = ~(-2 << (rules.width - 1)) & ~state.black_ranks[row] & ~rules.gray_ranks[row]
+    grays = board_of(rules, state).gray_ranks[row]
+    sites = ~(-2 << (rules.width - 1)) & ~state.black_ranks[row] & ~grays
     for seat in range(rules.players + 1):
         taken = state.hill if seat == rules.players else state.tokens[seat]
         if row_of(taken) == row:

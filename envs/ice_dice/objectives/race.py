@@ -4,7 +4,15 @@ from icegames.envs.common.validation import require
 from icegames.envs.core.game import Position
 from icegames.envs.ice_dice.board import AREAS, Board
 from icegames.envs.ice_dice.objectives.base import Objective
-from icegames.envs.ice_dice.state import FIRST_AREA, HOME, MARKS, Rules, State
+from icegames.envs.ice_dice.state import (
+    FIRST_AREA,
+    HOME,
+    MARKS,
+    PackedBoard,
+    Rules,
+    State,
+    board_of,
+)
 from icegames.envs.jit.compile import helper
 
 KIND = 0
@@ -39,9 +47,11 @@ class Race(Objective):
 
     def pack(self, rules: Rules) -> None:
         rules.objective, rules.legs = KIND, self.goal
+
+    def pack_board(self, record: PackedBoard) -> None:
         for area in self._board.areas:
             route = [HOME if stop == "home" else MARKS.index(stop) for stop in self.route(area)]
-            rules.routes[AREAS.index(area), : len(route)] = route
+            record.routes[AREAS.index(area), : len(route)] = route
 
     def check_board(self, board: Board, players: int) -> None:
         for area in board.areas:
@@ -71,4 +81,5 @@ class Race(Objective):
 
 @helper
 def stop_of(rules: Rules, state: State, seat: int) -> int:
-    return rules.routes[rules.marks[state.homes[seat]] - FIRST_AREA, state.progress[seat]]
+    board = board_of(rules, state)
+    return board.routes[board.marks[state.homes[seat]] - FIRST_AREA, state.progress[seat]]

@@ -3,7 +3,7 @@
 import { menu } from "./api.js";
 import { $, html, parseValue } from "./dom.js";
 
-const PROMINENT = ["players", "board", "objective", "size"];
+const PROMINENT = ["players", "board", "boards", "objective", "size"];
 const field = (name, input, help) =>
   html("label", {}, name.replaceAll("_", " "), input, help && html("small", {}, help));
 
@@ -20,8 +20,8 @@ function optionField({ name, help, choices, least, most, default: usual }, optio
     return field(name, Object.assign(box, { checked: value }), help);
   }
   const text = html("input", { name, type: least === null ? "text" : "number", min: least, max: most, step: "any" });
-  text.value = typeof value === "string" ? value : JSON.stringify(value);
-  text.oninput = () => set(parseValue(text.value));
+  text.value = typeof value === "string" || value === null ? value : JSON.stringify(value);
+  text.oninput = () => set(usual === null && !text.value.trim() ? null : parseValue(text.value));
   if (!choices.length) return field(name, text, help);
   const own = "your own…";
   const names = select([...choices, own], choices.includes(value) ? value : own, () => {
@@ -58,11 +58,19 @@ export function askSetup(title, current, canChangeGame, onStart) {
     }));
   }
 
+  /** Of two options that replace each other, one that has no default wins while it is filled in. */
+  function giveWay({ replaces, default: usual }, value) {
+    if (usual !== null) return;
+    const other = $("setup").querySelector(`[name="${replaces}"]`).closest("label");
+    for (const input of other.querySelectorAll("input, select")) input.disabled = value !== null;
+  }
+
   function draw() {
     const fields = (prominent) => shownOptions()
       .filter(({ name }) => PROMINENT.includes(name) === prominent)
       .map((option) => optionField(option, options, (name, value) => {
         options[name] = value;
+        if (option.replaces) giveWay(option, value);
         if (name === "players" && value !== "") drawSeats();
       }));
     const games = select(Object.keys(menu.games), game, () => {
@@ -77,6 +85,7 @@ export function askSetup(title, current, canChangeGame, onStart) {
       field("thinking time", seconds, "seconds a move, for search"),
       field("seed", seed, "the same seed rolls the same dice"),
     );
+    for (const option of shownOptions()) if (option.replaces) giveWay(option, options[option.name] ?? null);
     drawSeats();
   }
 
@@ -86,8 +95,12 @@ export function askSetup(title, current, canChangeGame, onStart) {
   $("setup").firstElementChild.onsubmit = async (event) => {
     event.preventDefault();
     const seating = { seats, seconds: +seconds.value, seed: seed.value ? +seed.value : null };
+    const chosen = { ...options };
+    for (const { name, replaces, default: usual } of shownOptions()) {
+      if (replaces && usual === null) delete chosen[(chosen[name] ?? null) === null ? name : replaces];
+    }
     try {
-      await onStart(canChangeGame ? { game, options, ...seating } : seating);
+      await onStart(canChangeGame ? { game, options: chosen, ...seating } : seating);
       $("setup").close();
     } catch (error) {
       $("setup-error").textContent = error.message;

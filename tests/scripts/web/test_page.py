@@ -51,6 +51,17 @@ def saved(page, button, path):
     return path
 
 
+def test_a_list_of_boards_takes_the_place_of_the_board(page):
+    new_game(page, "ice_dice", ["person", "person"], board="maze", boards="pond,rink")
+    expect(page.locator("#targets > *")).to_have_count(8)
+    page.click("#new-game")
+    expect(page.locator("#setup [name=board]")).to_be_disabled()
+    page.fill("#setup [name=boards]", "")
+    page.select_option("#setup [name=board]", "hourglass")
+    page.click("#start")
+    expect(page.locator("#targets > *")).to_have_count(4)
+
+
 def test_a_whole_game_of_ice_dice_with_the_coach_and_a_review(page):
     new_game(page, "ice_dice", ["person", "random"], board="pond")
     page.click("#coach")
