@@ -6,8 +6,8 @@ from collections.abc import Callable
 import numpy as np
 
 from icegames.agents.players import blind
-from icegames.agents.players.knowledge import Heuristics
-from icegames.agents.players.protocol import TIE, RatingAgent
+from icegames.agents.players.knowledge import TIE, Heuristics
+from icegames.agents.players.protocol import RatingAgent
 from icegames.envs import Positions, Setup
 from icegames.envs.common.arrays import Array
 from icegames.envs.core.dice import below, new_dice

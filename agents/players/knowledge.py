@@ -12,6 +12,8 @@ from icegames.envs.jit.structs import Floats, Ints
 # expected reward for the whole game, both `[games, players]`.
 ValueFunction = Callable[[Positions], tuple[Array, Array]]
 
+TIE = 1e-6  # ratings this close are equal
+
 
 class Heuristics(Hashable, Protocol):
     """A module. Its `rate_` kernels give each of `legal[:count]` a rating; the highest is best."""

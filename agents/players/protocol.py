@@ -6,6 +6,7 @@ from typing import Any, Protocol, overload, runtime_checkable
 
 import numpy as np
 
+from icegames.agents.players.knowledge import TIE
 from icegames.envs import Batch, GameEnv, Positions, Setup, Table
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.errors import IceGamesError, IllegalActionError, brief
@@ -13,7 +14,6 @@ from icegames.envs.common.validation import require
 from icegames.envs.core.game import NOT_OVER
 from icegames.envs.core.views import NO_ACTION
 
-TIE = 1e-6  # ratings this close are equal
 _GAME_OVER = "The game is over, so nobody is to act."
 
 

@@ -46,6 +46,7 @@ class GameEnv(Shaped, AECEnv):  # type: ignore[misc]
     def __init__(
         self, setup: Setup, render_mode: str | None = None, on_illegal: str = "forfeit"
     ) -> None:
+        self._is_shaped = False  # now or at any time before
         self.setup, view = setup, setup.observer
         self.on_illegal = one_of("on_illegal", on_illegal, ("forfeit", "raise"))
         self._screen = Screen(render_mode)
@@ -82,6 +83,15 @@ class GameEnv(Shaped, AECEnv):  # type: ignore[misc]
         self._started = self._playing = self._rewarded = self._stepped = False
         self._take_turn: Callable[[int], int] = self._link
 
+    @property
+    def setup(self) -> Setup:
+        return self._setup
+
+    @setup.setter
+    def setup(self, setup: Setup) -> None:
+        self._setup = setup
+        self._is_shaped |= bool(setup.shaping)
+
     def observation_space(self, agent: str) -> spaces.Dict:
         return self.observation_spaces[self._known(agent)]
 
@@ -110,13 +120,13 @@ class GameEnv(Shaped, AECEnv):  # type: ignore[misc]
         number = action if type(action) is int else whole_number(action)
         if number is None or not 0 <= number < self._action_count:
             raise IllegalActionError(str(self.table().problem_with(action)))
-        if self.setup.shaping:
+        if self._is_shaped and self.shaping:
             self._shaper = self._shaper or Shaper(1, self.setup.players)
             self._shaper.note_decisions(self.positions())
         player = self._take_turn(number)
         if player == ILLEGAL:
             forfeit_for(self.positions(), number, self.on_illegal)
-        if player < 0 or self._rewarded or self._shaper or self._reports_true_reward:
+        if player < 0 or self._rewarded or self._is_shaped:
             self._settle_up()
         else:
             self._cumulative_rewards[self.agent_selection] = 0.0
@@ -127,9 +137,9 @@ class GameEnv(Shaped, AECEnv):  # type: ignore[misc]
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         agent = self.agent_selection
-        if self._playing and observe and self._infos is None:
+        if self._playing and observe and self._infos is None and not self._is_shaped:
             seen = {"observation": self._observation.copy(), "action_mask": self._mask.copy()}
-            return seen, self._cumulative_rewards[agent], False, False, self._info(agent)
+            return seen, self._cumulative_rewards[agent], False, False, {"rank": self._ranks[agent]}
         require(self.agents, "The game is over. Call reset()." if self._started else _NOT_RESET)
         return super().last(observe)  # type: ignore[no-any-return]
 

@@ -9,6 +9,7 @@ import contextlib
 import functools
 import hashlib
 import os
+import re
 import sys
 import threading
 from collections.abc import Callable
@@ -25,6 +26,7 @@ Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
 # `_nrt` turns reference counting off. It is private, so pyproject.toml caps Numba's version.
 _SETTINGS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
+_KERNEL_SOURCE = re.compile(rb"import .*\b(helper|inline|entry|numba)\b|jit\.structs import")
 _COMPILING = threading.RLock()
 
 
@@ -111,7 +113,7 @@ def _source_folder(module: str) -> tuple[Path, str]:
 @functools.cache
 def _hash_of_kernels(folder: Path, pattern: str) -> str:
     sources = (path.read_bytes() for path in sorted(folder.glob(pattern)))
-    return hashlib.sha256(b"".join(s for s in sources if b"icegames.envs.jit" in s)).hexdigest()
+    return hashlib.sha256(b"".join(s for s in sources if _KERNEL_SOURCE.search(s))).hexdigest()
 
 
 @contextlib.contextmanager

@@ -7,6 +7,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from icegames.agents import evaluate
 from icegames.agents.gym.env import OneSeatEnv
 from icegames.agents.gym.vector import OneSeatVectorEnv
 from icegames.agents.registry import make_agent
@@ -98,6 +99,14 @@ def playouts(setup: Setup, count: int) -> Burst:
         return sum(run_together(setup.loops.play_out, calls))
 
     return lambda: timed(play)
+
+
+def table_calls(setup: Setup, method: str) -> Burst:
+    """One method of `Table`, over the positions of some games between `walker`s."""
+    records = evaluate(setup, ["walker"], games=20, records=True).records
+    tables = [frame.table.copy(setup.view) for record in records for frame in record.frames()]
+    calls = [getattr(table, method) for table in tables]
+    return lambda: timed(lambda: len([call() for call in calls]))
 
 
 def vector_steps(setup: Setup, games: int, native: bool) -> Burst:

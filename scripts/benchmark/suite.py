@@ -3,6 +3,7 @@
 import contextlib
 import platform
 import re
+import statistics
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from importlib import metadata
@@ -15,7 +16,7 @@ from icegames.envs.common.errors import MissingExtraError
 from icegames.envs.common.validation import one_of
 from icegames.envs.jit.threads import core_count
 from icegames.scripts.benchmark import growth, paths, peers
-from icegames.scripts.benchmark.timing import Burst, Effort, Figure, Ratio, compare
+from icegames.scripts.benchmark.timing import Burst, Effort, Figure, Ratio, compare, rates
 
 _LIBRARIES = (
     "icegames",
@@ -28,6 +29,8 @@ _LIBRARIES = (
     "pgx",
     "jax",
 )
+
+_VIEWS = {"plain": "", "compact": ", compact"}  # and what each adds to a path's name
 
 Found = Iterator[Ratio | Figure]
 
@@ -50,15 +53,18 @@ def _aec_against_open_spiel(setup: Setup, effort: Effort) -> Found:
     name = peers.OPEN_SPIEL_GAMES[setup.name]
     ours = {"AEC loop": paths.aec_loop, "AEC loop, choosing left out": paths.aec_replay}
     for (path, loop), theirs in zip(ours.items(), peers.open_spiel(name), strict=True):
-        yield compare(setup.name, path, loop(GameEnv(setup)), f"OpenSpiel {name}", theirs, effort)
+        for view, named in _VIEWS.items():
+            burst = loop(GameEnv(setup.with_view(view)))
+            yield compare(setup.name, path + named, burst, f"OpenSpiel {name}", theirs, effort)
 
 
 def _against_pgx(setup: Setup, effort: Effort) -> Found:
     games, theirs = effort.games, peers.pgx_connect_four(effort.games)
     ours: dict[str, Burst] = {
-        f"batch({games}, copy=False)": paths.batch_steps(setup, games, copy=False),
-        "playouts": paths.playouts(setup, games),
+        f"batch({games}, copy=False){named}": paths.batch_steps(setup.with_view(view), games, False)
+        for view, named in _VIEWS.items()
     }
+    ours["playouts"] = paths.playouts(setup, games)
     for path, burst in ours.items():
         yield compare(setup.name, path, burst, "Pgx connect_four", theirs, effort)
 
@@ -75,6 +81,13 @@ def _vector(setup: Setup, effort: Effort) -> Found:
     yield compare(setup.name, f"make_vec({games})", ours, "SyncVectorEnv", theirs, effort)
 
 
+def _planning(setup: Setup, effort: Effort) -> Found:
+    for call in ("observation", "action_mask", "key", "copy"):
+        rounds = rates((paths.table_calls(setup.with_view("compact"), call),), effort)
+        time = 1e6 / statistics.median(rate for (rate,) in rounds)
+        yield Figure(setup.name, f"table.{call}(), compact", time, "us")
+
+
 def _training(setup: Setup, effort: Effort) -> Found:
     from icegames.scripts.benchmark.training import training  # imports torch
 
@@ -87,6 +100,7 @@ PARTS: dict[str, Callable[[Setup, Effort], Found]] = {
     "pgx": _against_pgx,
     "numpy": _against_numpy,
     "vector": _vector,
+    "planning": _planning,
     "training": _training,
     "start": growth.start_up,
     "growth": growth.growth,

@@ -31,7 +31,8 @@ MEMBERS = {
     "BatchStep": "*",
     "Table": "chances player board is_over roll legal_actions play describe payoffs ranks position "
     "load copy observation action_mask key",
-    "Positions": "player observation action_mask table subset with_view chances board is_over payoffs "
+    "Positions": "player observation action_mask table subset with_view chances board "
+    "is_over payoffs "
     "afterstates",
     "Afterstates": "*",
     "Setup": "option_values with_options .id .name .players",

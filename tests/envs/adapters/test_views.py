@@ -2,6 +2,7 @@
 
 import pickle
 import random
+from types import SimpleNamespace
 
 import gymnasium
 import numpy as np
@@ -179,7 +180,8 @@ def test_a_users_agent_sees_the_envs_view_and_records_hold_the_games_actions():
 
 def test_a_users_move_that_the_view_lacks_is_a_clear_error():
     env = glacier_collapse_v0.env(view="compact")
-    agent = make_agent(Highest(), glacier_collapse_v0.env())
+    plain = glacier_collapse_v0.env()
+    agent = make_agent(SimpleNamespace(act=make_agent("random", plain).act), plain)
     with pytest.raises(IllegalActionError, match="compact view does not offer"):
         for seed in range(50):
             env.reset(seed=seed)
