@@ -6,6 +6,8 @@ from pathlib import Path
 
 project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
 extras = project["optional-dependencies"]
-for requirement in project["dependencies"] + extras["window"] + extras["play"]:
+for requirement in (
+    project["dependencies"] + extras["window"] + extras["play"] + extras["openspiel"]
+):
     name, lowest = re.match(r"([\w-]+)>=([\d.]+)", requirement).groups()
     print(f"{name}=={lowest}")

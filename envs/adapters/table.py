@@ -36,6 +36,9 @@ class Table:
         """An independent copy, with another view if one is given."""
         return Table(self.setup.with_view(view), self.states)
 
+    def __deepcopy__(self, memo: object) -> "Table":
+        return self.copy()
+
     @property
     def chances(self) -> int:
         """How many equally likely outcomes the pending chance step has; 0 if none is pending."""

@@ -89,6 +89,20 @@ class GameOptions(Checked):
         """No game has more moves, by all players together."""
         return float("inf")
 
+    @property
+    def most_rolls(self) -> float:
+        """No game has more chance steps."""
+        return float("inf")
+
+    @property
+    def most_chances(self) -> float:
+        """No chance step has more outcomes, unless it is the very first step of a game."""
+        return float("inf")
+
+    @property
+    def is_zero_sum(self) -> bool:
+        return False
+
 
 class Game(Hashable, Protocol):
     """`rules` and `state` are of the game's own types; the kernels are `helper`s.

@@ -88,6 +88,16 @@ class Options(GameOptions):
         return self.max_cycles * (2 * self.players + 1)  # a move and an escape each, and a crack
 
     @property
+    def most_rolls(self) -> int:
+        contests = 2 * self.players  # in a round, each player may cross and then be sunk
+        tries = 20 if self.water_ties == "reroll" else 1  # no true limit, but 20 ties take 6 ** 20
+        return self.max_cycles * (2 * tries * contests + 1)
+
+    @property
+    def most_chances(self) -> int:
+        return 6
+
+    @property
     def rows(self) -> int:
         return self.size if isinstance(self.size, int) else self.size[0]
 

@@ -209,6 +209,20 @@ class Options(GameOptions):
         return self.players * (self.max_cycles + (self.starts == "choose"))
 
     @property
+    def most_rolls(self) -> int:
+        before_play = 2 + self.players  # the board, the starts and the roll-off
+        return before_play + self.players * self.max_cycles * (1 + self.aim.has_hill)
+
+    @property
+    def most_chances(self) -> int:
+        draws_squares = self.aim.has_hill or self.starts == "random"
+        return max(6, self.rows * self.columns * draws_squares)
+
+    @property
+    def is_zero_sum(self) -> bool:
+        return True
+
+    @property
     def is_generated(self) -> bool:
         return self.board == GENERATED
 

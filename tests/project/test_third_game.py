@@ -2,12 +2,13 @@
 
 import gymnasium
 import numpy as np
+import pyspiel
 import pytest
 from fastapi.testclient import TestClient
 from pettingzoo.test import api_test, parallel_api_test
 
 from icegames.agents import evaluate, make_agent, train
-from icegames.envs import IceGamesError, make_setup
+from icegames.envs import IceGamesError, make_setup, openspiel
 from icegames.envs.adapters.makers import register
 from icegames.envs.core.registry import GAMES
 from icegames.scripts.web.app import build_app
@@ -36,6 +37,11 @@ def test_it_has_the_parallel_and_one_seat_envs_and_a_table():
     before = table.key()
     table.play(0)
     assert (table.chances, table.key() != before) == (6, True)
+
+
+def test_it_is_an_openspiel_game():
+    openspiel.register("pig-v0")
+    pyspiel.random_sim_test(pyspiel.load_game("icegames_pig(players=3,target=8)"), 2, True, False)
 
 
 def test_it_refuses_the_views_and_shaping_that_it_lacks():
