@@ -7,6 +7,7 @@ from icegames.envs.adapters.batch import Batch, BatchStep
 from icegames.envs.adapters.parallel import ParallelGameEnv
 from icegames.envs.adapters.positions import Positions
 from icegames.envs.adapters.table import Table
+from icegames.envs.adapters.transitions import TransitionCollector, Transitions
 from icegames.envs.common.errors import IceGamesError, IllegalActionError
 from icegames.envs.core.registry import make_setup
 from icegames.envs.core.setup import Setup
@@ -21,6 +22,8 @@ __all__ = [
     "Positions",
     "Setup",
     "Table",
+    "TransitionCollector",
+    "Transitions",
     "glacier_collapse_v0",
     "ice_dice_v0",
     "make_setup",

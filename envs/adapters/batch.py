@@ -83,6 +83,7 @@ class Batch(Shaped):
         self._kept = None if copy else self._new_outputs(*self._canvases[:2])
         self._linked: tuple[Any, list[Tools]] | None = None
         self._was_shaped = False
+        self.step_count = 0  # resets too
 
     @property
     def games(self) -> int:
@@ -147,6 +148,10 @@ class Batch(Shaped):
         require(self._ended is not None, "Call reset() before using the batch.")
         return self._all
 
+    def finals(self) -> Positions:
+        """Each game as it last ended. Only those that the last step ended mean anything."""
+        return self._finals
+
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_linked": None}
 
@@ -172,7 +177,7 @@ class Batch(Shaped):
             self._linked = without_dispatch(view.loops.step_batch, *example), tools
         self._crew.run(*self._linked, *shared)
         self._ended, self.true_rewards = out.terminated | out.truncated, out.rewards
-        self._was_shaped = False
+        self._was_shaped, self.step_count = False, self.step_count + 1
         observation, mask = out.observation.reshape(count, *view.shape), out.action_mask.view()
         observation.flags.writeable = mask.flags.writeable = self._fresh
         return BatchStep(observation, mask, *out[2:])

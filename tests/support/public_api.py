@@ -29,6 +29,8 @@ MEMBERS = {
     "Batch": "reset step final_observation positions shaping gamma .true_rewards "
     ".observation_space .action_space .observation_parts",
     "BatchStep": "*",
+    "TransitionCollector": "__init__ reset step .batch",
+    "Transitions": "*",
     "Table": "chances player board is_over roll legal_actions play describe payoffs ranks position "
     "load copy observation action_mask key",
     "Positions": "player observation action_mask table subset with_view chances board "
