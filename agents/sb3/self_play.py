@@ -88,6 +88,9 @@ class SelfPlayVecEnv(OneSeatVecEnv):
 
     def _play_past(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         network, turn = self._followed(), self._steps // _STEPS_A_VERSION
-        weights = dict(self.pool[turn % len(self.pool)])
+        # SB3 gives its features extractor three names. Swapping its weights under more than one
+        # would leave the old ones in the model, which would then stop learning them.
+        modules, version = dict(network.named_modules()), self.pool[turn % len(self.pool)]
+        weights = {name: w for name, w in version.items() if name.rpartition(".")[0] in modules}
         logits, values = functional_call(network, weights, observations, tie_weights=False)
         return logits, values
