@@ -1,22 +1,26 @@
-"""Masked PPO by self-play on the batch, in plain PyTorch: python plain_ppo.py [STEPS]"""
+"""Masked PPO by self-play, in plain PyTorch: python plain_ppo.py [STEPS [GAME [PLAYERS]]]"""
 
 import sys
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.distributions import Categorical
 
+from icegames import envs
 from icegames.agents import evaluate
-from icegames.envs import ice_dice_v0
 
 STEPS = int(sys.argv[1]) if sys.argv[1:] else 400_000
+GAME = sys.argv[2] if sys.argv[2:] else "ice_dice"
+PLAYERS = int(sys.argv[3]) if sys.argv[3:] else 2
 GAMES, ROLLOUT, GAMMA, LAMBDA, CLIP = 256, 32, 0.99, 0.9, 0.2
 torch.manual_seed(0)
 
-batch = ice_dice_v0.batch(GAMES, seed=0, board="pond")
-out, games = batch.reset(), np.arange(GAMES)
+options = {"players": PLAYERS, "view": "compact", "shaping": 1.0, "gamma": GAMMA}
+board = {"board": "pond"} if GAME == "ice_dice" else {}
+batch = getattr(envs, f"{GAME}_v0").batch(GAMES, seed=0, **options, **board)
+collector = envs.TransitionCollector(batch)
+out = collector.reset()
 sizes = out.observation.shape[1], out.action_mask.shape[1]
 network = nn.Sequential(nn.Linear(sizes[0], 128), nn.ReLU(), nn.Linear(128, sizes[1] + 1))
 optimizer = torch.optim.Adam(network.parameters(), 2e-3)
@@ -25,41 +29,35 @@ optimizer = torch.optim.Adam(network.parameters(), 2e-3)
 def think(observation: Any, mask: Any) -> tuple[Any, Tensor]:
     outputs = network(torch.as_tensor(observation))
     logits = outputs[..., :-1].masked_fill(torch.as_tensor(mask) == 0, -1e8)
-    return Categorical(logits=logits), outputs[..., -1]
+    return Categorical(logits=logits, validate_args=False), outputs[..., -1]
 
 
 for _ in range(max(STEPS // (GAMES * ROLLOUT), 1)):
-    rows, results = [], []
+    rollout, rows = [], []
     with torch.no_grad():
         for _ in range(ROLLOUT):
-            seen, (policy, value) = out, think(out.observation, out.action_mask)
+            policy = think(out.observation, out.action_mask)[0]
             action = policy.sample()
-            out = batch.step(action.numpy())
-            reward = torch.tensor(out.rewards[games, seen.player])
-            if out.truncated.any():  # the time limit is no result, so go on from an estimate
-                final = think(batch.final_observation(seen.player), seen.action_mask)[1]
-                reward += GAMMA * final * torch.tensor(out.truncated)
-            # One player's gain is the other's loss, so a value changes sign with the turn.
-            sign = np.where(out.player == seen.player, 1, -1) * ~(out.terminated | out.truncated)
-            results.append((reward, torch.tensor(sign), value))
-            rows.append([seen.observation, seen.action_mask, action, policy.log_prob(action)])
-        next_value, advantage = think(out.observation, out.action_mask)[1], torch.zeros(GAMES)
-        for row, (reward, carried, value) in zip(rows[::-1], results[::-1], strict=True):
-            advantage = reward + GAMMA * carried * (next_value + LAMBDA * advantage) - value
-            row += [advantage, advantage + value]
-            next_value = value
+            out, transitions = collector.step(action.numpy(), log_prob=policy.log_prob(action))
+            rollout.append(transitions)
+        later = torch.zeros(GAMES, PLAYERS).numpy()  # the advantage of each seat's next action
+        for t in reversed(rollout):
+            value = think(t.observation, t.action_mask)[1].numpy()
+            after = think(t.next_observation, t.next_action_mask)[1].numpy() * ~t.terminated
+            carried = LAMBDA * later[t.game, t.seat] * ~(t.terminated | t.truncated)
+            later[t.game, t.seat] = gae = t.reward + GAMMA * (after + carried) - value
+            log_prob = t.extras["log_prob"]
+            rows.append((t.observation, t.action_mask, t.action, log_prob, gae, gae + value))
 
-    columns = [
-        torch.cat([torch.as_tensor(x) for x in column]) for column in zip(*rows, strict=True)
-    ]
+    columns = [torch.cat([*map(torch.as_tensor, column)]) for column in zip(*rows, strict=True)]
     for _ in range(3):
-        for part in torch.randperm(GAMES * ROLLOUT).split(1024):  # type: ignore[no-untyped-call]
+        for part in torch.randperm(len(columns[0])).chunk(8):
             observation, mask, action, old, advantage, target = (x[part] for x in columns)
-            policy, value = think(observation, mask)
+            policy, estimate = think(observation, mask)
             ratio = (policy.log_prob(action) - old).exp()
             advantage = (advantage - advantage.mean()) / (advantage.std() + 1e-8)
             gain = torch.min(ratio * advantage, ratio.clamp(1 - CLIP, 1 + CLIP) * advantage)
-            loss = (0.5 * (value - target) ** 2 - gain - 0.01 * policy.entropy()).mean()
+            loss = (0.5 * (estimate - target) ** 2 - gain - 0.01 * policy.entropy()).mean()
             optimizer.zero_grad()
             loss.backward()
             optimizer.step()
@@ -71,4 +69,6 @@ class Trained:
         return int(think(seen["observation"], seen["action_mask"])[0].mode)
 
 
-print(f"first against random: {evaluate(batch, [Trained(), 'random']).agents[0].first:.1%}")
+for rival in ("random", "walker"):
+    result = evaluate(batch, [Trained(), *[rival] * (PLAYERS - 1)])
+    print(f"first against {rival}: {result.agents[0].first:.1%}")

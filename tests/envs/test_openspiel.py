@@ -16,7 +16,7 @@ import icegames.envs.openspiel  # noqa: F401
 from icegames.envs import IceGamesError, ice_dice_v0
 from support.games import LOOPS, SETUPS, SMALL_BOARD
 
-EXPLICIT = [name for name in SETUPS if name != "generated"]
+EXPLICIT = [name for name in SETUPS if SETUPS[name][1].get("board") != "generated"]
 VIEWS = ["plain", "compact", "planes", "moves"]
 
 
