@@ -28,9 +28,9 @@ def learn(setup: Setup, steps: int, seed: int) -> MaskablePPO:
     """The README's recipe, in the view of `setup`."""
     policy, arguments = _POLICIES[setup.view]
     envs = OneSeatVecEnv(setup, games=64, opponent="walker")
-    settings: dict[str, Any] = {"n_steps": 64, "batch_size": 512, "n_epochs": 4}
-    settings |= {"learning_rate": 2e-3, "gamma": setup.gamma, "gae_lambda": 0.5, "seed": seed}
-    model = MaskablePPO(policy, envs, policy_kwargs=arguments, **settings)
+    settings: dict[str, Any] = {"n_steps": 64, "batch_size": 512, "n_epochs": 4, "seed": seed}
+    settings |= {"learning_rate": 1e-3, "ent_coef": 0.01, "gamma": setup.gamma, "gae_lambda": 0.5}
+    model = MaskablePPO(policy, envs, policy_kwargs={"ortho_init": False, **arguments}, **settings)
     return model.learn(steps)
 
 
