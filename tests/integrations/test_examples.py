@@ -15,9 +15,9 @@ from icegames.agents import make_agent
 EXAMPLES = Path(__file__).parents[2] / "scripts" / "examples"
 
 
-def run(name, amount, **variables):
+def run(name, *arguments, **variables):
     # A forfeit means that a library ignored the mask.
-    command = [sys.executable, "-W", "error:player_", EXAMPLES / name, str(amount)]
+    command = [sys.executable, "-W", "error:player_", EXAMPLES / name, *map(str, arguments)]
     variables = os.environ | {"OMP_NUM_THREADS": "1"} | variables
     done = subprocess.run(command, capture_output=True, text=True, env=variables)
     assert done.returncode == 0, done.stderr
@@ -35,6 +35,17 @@ def run(name, amount, **variables):
 )
 def test_a_trainer_learns_to_beat_random(name, steps):
     assert float(re.search(r"first against random: \S+ \(([\d.]+)%", run(name, steps))[1]) > 55
+
+
+def test_plain_ppo_learns_the_other_game_with_three_players():
+    printed = run("plain_ppo.py", 60_000, "glacier_collapse", 3)
+    assert float(re.search(r"first against random: \S+ \(([\d.]+)%", printed)[1]) > 55
+
+
+def test_alphazero_learns():
+    # Random play comes first in 2% of games. Beating walker takes the example's full length.
+    printed = run("alphazero.py", 8_000, 200)
+    assert float(re.search(r"first against walker: \S+ \(([\d.]+)%", printed)[1]) > 15
 
 
 def test_a_minari_data_set_is_recorded_and_replays(tmp_path):
