@@ -3,6 +3,7 @@
 import inspect
 import math
 import threading
+from typing import Any, cast
 
 import numpy as np
 from gymnasium import spaces
@@ -29,7 +30,9 @@ class Observer:
         self.loops = ViewLoops(game, kernels)
         self.of_thread = threading.local()  # where each thread keeps its `Reader`
         self._game_actions = game.action_count(options)
-        self.own_actions: int = getattr(kernels, "action_count", lambda _: 0)(options)
+        # A small game may be its own view, and then `action_count` is the game's.
+        has_own = cast(object, kernels) is not game and hasattr(kernels, "action_count")
+        self.own_actions: int = cast(Any, kernels).action_count(options) if has_own else 0
         self.action_count = self.own_actions or self._game_actions
         self._bounds = getattr(kernels, "bounds", lambda _: (0.0, 1.0))(options)
         self.constants = getattr(kernels, "constants", lambda _: np.zeros((0, 0), "i4"))(options)
