@@ -10,14 +10,19 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from icegames.agents import glacier, ice_dice
+from icegames.agents.networks.stored import CARD
 from icegames.agents.players import blind
 from icegames.agents.players.baselines import Baseline
 from icegames.agents.players.knowledge import Knowledge, Solver, ValueFunction
 from icegames.agents.players.protocol import Agent, BatchAgent, OneAtATime, setup_of
 from icegames.agents.players.search.agent import SearchAgent
 from icegames.agents.players.stored import import_users, pretrained_agent, run_agent
+from icegames.agents.players.value.agent import ValueAgent
+from icegames.agents.players.value.expert import ExpertAgent
+from icegames.agents.players.value.stored import expert_folder, read_value_network
 from icegames.envs import GameEnv, Setup
 from icegames.envs.common.errors import IceGamesError, brief, unknown
+from icegames.envs.common.files import StrPath
 from icegames.envs.common.validation import require
 from icegames.envs.core.dice import checked_seed
 
@@ -46,6 +51,8 @@ def value_function_of(setup: Setup) -> ValueFunction:
     solver = knowledge_of(setup).solver
     if solver is not None and solver.solve_size(setup).refusal is None:
         return solver.value_function(setup)
+    if isinstance(expert := _expert(setup, 0), ValueAgent):
+        return expert.first_chances_and_values
     raise IceGamesError(
         f"Nothing can value the positions of {setup.in_words()}, so its luck cannot be taken out. "
         "Leave that option out, or give `adjust_luck` a value function of your own."
@@ -70,6 +77,25 @@ def _search(
     return SearchAgent(playouts, setup, seed, simulations, seconds, adviser)
 
 
+def _expert(
+    setup: Setup,
+    seed: int | None,
+    simulations: int | None = None,
+    seconds: float | None = None,
+    network: StrPath | None = None,
+) -> BatchAgent:
+    inputs = knowledge_of(setup).value_inputs
+    require(
+        network is None or isinstance(network, str | os.PathLike),
+        f"network is the folder of a td run; got {brief(network)}.",
+    )
+    folder = expert_folder(inputs, setup) if network is None else Path(network)
+    if folder is None:
+        return _search(setup, seed, simulations, seconds)
+    spec, weights = read_value_network(folder, inputs, setup)
+    return ExpertAgent(inputs, setup, spec, weights, simulations, seconds)
+
+
 # Each is called as (setup, seed, **settings).
 BUILT_IN: dict[str, Callable[..., BatchAgent]] = {
     "random": functools.partial(Baseline, "random", None),
@@ -78,6 +104,7 @@ BUILT_IN: dict[str, Callable[..., BatchAgent]] = {
     "search": _search,
     "optimal": lambda setup, seed: solver_of(setup).optimal_agent(setup, seed),
     "pretrained": pretrained_agent,
+    "expert": _expert,
 }
 
 
@@ -96,10 +123,11 @@ def make_agent(agent: AgentSpec, env: Any, seed: int | None = 0, **settings: Any
         return _adopt(agent, setup, seed)
     name, written = split_settings(os.fspath(agent))
     settings = written | settings
+    if is_run(name):
+        inputs = knowledge_of(setup).value_inputs
+        return _call(name, run_agent, inputs, Path(name), setup.plain, seed, **settings)
     if name in BUILT_IN:
         return _call(name, BUILT_IN[name], setup.plain, seed, **settings)
-    if is_run(name):
-        return _call(name, run_agent, Path(name), setup.plain, seed, **settings)
     if _FACTORY.fullmatch(name):
         factory = import_users(name, "agent")
         require(callable(factory), f"{brief(name)} must be a function or class that takes the env.")
@@ -114,6 +142,8 @@ def make_agent(agent: AgentSpec, env: Any, seed: int | None = 0, **settings: Any
 
 
 def is_run(name: str) -> bool:
+    if name == "expert":  # runs had this name before the agent did
+        return Path(name, CARD).is_file()
     return bool(name) and name not in BUILT_IN and os.path.exists(name)  # noqa: PTH110
 
 

@@ -20,7 +20,9 @@ from icegames.scripts.results import print_evaluation, print_json, results_only
 ConfigFile = Annotated[
     str | None, typer.Option(metavar="FILE", help="A TOML file, or a preset's name.")
 ]
-Algorithm = Annotated[str | None, typer.Option(help="ppo, the default.")]
+Algorithm = Annotated[
+    str | None, typer.Option(help="ppo (the default), or td, which is much quicker.")
+]
 Steps = Annotated[int | None, typer.Option(help="Moves for the learner to make in all.")]
 Minutes = Annotated[
     float | None, typer.Option(help="Train for this long in all, in place of --steps.")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from icegames.agents.networks.spec import NetworkSpec
+from icegames.agents.networks.spec import NetworkSpec, ValueSpec
 from icegames.agents.networks.tensors import read_tensors, write_tensors
 from icegames.envs import IceGamesError, Setup
 from icegames.envs.common.arrays import Array
@@ -43,7 +43,7 @@ class OwnPolicy(NetworkSpec):
 
 
 # The kinds of network that a card can describe. `players/stored.py` makes an agent of each.
-Architecture = NetworkSpec | OwnPolicy
+Architecture = NetworkSpec | OwnPolicy | ValueSpec
 
 
 class _Card(Checked):

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple, Protocol
 
+from icegames.agents.players.value import plain
+from icegames.agents.players.value.inputs import ValueInputs
 from icegames.envs import Positions, Setup, Table
 from icegames.envs.common.arrays import Array
 from icegames.envs.core.dice import Dice
@@ -119,3 +121,4 @@ class Knowledge(NamedTuple):
     playouts: Playouts | None = None  # without it, `search` plays out at random
     commentary: Commentary | None = None  # puts the game on the page
     solver: Solver | None = None  # gives `optimal` and the exact `exploit`
+    value_inputs: ValueInputs = plain  # what the TD learner's network sees

@@ -5,14 +5,19 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from icegames.agents.networks.spec import ValueSpec
 from icegames.agents.networks.stored import OwnPolicy, load_network, pretrained_folder, read_card
 from icegames.agents.players.protocol import BatchAgent
+from icegames.agents.players.value.agent import ValueAgent
+from icegames.agents.players.value.inputs import ValueInputs
+from icegames.agents.players.value.stored import read_value_network
 from icegames.envs import IceGamesError, Setup
 from icegames.envs.common.errors import brief
 from icegames.envs.common.validation import require
 
 
 def run_agent(
+    inputs: ValueInputs,
     folder: Path,
     setup: Setup,
     seed: int | None,
@@ -23,6 +28,7 @@ def run_agent(
     """The agent in a run folder. The last three arguments are a run's settings in `make_agent`.
 
     Args:
+        inputs: What the game tells a value network.
         folder: The run.
         setup: What it is to play.
         seed: For `sample`.
@@ -46,6 +52,9 @@ def run_agent(
         )
     else:
         require(policy is None, f"The run {folder} has no policy class of its own to give.")
+    if isinstance(spec, ValueSpec):
+        require(sample is False, f"The run {folder} learned a value, and has no policy to sample.")
+        return ValueAgent(inputs, setup, *read_value_network(folder, inputs, setup))
     return _load(folder, setup, seed, sample, policy)
 
 
@@ -79,6 +88,7 @@ def _load(
     from icegames.agents.players.network import NetworkAgent
 
     spec = read_card(folder)[1]
+    assert not isinstance(spec, ValueSpec)
     seen = setup.with_view(spec.view)
     view = seen.observer
     if not isinstance(spec, OwnPolicy):

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 import tomli_w
 from pydantic import BeforeValidator, Field
 
-from icegames.agents.networks.spec import NetworkSpec
+from icegames.agents.networks.spec import NetworkSpec, ValueSpec
 from icegames.agents.networks.stored import CARD, read_card
 from icegames.agents.registry import is_run, split_settings
 from icegames.envs import Setup, make_setup
@@ -28,9 +28,9 @@ from icegames.envs.core.setup import LEARNING_AIDS
 FORMAT, VERSION = "icegames-config", 2
 
 # Each algorithm, and the sections that only it reads.
-_OWN_SECTIONS = {"ppo": ("network", "learning", "self_play")}
+_OWN_SECTIONS = {"ppo": ("network", "learning", "self_play"), "td": ("td",)}
 # What the configs of version 1 lack. Their runs take it from defaults.toml.
-_SINCE_VERSION_2 = ("algorithm",)
+_SINCE_VERSION_2 = ("algorithm", "td")
 _LENGTHS = ("steps", "minutes")  # a run has one or the other
 
 Source = StrPath | Mapping[str, Any]  # a preset's name, a TOML file, or what such a file holds
@@ -64,6 +64,21 @@ class SelfPlay(Checked):
     remember_every: int = Field(ge=1)
 
 
+class TD(Checked):
+    width: int = Field(ge=32, le=1024, multiple_of=32)
+    depth: int = Field(ge=1, le=8)
+    actors: int = Field(ge=1, le=1024)
+    rollout: int = Field(ge=1, le=65_536)
+    rollouts: int = Field(ge=1, le=65_536)
+    minibatch: int = Field(ge=1)
+    rolls: int = Field(ge=1, le=4096)
+    trace_decay: Share
+    learning_rate: Schedule
+    explore: Schedule
+    explore_opening: Share
+    variants: list[dict[str, Any]] = Field(max_length=1024)
+
+
 class Reports(Checked):
     count: int = Field(ge=1, le=10_000)
     opponent: str
@@ -74,18 +89,19 @@ class Reports(Checked):
 
 class Config(Checked):
     game: str
-    algorithm: Literal["ppo"]
+    algorithm: Literal["ppo", "td"]
     steps: int | None = Field(None, ge=1, le=10**12)
     minutes: float | None = Field(None, gt=0, le=10**6)
     seed: int = Field(ge=0, lt=2**32)
     device: str
-    threads: int = Field(ge=1, le=256)
+    threads: int = Field(ge=0, le=256)
     init: str | None = None
     policy: str | None = None  # only a name: `train` must be handed the class
     options: dict[str, Any]
     network: NetworkSpec
     learning: Learning
     self_play: SelfPlay
+    td: TD
     reports: Reports
 
     def setup(self) -> Setup:
@@ -140,9 +156,16 @@ def load_config(game: str, source: Source | None, overrides: Mapping[str, Any]) 
     )
     given = merged(given, overrides) | ({"game": game} if game == default.id else {})
     if isinstance(init := given.get("init"), str | os.PathLike):
-        given = merged(_shaped_like(Path(init), default), given)
+        shape = _shaped_like(Path(init), default)
+        given = merged(shape, given)
+        require(
+            given["algorithm"] == shape["algorithm"],
+            f"The run {init} is {shape['algorithm']}'s, so {brief(given['algorithm'])} cannot "
+            "start from it.",
+        )
     shipped: dict[str, Any] = {"game": game}
-    for name in ("defaults", default.name, f"{default.name}_{given.get('algorithm')}"):
+    chosen = given.get("algorithm")
+    for name in ("defaults", default.name, f"{chosen}", f"{default.name}_{chosen}"):
         if name in shipped_names("presets"):
             shipped = merged(shipped, _read(shipped_path("presets", name)))
     config = resolved(merged(shipped, given))
@@ -160,7 +183,10 @@ def _shaped_like(run: Path, setup: Setup) -> dict[str, Any]:
     """The settings that give a new run the network of another."""
     trained_for, network = read_card(run)
     require(trained_for.id == setup.id, f"The run {run} plays {trained_for.id}, not {setup.id}.")
-    return {"network": network.model_dump(include=set(NetworkSpec.model_fields))}
+    if isinstance(network, ValueSpec):
+        return {"algorithm": "td", "td": {"width": network.width, "depth": network.depth}}
+    shape = network.model_dump(include=set(NetworkSpec.model_fields))
+    return {"algorithm": "ppo", "network": shape}
 
 
 def read_config(source: Source) -> dict[str, Any]:

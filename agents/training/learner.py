@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any, Protocol
 
 from icegames.agents.networks.stored import Architecture
@@ -10,6 +11,7 @@ from icegames.agents.training.config import Config
 from icegames.agents.training.curves import Row
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.validation import require
+from icegames.envs.jit.threads import core_count
 
 
 class StopTraining(Exception):
@@ -43,8 +45,8 @@ class Learner(Protocol):
     def weights(self) -> dict[str, Array]:
         """The contents of `agent.safetensors`."""
 
-    def set_weights(self, weights: Mapping[str, Array]) -> None:
-        """Start from another run's weights, which have the names and shapes of `weights()`."""
+    def start_from(self, run: Path) -> None:
+        """Take another run's weights, or refuse them if they do not fit."""
 
     def state(self) -> tuple[dict[str, Array], dict[str, Any]]:
         """All that going on exactly takes: arrays, and JSON-ready notes.
@@ -67,7 +69,11 @@ def make_learner(config: Config, policy: type | None, sb3_callback: Any) -> Iter
         case "ppo":
             from icegames.agents.training.ppo import PPOLearner, torch_threads
 
-            with torch_threads(config.threads):
+            with torch_threads(config.threads or core_count()):
                 learner = PPOLearner(config, policy, sb3_callback)
                 yield learner
                 learner.callback.end()
+        case "td":
+            from icegames.agents.training.td import TDLearner
+
+            yield TDLearner(config)

@@ -3,6 +3,7 @@
 import contextlib
 import math
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
@@ -13,7 +14,7 @@ from stable_baselines3.common.callbacks import BaseCallback, CallbackList
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecEnv
 
-from icegames.agents.networks.stored import Architecture, OwnPolicy, shapes
+from icegames.agents.networks.stored import Architecture, OwnPolicy, read_weights, shapes
 from icegames.agents.players.protocol import BatchAgent
 from icegames.agents.sb3 import MovePolicy, SelfPlayVecEnv, agent_from_model
 from icegames.agents.training.config import Config
@@ -94,7 +95,8 @@ class PPOLearner:
     def weights(self) -> dict[str, Array]:
         return _arrays(self._network.state_dict())
 
-    def set_weights(self, weights: Mapping[str, Array]) -> None:
+    def start_from(self, run: Path) -> None:
+        weights = read_weights(run, self.weights(), self.env.setup)
         self._network.load_state_dict(_tensors(weights))
         self.env.follow(self.model)  # so that the pool starts from these weights too
 

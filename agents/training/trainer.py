@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from icegames.agents.evaluation.evaluate import evaluate
 from icegames.agents.evaluation.results import Evaluation
-from icegames.agents.networks.stored import WEIGHTS, read_weights, save_agent
+from icegames.agents.networks.stored import WEIGHTS, save_agent
 from icegames.agents.networks.tensors import read_tensors, write_tensors
 from icegames.agents.registry import AgentSpec, make_agent, solver_of
 from icegames.agents.training.config import Config
@@ -45,7 +45,7 @@ def run(
         if config.reports.exploit:
             solver_of(setup).solve(setup)
         if config.init and not (folder / CHECKPOINT).exists():
-            learner.set_weights(read_weights(Path(config.init), learner.weights(), setup))
+            learner.start_from(Path(config.init))
         with claimed(folder, resume):
             rows = _restore(config, folder, learner)
             if not rows:  # kept apart from the reports, so that it never counts as the best one

@@ -52,6 +52,11 @@ def without_dispatch(kernel: Kernel, *example: object) -> Kernel:
     return cast(Kernel, cast(_Entry, kernel).compile(example))
 
 
+def address_of(kernel: Callable[..., int], *example: object) -> int:
+    """Where that machine code lies in this process, for `call_at`."""
+    return cast(_Entry, kernel).address(example)
+
+
 class _Entry:
     def __init__(self, function: Any) -> None:
         self._function = function
@@ -72,6 +77,12 @@ class _Entry:
             if types not in self._code:
                 self._code[types] = self._load_or_compile(types)
         return self._code[types]
+
+    def address(self, arguments: tuple[object, ...]) -> int:
+        self.compile(arguments)
+        compiled = self._dispatcher.overloads[tuple(map(numba.typeof, arguments))]
+        assert compiled.signature.return_type == numba.int64
+        return int(compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name))
 
     def _load_or_compile(self, types: tuple[object, ...]) -> Callable[..., Any]:
         dispatcher = self._dispatcher = self._dispatcher or _dispatcher(self._function)

@@ -1,4 +1,4 @@
-"""Our trainer against the usual way: one AEC environment, wrapped for MaskablePPO."""
+"""TD against our PPO, and that against the usual way: one AEC env, wrapped for MaskablePPO."""
 
 import cProfile
 import pstats
@@ -10,10 +10,11 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 
 from icegames.agents.training.config import Config, load_config
 from icegames.agents.training.ppo import PPOLearner, build_model, torch_threads
+from icegames.agents.training.td import TDLearner
 from icegames.envs import GameEnv, Positions, Setup
 from icegames.envs.adapters.games import Games
 from icegames.envs.common.arrays import Array
-from icegames.scripts.benchmark.timing import Effort, Figure, Ratio, compare, timed
+from icegames.scripts.benchmark.timing import QUICK, Effort, Figure, Ratio, compare, timed
 
 
 class _WrappedAec(gymnasium.Env[Array, int]):
@@ -44,26 +45,35 @@ class _WrappedAec(gymnasium.Env[Array, int]):
 
 
 def training(setup: Setup, effort: Effort) -> Iterator[Ratio | Figure]:
-    """Both sides have the quick preset's network, minibatches and epochs."""
+    """Each has its quick preset: both PPOs one thread, and TD every core."""
     config = load_config(setup.id, None, {"learning": {"games": min(512, effort.games // 8)}})
     learner = PPOLearner(config)
     env, model = learner.env, learner.model
     steps, single_steps = model.n_steps * env.num_envs, effort.games // 2
     alone = load_config(setup.id, None, {"learning": {"games": 1, "rollout": single_steps}})
     usual = build_model(alone, DummyVecEnv([lambda: _WrappedAec(alone)]))
+    short = {"td": {"rollouts": 1}} if effort is QUICK else {}
+    td = TDLearner(load_config(setup.id, None, {"algorithm": "td"} | short))
 
     def ours() -> tuple[int, float]:
         return steps, timed(lambda: learner.update(learner.steps / config.budget()[1]))[1]
+
+    def by_td() -> tuple[int, float]:
+        before = td.steps
+        seconds = timed(lambda: td.update(0.5))[1]
+        return td.steps - before, seconds
 
     def theirs() -> tuple[int, float]:
         return single_steps, timed(lambda: usual.learn(single_steps, reset_num_timesteps=False))[1]
 
     with torch_threads(config.threads):
         ratio = compare(setup.name, "training", ours, "one wrapped AEC env", theirs, effort)
+        against_ppo = compare(setup.name, "td training", by_td, "our PPO", ours, effort)
         with cProfile.Profile() as profile:
             for _ in range(effort.rounds):
                 ours()
     yield ratio
+    yield against_ppo
     share = _shares(profile)
     game = share(Games.play, Games.restart, Positions.scores)
     yield Figure(setup.name, "training time in the game", game, "%")

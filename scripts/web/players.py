@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from icegames.agents.ice_dice.solver.plan import solve_size
-from icegames.agents.networks.stored import pretrained_folder, run_setup
+from icegames.agents.networks.spec import ValueSpec
+from icegames.agents.networks.stored import pretrained_folder, read_card, run_setup
 from icegames.agents.players.protocol import BatchAgent
 from icegames.agents.registry import BUILT_IN, make_agent
 from icegames.envs import IceGamesError, Setup
@@ -43,7 +44,7 @@ class Players:
             require(not differences, f"The {name} was trained with {differences}.")
 
     def make(self, name: str, setup: Setup, seconds: float) -> BatchAgent:
-        settings: dict[str, Any] = {"seconds": seconds} if name == "search" else {}
+        settings: dict[str, Any] = {"seconds": seconds} if name in ("search", "expert") else {}
         return make_agent(self._folders.get(name, name), setup, **settings)
 
     def policy(self, setup: Setup) -> tuple[str, BatchAgent] | None:
@@ -53,5 +54,7 @@ class Players:
                 self.check(name, setup)
             except IceGamesError:
                 continue
-            return name, make_agent(self._folders.get(name, name), setup, sample=True)
+            folder = self._folders.get(name)
+            if folder is None or not isinstance(read_card(folder)[1], ValueSpec):  # has a policy
+                return name, make_agent(folder or name, setup, sample=True)
         return None

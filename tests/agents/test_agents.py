@@ -24,7 +24,9 @@ PRETRAINED = [
 
 @pytest.mark.slow
 @each_setup
-@pytest.mark.parametrize("name", ["random", "walker", "greedy", "search:simulations=16"])
+@pytest.mark.parametrize(
+    "name", ["random", "walker", "greedy", "search:simulations=16", "expert:simulations=4"]
+)
 def test_an_agent_plays_legally_and_leaves_the_env_as_it_was(name, game, options):
     env = started(game, options)
     twin, agent = copy.deepcopy(env), make_agent(name, env)

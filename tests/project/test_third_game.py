@@ -98,6 +98,15 @@ def test_training_beats_random(tmp_path):
     assert evaluate(make_setup("pig"), [run, "random"], games=1000).agents[0].first.low > 0.6
 
 
+@pytest.mark.slow
+def test_td_beats_random_and_expert_is_search_unless_it_is_given_that_run(tmp_path):
+    setup = make_setup("pig")
+    run = train("pig", out=tmp_path, algorithm="td", steps=200_000, reports={"count": 1})
+    for agent in (run, f"expert:network={run},simulations=10"):
+        assert evaluate(setup, [agent, "random"], games=1000).agents[0].first.low > 0.65
+    assert type(make_agent("expert", setup)) is type(make_agent("search", setup))
+
+
 def test_it_has_no_baselines_until_somebody_writes_them():
     with pytest.raises(IceGamesError, match="has no 'walker'"):
         make_agent("walker", make_setup("pig"))

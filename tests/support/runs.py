@@ -23,3 +23,16 @@ def tiny_run(folder, game="ice_dice", **settings):
 
 def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+TINY_TD = {
+    "algorithm": "td",
+    "steps": 2048,
+    "threads": 1,
+    "td": {"actors": 4, "rollout": 32, "rollouts": 4, "variants": []},
+    "reports": TINY["reports"],
+}
+
+
+def tiny_td_run(folder, game="ice_dice", td=(), **settings):
+    return train(game, out=folder, **TINY_TD | {"td": TINY_TD["td"] | dict(td)} | settings)

@@ -34,35 +34,35 @@ class Analysis(NamedTuple):
     simulations: Array
 
 
-def in_view(analysis: Analysis, game: Positions) -> Analysis:
-    """An analysis of the game's own actions, cut down to those of one game's view."""
+def in_view(actions: Array, game: Positions) -> tuple[Array, Array]:
+    """Which of the game's own `actions` one game's view offers, and its numbers for them."""
     if not game.setup.observer.own_actions:
-        return analysis
-    kept, actions = np.nonzero(analysis.actions[:, None] == game.observed().actions[0])
-    return Analysis._make([actions, *(column[kept] for column in analysis[1:])])
+        return np.arange(len(actions)), actions
+    kept, offered = np.nonzero(actions[:, None] == game.observed().actions[0])
+    return kept, offered
 
 
-class _Budget(NamedTuple):
+class Budget(NamedTuple):
     simulations: int
     seconds: float | None
 
 
-def _checked_budget(simulations: Any, seconds: Any) -> _Budget:
+def checked_budget(simulations: Any, seconds: Any, default: int = DEFAULT_SIMULATIONS) -> Budget:
     if seconds is None:
-        count = DEFAULT_SIMULATIONS if simulations is None else whole_number(simulations) or 0
+        count = default if simulations is None else whole_number(simulations) or 0
         require(
             1 <= count <= MAX_SIMULATIONS,
             f"simulations is a whole number from 1 to {MAX_SIMULATIONS:,}; "
             f"got {brief(simulations)}.",
         )
-        return _Budget(count, None)
+        return Budget(count, None)
     require(simulations is None, "Give search simulations or seconds, not both.")
     is_number = isinstance(seconds, float | np.floating) or whole_number(seconds) is not None
     require(
         is_number and 0 < seconds <= MAX_SECONDS,
         f"seconds is a number above 0 and up to {MAX_SECONDS}; got {brief(seconds)}.",
     )
-    return _Budget(MAX_SIMULATIONS, float(seconds))
+    return Budget(MAX_SIMULATIONS, float(seconds))
 
 
 class SearchAgent(RatingAgent):
@@ -78,7 +78,7 @@ class SearchAgent(RatingAgent):
         guide: BatchAgent | None = None,
     ) -> None:
         super().__init__(setup)
-        self._budget = _checked_budget(simulations, seconds)
+        self._budget = checked_budget(simulations, seconds)
         self._searcher = Searcher(setup, playouts, guide)
         self.seed(seed)
 
@@ -99,17 +99,16 @@ class SearchAgent(RatingAgent):
             simulations, seconds: The budget, if not the agent's. Each action gets one at least.
         """
         is_given = simulations is not None or seconds is not None
-        budget = _checked_budget(simulations, seconds) if is_given else self._budget
+        budget = checked_budget(simulations, seconds) if is_given else self._budget
         positions, single = self._view(env)
         require(single, "analyse takes one game. Give it an environment or a table.")
         arms = self._searcher.start(positions, 0, self._key(), prunes=False)
         self._spend(arms, budget, 1)
         nodes = self._searcher.nodes[arms]
         nodes = nodes[np.argsort(-nodes["payoff"] / nodes["visits"], kind="stable")]
-        visits = nodes["visits"].astype(np.int64)
-        actions = nodes["action"].astype(np.int64)
-        found = Analysis(actions, nodes["payoff"] / visits, nodes["first"] / visits, visits)
-        return in_view(found, positions)
+        kept, actions = in_view(nodes["action"].astype(np.int64), positions)
+        nodes, visits = nodes[kept], nodes["visits"][kept].astype(np.int64)
+        return Analysis(actions, nodes["payoff"] / visits, nodes["first"] / visits, visits)
 
     def rate(self, positions: Positions) -> Array:
         rated = np.full((len(positions), self.setup.action_count), -np.inf)
@@ -136,7 +135,7 @@ class SearchAgent(RatingAgent):
                 break
         return int(searcher.nodes["action"][arms[0]])
 
-    def _spend(self, arms: Array, budget: _Budget, shares: int) -> _Budget:
+    def _spend(self, arms: Array, budget: Budget, shares: int) -> Budget:
         """Spend one of `shares` equal parts of a budget evenly on `arms`. Returns what is left."""
         began, tries = time.perf_counter(), 0
         wanted = max(budget.simulations // shares // len(arms), 1)
@@ -152,4 +151,4 @@ class SearchAgent(RatingAgent):
                     break
                 step = max(int(min(left, _GLANCE) * tries / spent), 1)
         seconds = None if budget.seconds is None else budget.seconds + began - time.perf_counter()
-        return _Budget(budget.simulations - tries * len(arms), seconds)
+        return Budget(budget.simulations - tries * len(arms), seconds)

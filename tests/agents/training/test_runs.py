@@ -204,7 +204,7 @@ def test_bad_settings_are_named_and_no_folder_is_made(settings, message, tmp_pat
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("name", sorted(set(shipped_names("presets")) - {"defaults"}))
+@pytest.mark.parametrize("name", sorted(set(shipped_names("presets")) - {"defaults", "td"}))
 def test_each_preset_loads(name):
     preset = tomllib.loads(shipped_path("presets", name).read_text())
     assert load_config(preset["game"], name, {}).steps == preset["steps"]

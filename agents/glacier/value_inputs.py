@@ -1,0 +1,261 @@
+"""Glacier Collapse, as the `ValueInputs` protocol asks.
+
+Dense inputs tell how the race stands, for the seat and then its rivals in order of arrival. Sparse
+inputs show the cracks around the seat and its nearest rival, so a sheet may have any size.
+"""
+
+import numpy as np
+
+from icegames.agents.glacier.race import Race, lead_over, note_crack, note_race
+from icegames.agents.glacier.threats import (
+    NOW,
+    Threats,
+    new_threats,
+    note_cave_ins,
+    note_ways,
+    shore_steps,
+    steps_at,
+)
+from icegames.agents.networks.value import ELIMINATED, OUTPUTS, UNFINISHED
+from icegames.agents.players.value.inputs import Encoding
+from icegames.envs import Setup
+from icegames.envs.common.arrays import Array
+from icegames.envs.core.game import OUT, PLAYING
+from icegames.envs.core.views import ViewKernels
+from icegames.envs.glacier.geometry import survival
+from icegames.envs.glacier.moves import decode, needs_contest
+from icegames.envs.glacier.rules import next_on_ice, roll
+from icegames.envs.glacier.state import (
+    CRACK,
+    ESCAPE,
+    MAX_PLAYERS,
+    MOVE,
+    ROLL_CREATURES,
+    ROLL_SHAPE,
+    Rules,
+    State,
+)
+from icegames.envs.glacier.water import water_near
+from icegames.envs.jit.bits import column_of, count_bits, has_square, row_of, trailing_zeros
+from icegames.envs.jit.compile import helper
+from icegames.envs.jit.memory import blank_like, scratch
+
+_SHARED, _SEAT = 10, 19  # dense inputs
+
+# Sparse inputs. A token has a window that reaches further ahead than behind, with a plane each for
+# north sides, west sides and endpoints, and then a plane for its offset from the goal.
+_SIDE, _BEHIND = 16, 3
+_PLANE = _SIDE * _SIDE
+_TOKEN = 4 * _PLANE
+_OFFSETS, _APART = 2 * _TOKEN, 4  # the rival's offset, up to this far each way
+_LEADS, _AHEAD = _OFFSETS + (2 * _APART + 1) ** 2, 6  # the lead in steps, by order and parity
+_SPARSE = _LEADS + 4 * (2 * _AHEAD + 1)
+_MOST_SPARSE = 256
+
+_SLACK = 2  # the steps that a walk may give up
+
+
+def encoding(setup: Setup, general: bool) -> Encoding:
+    rewards, rules = np.zeros(OUTPUTS, np.float32), setup.rules[0]
+    rewards[:MAX_PLAYERS], rewards[ELIMINATED] = rules["place_rewards"], rules["eaten_reward"]
+    dense = _SHARED + MAX_PLAYERS * _SEAT
+    return Encoding(dense, _SPARSE, _MOST_SPARSE, rewards, False, np.zeros((0, 0), np.int32))
+
+
+def task(setup: Setup) -> str:
+    return "glacier_collapse"
+
+
+def new_workspace(setup: Setup) -> tuple[Threats, Array]:
+    return new_threats(setup), Race.zeros(1)
+
+
+@helper
+def is_afterstate(rules: Rules, state: State) -> bool:
+    """A contest is averaged over, since its state does not show where a crossing leads."""
+    is_valued: bool = state.phase == MOVE or state.phase == ESCAPE or state.phase == ROLL_SHAPE
+    return is_valued
+
+
+@helper
+def merged_outcomes(rules: Rules, state: State) -> int:
+    return 2 if state.phase == ROLL_CREATURES else 0
+
+
+@helper
+def roll_merged(rules: Rules, state: State, survives: int) -> float:
+    for die in range(2):  # the creatures' and then the player's: a one and a six, in some order
+        roll(rules, state, 5 if die == survives else 0)
+    return survival(rules) if survives else 1 - survival(rules)
+
+
+@helper
+def _count_standings(rules: Rules, state: State) -> tuple[int, int]:
+    """How many are across, and how many on the ice."""
+    across = on_ice = 0
+    for seat in range(rules.players):
+        across += state.standings[seat] < PLAYING
+        on_ice += state.standings[seat] == PLAYING
+    return across, on_ice
+
+
+@helper
+def possible_fates(rules: Rules, state: State, seat: int) -> int:
+    standing: int = state.standings[seat]
+    if standing != PLAYING:
+        return 1 << (ELIMINATED if standing == OUT else standing - 1)
+    across, on_ice = _count_standings(rules, state)
+    # The last player on the ice places every crack, so is as good as across if time allows.
+    token = state.tokens[seat]
+    by_the_rim = rules.height + rules.width - 2 - row_of(token) - column_of(token)
+    if on_ice == 1 and state.rounds + by_the_rim <= rules.round_limit:
+        return 1 << across
+    return ((1 << on_ice) - 1) << across | 1 << ELIMINATED | 1 << UNFINISHED
+
+
+@helper
+def shortlist(
+    rules: Rules, state: State, legal: Array, count: int, workspace: tuple[Threats, Array]
+) -> int:
+    """Every crack. Of moves, the nearest to the goal first, with no retreat or useless crossing."""
+    if state.phase == CRACK:
+        return count
+    threats = workspace[0]
+    note_ways(rules, state, threats)
+    walk = crossing = 1 << 20  # the fewest steps left after each kind of move
+    for i in range(count):
+        square = decode(rules, legal[i])[1]
+        steps = steps_at(rules, threats, NOW, square)
+        if needs_contest(state, square):
+            crossing = min(crossing, steps)
+        else:
+            walk = min(walk, steps)
+        legal[i] |= steps << 33 | needs_contest(state, square) << 32
+    # Two players can wait for each other for ever, so a long game gets no more waiting.
+    is_early = state.rounds < min(max(rules.height, rules.width), rules.round_limit - walk)
+    slack = _SLACK if is_early and _count_standings(rules, state)[1] > 1 else 0
+    kept = 0
+    for i in range(count):
+        entry = legal[i]
+        if entry >> 33 <= (min(crossing + 1, walk - 1) if entry >> 32 & 1 else walk + slack):
+            legal[i], at = legal[kept], kept
+            while at and legal[at - 1] > entry:
+                legal[at] = legal[at - 1]
+                at -= 1
+            legal[at] = entry
+            kept += 1
+    for i in range(count):
+        legal[i] &= 0xFFFFFFFF
+    return kept
+
+
+@helper
+def encode(
+    view: ViewKernels,
+    rules: Rules,
+    state: State,
+    seat: int,
+    dense: Array,
+    sparse: Array,
+    codes: Array,
+    workspace: tuple[Threats, Array],
+) -> tuple[int, int]:
+    threats, races = workspace
+    # A round's first state is one of many that a crack leads to: too many to list threats for.
+    is_mid_round = state.phase == MOVE and state.player != next_on_ice(rules, state, -1)
+    knows_threats = is_mid_round or state.phase == ROLL_SHAPE
+    placer = state.player if state.phase == ROLL_SHAPE else next_on_ice(rules, state, state.placer)
+    race, order, count = blank_like(races[0]), scratch(), 1
+    note_ways(rules, state, threats)
+    if knows_threats:
+        note_cave_ins(rules, state, threats)
+    note_race(rules, state, threats, knows_threats, race)
+    if knows_threats:
+        note_crack(rules, threats, placer, race)
+    order[0] = seat
+    for rival in range(rules.players):
+        if rival != seat and race.racing >> rival & 1:
+            at, count = count, count + 1
+            while at > 1 and lead_over(race, rival, order[at - 1]) > 0:
+                order[at] = order[at - 1]
+                at -= 1
+            order[at] = rival
+    for i in range(_SHARED + count * _SEAT):
+        dense[i] = 0
+    spare_rounds = rules.round_limit - 1 - state.rounds - (race.steps[seat] + 1) // 2
+    across = _count_standings(rules, state)[0]
+    dense[0], dense[1], dense[2] = is_mid_round, state.phase == ROLL_SHAPE, state.phase == ESCAPE
+    dense[3], dense[4] = across > 0, across / 2
+    dense[5], dense[6] = spare_rounds < 0, 2 / (2 + max(spare_rounds, 0))
+    dense[7], dense[8] = 6 * survival(rules) - 3, rules.free_endpoints
+    dense[9] = min(threats.notes[0].count / 16, 2) if knows_threats else 0
+    for k in range(count):
+        out = dense[_SHARED + k * _SEAT :]
+        _describe_seat(rules, state, threats, race, order[k], placer, out)
+        if k:
+            lead = lead_over(race, seat, order[k])
+            out[16], out[17] = _clip(lead / 2), _clip(lead * 4) / 2
+            out[18] = race.squares[seat] == race.squares[order[k]]
+    ones = _describe_pair(race, seat, order[1], sparse) if count > 1 else 0
+    for k in range(min(count, 2)):
+        ones = _show_window(rules, state, race.squares[order[k]], k, sparse, ones)
+    return _SHARED + count * _SEAT, ones
+
+
+@helper
+def _clip(number: float) -> float:
+    return min(max(number, -2.0), 2.0)
+
+
+@helper
+def _describe_seat(
+    rules: Rules, state: State, threats: Threats, race: Race, seat: int, placer: int, out: Array
+) -> None:
+    steps, square, token = race.steps[seat], race.squares[seat], state.tokens[seat]
+    straight = max(rules.height - 1 - row_of(square), rules.width - 1 - column_of(square))
+    out[0], out[1], out[2] = 1, _clip(steps / 8 - 1), steps & 1
+    out[3], out[4] = 1 / (1 + (steps + 1) // 2), race.to_move >> seat & 1
+    out[5], out[6] = seat == placer, seat == next_on_ice(rules, state, placer)
+    out[7] = has_square(state.water, token)
+    out[8] = _clip((steps_at(rules, threats, NOW, square) - straight) / 3) * (1 - out[7])
+    out[9], out[10] = 2 * race.prospect[seat] - 1, 4 * race.gain[seat]
+    out[11], out[12] = 2 * race.sunk[seat], _clip(race.delay[seat])
+    out[13] = count_bits(race.exposed[seat]) / 3
+    if water_near(rules, state.water, token) and not out[7]:  # the steps that a crossing saves
+        walk = steps_at(rules, threats, NOW, token) - 2
+        out[14], out[15] = (
+            1,
+            _clip((walk - shore_steps(rules, state.water, threats, NOW, token)) / 3),
+        )
+
+
+@helper
+def _describe_pair(race: Race, seat: int, rival: int, sparse: Array) -> int:
+    own, theirs = race.squares[seat], race.squares[rival]
+    down = min(max(row_of(theirs) - row_of(own), -_APART), _APART) + _APART
+    right = min(max(column_of(theirs) - column_of(own), -_APART), _APART) + _APART
+    lead = min(max(race.steps[rival] - race.steps[seat], -_AHEAD), _AHEAD) + _AHEAD
+    sparse[0] = _OFFSETS + down * (2 * _APART + 1) + right
+    sparse[1] = _LEADS + 4 * lead + 2 * (seat < rival) + (race.steps[seat] & 1)
+    return 2
+
+
+@helper
+def _show_window(
+    rules: Rules, state: State, square: int, token: int, sparse: Array, ones: int
+) -> int:
+    """List the sparse inputs around a square after the first `ones`, and return the new count."""
+    top, column, first = row_of(square) - _BEHIND, column_of(square), token * _TOKEN
+    down, right = rules.height - 1 - row_of(square), rules.width - 1 - column
+    sparse[ones] = first + 3 * _PLANE + min(down, _SIDE - 1) * _SIDE + min(right, _SIDE - 1)
+    ones, room = ones + 1, (token + 1) * _MOST_SPARSE // 2
+    for row in range(max(top, 0), min(top + _SIDE, rules.height)):
+        # The three planes' rows side by side, so that one loop lists them.
+        north, west, ends = state.north[row], state.west[row], state.endpoints[row]
+        bits = 0
+        for line in (ends, west, north):
+            bits = bits << _SIDE | (line << _BEHIND >> column) & ((1 << _SIDE) - 1)
+        while bits and ones < room:
+            sparse[ones] = first + (row - top) * 3 * _SIDE + trailing_zeros(bits)
+            ones, bits = ones + 1, bits & (bits - 1)
+    return ones

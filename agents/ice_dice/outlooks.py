@@ -1,0 +1,296 @@
+"""What a token that is alone on the board can expect from each square, for the value network.
+
+It is `greedy`'s way of reckoning, with more kinds of number. Nothing here knows of a rival's place
+or comes from the solver. A *map* has a row a cell, with the columns below.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from icegames.envs import Setup
+from icegames.envs.common.arrays import Array
+from icegames.envs.core.dice import scramble
+from icegames.envs.ice_dice.distances import cell_of
+from icegames.envs.ice_dice.moves import can_step, find_slides
+from icegames.envs.ice_dice.objectives import is_on_stop
+from icegames.envs.ice_dice.state import FIRST_STEP, OFFSET, PASS, Rules, State, board_of
+from icegames.envs.jit.bits import NOWHERE, STRIDE, has_square
+from icegames.envs.jit.calls import call_at
+from icegames.envs.jit.compile import address_of, entry, helper
+from icegames.envs.jit.memory import blank_like, copy_into, wipe
+
+TURNS = 0  # expected turns to finish the race, or discounted ones to land on the hill
+LANDING = 1  # the same after landing here, which may reach a stop
+PUSH_COST = 2  # the most that one push adds to TURNS
+ONE_GAIN = 3  # what the best slide on a one takes off
+SOON = 4  # and the next two: landings on the next stop expected in one, two and three turns
+# In a race: TURNS under a rival's pushes, and the turns to the next stop if quick ways count more.
+PUSHED, HASTY = 7, 8
+# On the hill, for one, two and three turns: the same as SOON, plus CENTRAL where they end.
+THEN_CENTRAL = 7
+CENTRAL = 10  # points expected in three turns from a hill that is yet to be drawn
+_COLUMNS = 11
+
+HASTE = 0.8  # the discount a turn behind HASTY
+_HILL_DISCOUNT = 0.9
+_PUSH_PRICE = 0.8  # the turns that a rival gives up by pushing
+_TOLERANCE, _MAX_SWEEPS = 0.002, 300  # a square that traps a token gets about this many turns
+_MAP_BYTES = 8 * 2**20
+_NO_HILL = -1
+
+
+class Outlooks(NamedTuple):
+    """The maps worked out so far, and a hash table that finds them."""
+
+    maps: Array  # float32 `[maps, cells, columns]`
+    table: Array  # int64 `[slots, 2]`: a key, and its map
+    notes: Array  # int64: the maps in use, and the board that `moves` is for
+    moves: Array  # uint16 `[cells, 7, 4]`: where each roll's slides and the diagonal steps end
+    sides: Array  # uint16 `[cells, 4]`: where pushes end
+    work: Array  # float32 `[3, cells]`
+    is_stop: Array  # bool `[cells]`
+    reserve: int  # the most maps that one position needs
+    add_maps: int = 0  # that kernel's address
+
+
+def new_outlooks(setup: Setup) -> Outlooks:
+    rules = setup.rules[0]
+    cells, legs = int(rules["height"] * rules["width"]), 1 if rules["hill_turns"] else rules["goal"]
+    reserve = int(setup.players * legs)
+    count = max(2 * reserve, _MAP_BYTES // (4 * cells * _COLUMNS))
+    outlooks = Outlooks(
+        np.zeros((count, cells, _COLUMNS), np.float32),
+        np.zeros((2 << count.bit_length(), 2), np.int64),
+        np.zeros(2, np.int64),
+        np.zeros((cells, 7, 4), np.uint16),
+        np.zeros((cells, 4), np.uint16),
+        np.zeros((3, cells), np.float32),
+        np.zeros(cells, np.bool_),
+        reserve,
+    )
+    example = rules, setup.new_states(1)[0], 0, 0, 0, outlooks
+    return outlooks._replace(add_maps=address_of(_add_maps, *example))
+
+
+@helper
+def make_room(outlooks: Outlooks) -> None:
+    """Call once a position. The maps that are found after it stay until the next call."""
+    if outlooks.notes[0] + outlooks.reserve > len(outlooks.maps):
+        outlooks.notes[0] = 0
+        wipe(outlooks.table[:, 0])
+
+
+@helper
+def _slot(outlooks: Outlooks, state: State, name: int) -> tuple[int, int]:
+    """A map's key, and the slot that holds it or is free for it."""
+    key, last = scramble(state.board + 2 * name) | 1, len(outlooks.table) - 1
+    slot = key >> 1 & last
+    while outlooks.table[slot, 0] != key and outlooks.table[slot, 0] != 0:
+        slot = (slot + 1) & last
+    return key, slot
+
+
+@helper
+def find_map(rules: Rules, state: State, seat: int, has_hill: bool, outlooks: Outlooks) -> int:
+    """The map for a player's leg of the race, or for the hill. With no hill it has only CENTRAL."""
+    if rules.hill_turns:
+        name = cell_of(rules, state.hill) if has_hill else _NO_HILL
+        later = 1 if has_hill else 0
+    else:
+        name = cell_of(rules, state.homes[seat]) * rules.goal + state.progress[seat]
+        later = rules.goal - 1 - state.progress[seat]
+    key, slot = _slot(outlooks, state, name)
+    if outlooks.table[slot, 0] != key:
+        return call_at(outlooks.add_maps, (rules, state, seat, name, later, outlooks))
+    found: int = outlooks.table[slot, 1]
+    return found
+
+
+@entry
+def _add_maps(
+    rules: Rules, state: State, seat: int, name: int, later: int, outlooks: Outlooks
+) -> int:
+    """Return a new map. It builds on `later` others: the next legs', or that for no hill."""
+    alone, following = blank_like(state), -1
+    copy_into(alone, state)
+    alone.player = seat
+    if outlooks.notes[1] != state.board:
+        outlooks.notes[1] = state.board
+        _list_moves(rules, alone, outlooks)
+    for ahead in range(later, -1, -1):
+        this = _NO_HILL if rules.hill_turns and ahead else name + ahead
+        key, slot = _slot(outlooks, state, this)
+        if outlooks.table[slot, 0] != key:
+            outlooks.table[slot, 0], outlooks.table[slot, 1] = key, outlooks.notes[0]
+            fresh = outlooks.maps[outlooks.notes[0]]
+            outlooks.notes[0] += 1
+            if this == _NO_HILL:
+                _fill_central(rules, state, fresh, outlooks)
+            else:
+                alone.progress[seat] = state.progress[seat] + (0 if rules.hill_turns else ahead)
+                for cell in range(len(fresh)):
+                    outlooks.is_stop[cell] = is_on_stop(rules, alone, seat, _square(rules, cell))
+                _fill_map(rules, fresh, following, outlooks)
+        following = outlooks.table[slot, 1]
+    return following
+
+
+@helper
+def _square(rules: Rules, cell: int) -> int:
+    square: int = cell // rules.width * STRIDE + cell % rules.width
+    return square
+
+
+@helper
+def _list_moves(rules: Rules, alone: State, outlooks: Outlooks) -> None:
+    """Spare slots repeat a legal move or, if there is none, the cell itself."""
+    for seat in range(rules.players):
+        alone.tokens[seat] = NOWHERE
+    for cell in range(len(outlooks.moves)):
+        square = alone.tokens[alone.player] = _square(rules, cell)
+        is_open, spare = not has_square(alone.black_ranks, square), cell
+        for roll in range(7):
+            alone.roll, ends = min(roll + 1, 6), outlooks.moves[cell, roll]
+            find_slides(rules, alone)
+            spare = cell if roll < 6 else spare
+            for way in range(4):
+                move, length = way, alone.slides[way]
+                if roll == 6:
+                    move = FIRST_STEP + way
+                    length = can_step(rules, alone, square, move)
+                ends[way] = cell_of(rules, square + length * OFFSET[move]) if is_open else cell
+                spare = ends[way] if ends[way] != cell else spare
+            for way in range(4):
+                ends[way] = spare if ends[way] == cell else ends[way]
+        for way in range(4):
+            is_free = is_open and can_step(rules, alone, square, way)
+            outlooks.sides[cell, way] = cell_of(rules, square + is_free * OFFSET[way])
+
+
+@helper
+def _lowest(costs: Array, ends: Array) -> float:
+    lowest: float = min(min(costs[ends[0]], costs[ends[1]]), min(costs[ends[2]], costs[ends[3]]))
+    return lowest
+
+
+@helper
+def _highest(costs: Array, ends: Array) -> float:
+    highest: float = max(max(costs[ends[0]], costs[ends[1]]), max(costs[ends[2]], costs[ends[3]]))
+    return highest
+
+
+@helper
+def _after_turn(costs: Array, moves: Array) -> float:
+    """The mean over the rolls of the lowest cost that each can reach."""
+    mean = min(_lowest(costs, moves[5]), _lowest(costs, moves[6]))
+    for roll in range(5):
+        mean += _lowest(costs, moves[roll])
+    return mean * np.float32(1 / 6)  # type: ignore[return-value]
+
+
+@helper
+def _count_landings(outlooks: Outlooks, again: bool, out: Array, column: int) -> None:
+    """Add to three columns the landings on the stop expected in one, two and three turns.
+
+    `work[0]` starts as the worth of ending on each cell. Only the hill can be landed on `again`.
+    """
+    worth, costs = outlooks.work[0], outlooks.work[1]
+    for turns in range(3):
+        for cell in range(len(out)):
+            costs[cell] = -(1 + again * worth[cell] if outlooks.is_stop[cell] else worth[cell])
+        for cell in range(len(out)):
+            worth[cell] = -_after_turn(costs, outlooks.moves[cell])
+            out[cell, column + turns] += worth[cell]
+
+
+@helper
+def _fill_central(rules: Rules, state: State, fresh: Array, outlooks: Outlooks) -> None:
+    sites, grays = 0, board_of(rules, state).gray_ranks
+    fresh[:] = 0
+    for hill in range(len(fresh)):
+        square = _square(rules, hill)
+        if not (has_square(state.black_ranks, square) or has_square(grays, square)):
+            outlooks.is_stop[:], outlooks.work[0, :] = False, 0
+            outlooks.is_stop[hill] = True
+            _count_landings(outlooks, True, fresh, SOON)
+            sites += 1
+    for cell in range(len(fresh)):
+        central = fresh[cell, SOON + 2] / sites
+        fresh[cell, :] = 0
+        fresh[cell, CENTRAL] = central
+
+
+@helper
+def _expect_turns(outlooks: Outlooks, discount: float, pushes: float) -> None:
+    """Value iteration. `work[0]` becomes the turns, and `work[1]` those left after a landing.
+
+    The caller sets `work[1]` for the stop's squares. `pushes` is how often a rival may push.
+    """
+    turns, landing, standing = outlooks.work[0], outlooks.work[1], outlooks.work[2]
+    for cell in range(len(turns)):
+        standing[cell] = landing[cell]
+    for sweep in range(_MAX_SWEEPS):
+        change = 0.0
+        for i in range(len(turns)):
+            cell = len(turns) - 1 - i if sweep & 1 else i
+            moves = outlooks.moves[cell]
+            if moves[5, 0] == cell and moves[6, 0] == cell:  # black
+                turns[cell] = 0
+                continue
+            turns[cell] = 1 + discount * _after_turn(landing, moves)
+            if not outlooks.is_stop[cell]:
+                change = max(change, abs(turns[cell] - standing[cell]))
+                landing[cell] = standing[cell] = turns[cell]
+                if pushes:
+                    cost = _highest(standing, outlooks.sides[cell]) - turns[cell] - _PUSH_PRICE
+                    landing[cell] += pushes * max(cost, 0)
+        if change < _TOLERANCE:
+            break
+
+
+@helper
+def _fill_map(rules: Rules, fresh: Array, following: int, outlooks: Outlooks) -> None:
+    turns, landing = outlooks.work[0], outlooks.work[1]
+    is_hill, next_map = rules.hill_turns > 0, outlooks.maps[max(following, 0)]
+    fresh[:] = 0
+    for column in (TURNS, PUSHED, HASTY):
+        if is_hill and column != TURNS:
+            break
+        for cell in range(len(fresh)):
+            goes_on = following >= 0 and not is_hill and column != HASTY
+            landing[cell] = next_map[cell, column] if goes_on else 0
+            if column == PUSHED and not outlooks.is_stop[cell]:
+                landing[cell] = fresh[cell, TURNS]  # a head start for the sweeps
+        discount = _HILL_DISCOUNT if is_hill else HASTE if column == HASTY else 1.0
+        _expect_turns(outlooks, discount, 1 / 6 if column == PUSHED else 0.0)
+        for cell in range(len(fresh)):
+            fresh[cell, column] = turns[cell]
+            if column == TURNS:
+                fresh[cell, LANDING] = landing[cell]
+                fresh[cell, PUSH_COST] = _highest(landing, outlooks.sides[cell]) - turns[cell]
+                fresh[cell, ONE_GAIN] = turns[cell] - _lowest(landing, outlooks.moves[cell, 0])
+    for column in (SOON, THEN_CENTRAL):
+        if column == SOON or is_hill:
+            for cell in range(len(fresh)):
+                fresh[cell, CENTRAL] = next_map[cell, CENTRAL] if is_hill else 0
+                outlooks.work[0, cell] = 0 if column == SOON else fresh[cell, CENTRAL]
+            _count_landings(outlooks, is_hill, fresh, column)
+
+
+@helper
+def blocking(rules: Rules, state: State, outlook: Array) -> float:
+    """The turns that the other tokens, where they stand now, add for the player about to roll."""
+    trial, token, turns = blank_like(state), state.tokens[state.player], 0.0
+    copy_into(trial, state)
+    for roll in range(1, 7):
+        trial.roll, best = roll, np.inf
+        find_slides(rules, trial)
+        for move in range(PASS if roll == 6 else FIRST_STEP):
+            length = trial.slides[move] if move < FIRST_STEP else 1
+            if length and (move < FIRST_STEP or can_step(rules, trial, token, move)):
+                best = min(best, outlook[cell_of(rules, token + length * OFFSET[move]), LANDING])
+        turns += outlook[cell_of(rules, token), TURNS] if best == np.inf else best
+    discount = _HILL_DISCOUNT if rules.hill_turns else 1.0
+    added: float = 1 + discount * turns / 6 - outlook[cell_of(rules, token), TURNS]
+    return added

@@ -1,0 +1,1 @@
+"""Agents that play by a learned value: a run of the TD learner, and `expert`."""

@@ -1,0 +1,122 @@
+"""A value network as an agent."""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from icegames.agents.networks.spec import ValueSpec
+from icegames.agents.networks.value import FATES, FIRST, OUTPUTS, REWARD, ValueNetwork, new_network
+from icegames.agents.players.protocol import RatingAgent, setup_of
+from icegames.agents.players.value.inputs import ValueInputs
+from icegames.agents.players.value.lookahead import Evaluator, look_ahead, new_evaluator
+from icegames.envs import GameEnv, Positions, Setup, Table
+from icegames.envs.common.arrays import Array
+from icegames.envs.common.validation import require
+from icegames.envs.jit.compile import entry
+from icegames.envs.jit.memory import take_records
+from icegames.envs.jit.modules import PicklesModules
+
+
+def network_for(inputs: ValueInputs, setup: Setup, spec: ValueSpec, seed: int = 0) -> ValueNetwork:
+    """A new network with the inputs of this set-up."""
+    encoding = inputs.encoding(setup, spec.general)
+    return new_network(encoding.dense, encoding.sparse, spec.width, spec.depth, seed)
+
+
+@entry
+def _look_at_all(
+    evaluator: Evaluator, states: Array, rows: Array, chooses: bool, values: Array, moves: Array
+) -> None:
+    for i in range(len(rows)):
+        moves[i] = look_ahead(evaluator, states[rows[i]], chooses, values[i])
+
+
+class ValueAgent(RatingAgent, PicklesModules):
+    """Plays the move whose result its network values most. It has no randomness.
+
+    Args:
+        inputs: What the game tells the network.
+        setup: The game and options to play.
+        spec: The network's shape.
+        weights: Its weights, which are copied.
+    """
+
+    weighs_cheaply = True
+
+    def __init__(self, inputs: ValueInputs, setup: Setup, spec: ValueSpec, weights: Array) -> None:
+        super().__init__(setup)
+        self.inputs, self.spec, self.weights = inputs, spec, weights.copy()
+
+    @functools.cached_property
+    def evaluator(self) -> Evaluator:
+        network = network_for(self.inputs, self.setup, self.spec)
+        network.weights[:] = self.weights
+        encoding = self.inputs.encoding(self.setup, self.spec.general)
+        return new_evaluator(self.inputs, self.setup, encoding, network)
+
+    def __getstate__(self) -> tuple[dict[str, Any], dict[str, str]]:
+        values, modules = super().__getstate__()
+        values.pop("evaluator", None)  # megabytes of scratch space
+        return values, modules
+
+    def seed(self, seed: int | None) -> None:
+        """There is nothing to restart."""
+
+    def choose(self, positions: Positions) -> Array:
+        return self._look(positions, chooses=True)[1]
+
+    def weigh(self, positions: Positions) -> Array:
+        chances = np.zeros((len(positions), self.setup.action_count))
+        chances[np.arange(len(positions)), self.choose(positions)] = 1
+        return chances
+
+    def rate(self, positions: Positions) -> Array:
+        games, actions = positions.action_mask().nonzero()
+        after = take_records(positions.states, positions.rows[games])
+        self.setup.loops.play(self.setup.rules, after, np.ascontiguousarray(actions))
+        values = self.values(Positions(self.setup, after))
+        ratings = np.full((len(positions), self.setup.action_count), -np.inf)
+        ratings[games, actions] = values[np.arange(len(games)), positions.player[games]]
+        return ratings
+
+    def values(self, env: Any) -> Array:
+        """Each seat's expected total reward for the game, as the network sees it.
+
+        Args:
+            env: An environment, table, batch or `Positions`. A game may be over, or waiting for a
+                roll.
+
+        Returns:
+            float64 `[players]`, or `[games, players]` for a batch or `Positions`.
+        """
+        return self._outputs(env)[..., REWARD]
+
+    def fate_chances(self, env: Any) -> Array:
+        """Like `values`, with a last axis of six chances for how the game ends for the seat.
+
+        They are: first, second, third, a later place, out (lost or eaten), and out of time.
+        """
+        return self._outputs(env)[..., :FATES]
+
+    def first_chances_and_values(self, positions: Positions) -> tuple[Array, Array]:
+        """Both at the cost of one, as `adjust_luck` takes them: each is `[games, players]`."""
+        outputs = self._outputs(positions)
+        return outputs[..., FIRST], outputs[..., REWARD]
+
+    def _outputs(self, env: Any) -> Array:
+        differences = self.setup.differences(setup_of(env))
+        require(not differences, f"This agent was made for {differences}. Make one for this env.")
+        env = getattr(env, "unwrapped", env)
+        if isinstance(env, Table):
+            positions = Positions(env.setup, env.states)
+        else:
+            positions = env if isinstance(env, Positions) else env.positions()
+        outputs = self._look(positions, chooses=False)[0].astype(np.float64)
+        return outputs[0] if isinstance(env, Table | GameEnv) else outputs
+
+    def _look(self, positions: Positions, chooses: bool) -> tuple[Array, Array]:
+        values = np.empty((len(positions), self.setup.players, OUTPUTS), np.float32)
+        moves = np.empty(len(positions), np.int64)
+        _look_at_all(self.evaluator, positions.states, positions.rows, chooses, values, moves)
+        return values, moves

@@ -1,0 +1,43 @@
+"""Value networks from run folders, and the ones that ship for `expert`."""
+
+from pathlib import Path
+
+import numpy as np
+
+from icegames.agents.networks.spec import ValueSpec
+from icegames.agents.networks.stored import read_card, read_weights
+from icegames.agents.players.value.agent import network_for
+from icegames.agents.players.value.inputs import ValueInputs
+from icegames.envs import IceGamesError, Setup
+from icegames.envs.common.arrays import Array
+from icegames.envs.common.files import shipped_names, shipped_path
+from icegames.envs.common.validation import require
+
+
+def expert_folder(inputs: ValueInputs, setup: Setup) -> Path | None:
+    """The shipped network for a set-up, if there is one."""
+    task = inputs.task(setup)
+    return shipped_path("experts", task) if task in shipped_names("experts") else None
+
+
+def read_value_network(
+    folder: Path, inputs: ValueInputs, setup: Setup, general: bool | None = None
+) -> tuple[ValueSpec, Array]:
+    """A run's network, made to fit `setup`. `general` replaces the run's own choice of inputs."""
+    trained_for, spec = read_card(folder)
+    if not isinstance(spec, ValueSpec):
+        raise IceGamesError(f"{folder} has no value network. Train one with --algorithm td.")
+    misfit = f"The network in {folder} is for {trained_for.in_words()}, and cannot play this."
+    require(trained_for.id == setup.id and inputs.task(trained_for) == inputs.task(setup), misfit)
+    like = {"layers": network_for(inputs, trained_for, spec).weights}
+    weights = read_weights(folder, like)["layers"].astype(np.float32)
+    old = inputs.encoding(trained_for, spec.general)
+    spec = spec if general is None else spec.model_copy(update={"general": general})
+    new = inputs.encoding(setup, spec.general)
+    require(old.dense == new.dense, misfit)
+    if not np.array_equal(old.codes, new.codes):
+        # What was learned of one board's squares means nothing on another, so all get the mean.
+        first, squares, rest = np.split(weights, [1 + old.dense, 1 + old.dense + old.sparse])
+        first[0] += old.most_sparse * squares.sum(axis=0) / max(old.sparse, 1)
+        weights = np.concatenate([first, np.zeros((new.sparse, spec.width), np.float32), rest])
+    return spec, weights

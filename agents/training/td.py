@@ -1,0 +1,199 @@
+"""TD(λ) on afterstates by self-play, as a `Learner`.
+
+Actors play with a copy of the weights while one thread fits what they played before. Each actor has
+its own dice and its own rows of the samples, so the weights do not depend on the threads.
+"""
+
+import functools
+import itertools
+import math
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from icegames.agents.networks.spec import ValueSpec
+from icegames.agents.networks.stored import shapes
+from icegames.agents.networks.value import OUTPUTS, ValueNetwork
+from icegames.agents.players.value.agent import ValueAgent, network_for
+from icegames.agents.players.value.inputs import Encoding, ValueInputs
+from icegames.agents.players.value.lookahead import new_evaluator
+from icegames.agents.players.value.stored import read_value_network
+from icegames.agents.registry import knowledge_of
+from icegames.agents.training.config import Config
+from icegames.agents.training.curves import Row
+from icegames.agents.training.td_kernels import Actor, Play, Sample, Samples, fit, self_play_for
+from icegames.envs import Setup
+from icegames.envs.common.arrays import Array
+from icegames.envs.common.errors import brief
+from icegames.envs.common.validation import require
+from icegames.envs.jit.threads import core_count, run_together
+from icegames.envs.jit.vectors import aligned_zeros
+
+_MAX_BUFFER_BYTES = 4 * 2**30
+
+
+class _Actor:
+    """One game of self-play, and the memory to play it in."""
+
+    def __init__(
+        self, inputs: ValueInputs, setup: Setup, encoding: Encoding, network: ValueNetwork
+    ) -> None:
+        self.setup, self._kernel = setup, self_play_for(setup.game, inputs)
+        self._evaluator = new_evaluator(inputs, setup, encoding, network)
+        self._record = Actor.zeros(1)
+        values = np.zeros((2, setup.players, OUTPUTS), np.float32)
+        self._scratch = setup.new_states(2), values, np.zeros(setup.players, np.int64)
+
+    def restart(self, random: np.random.Generator) -> None:
+        self._record[0] = random.integers(2**63), -1, random.integers(2**62)
+
+    def play(self, settings: Play, samples: Samples, moves: int) -> tuple[int, int]:
+        return self._kernel(self._evaluator, settings, self._record, *self._scratch, samples, moves)
+
+
+class TDLearner:
+    """Every update starts new games from its own seed, so a checkpoint need hold no game."""
+
+    def __init__(self, config: Config) -> None:
+        require(config.device == "cpu", f"td runs on the CPU, not on {brief(config.device)}.")
+        self._config, td, setup = config, config.td, config.setup()
+        self._inputs = inputs = knowledge_of(setup).value_inputs
+        self.architecture = ValueSpec(
+            kind="value", width=td.width, depth=td.depth, general=bool(td.variants)
+        )
+        self._setups = [setup.with_options(**variant) for variant in td.variants] or [setup]
+        self._encoding = inputs.encoding(setup, self.architecture.general)
+        self._encodings = [inputs.encoding(s, self.architecture.general) for s in self._setups]
+        for variant, other, encoding in zip(
+            td.variants, self._setups, self._encodings, strict=False
+        ):
+            require(
+                inputs.task(other) == inputs.task(setup) and encoding[:3] == self._encoding[:3],
+                f"One network cannot play both this run's set-up and the variant {brief(variant)}.",
+            )
+        self._network = network_for(inputs, setup, self.architecture, config.seed)
+        self._acting = network_for(inputs, setup, self.architecture)
+        self._gradient = aligned_zeros(*self._network.weights.shape)
+        self._moments = np.zeros((2, self._gradient.size), np.float32)
+        self._actors: dict[int, _Actor] = {}
+        seats = max(1 if encoding.zero_sum else s.players for s, encoding in self._variants())
+        self._room = (2 * td.rollout + 1) * seats  # a roll may come between two afterstates
+        self._buffers = [self._new_samples(td.actors * self._room) for _ in range(2)]
+        self.steps = self._updates = self._adam_steps = 0
+
+    def _variants(self) -> list[tuple[Setup, Encoding]]:
+        return list(zip(self._setups, self._encodings, strict=True))
+
+    def _new_samples(self, count: int) -> Samples:
+        dense, sparse = self._encoding.dense, self._encoding.most_sparse
+        size = 8 * count * (dense + sparse)
+        require(
+            size <= _MAX_BUFFER_BYTES,
+            f"The samples would take {size / 2**30:.0f} GB. Lower td.actors or td.rollout.",
+        )
+        return Samples(
+            Sample.zeros(count),
+            np.zeros((count, dense), np.float32),
+            np.zeros((count, sparse), np.int32),
+            np.zeros((count, OUTPUTS), np.float32),
+            np.zeros((count, OUTPUTS), np.float32),
+        )
+
+    def update(self, done: float) -> Row:
+        td, random = self._config.td, np.random.default_rng([self._config.seed, self._updates])
+        rate, explore = (a + (b - a) * done for a, b in (td.learning_rate, td.explore))
+        settings = Play(td.rolls, float(td.trace_decay), explore, float(td.explore_opening))
+        actors, rollouts = self._seat_actors(random), td.rollouts
+        if self._config.steps:  # so that a short run stays short
+            wanted = self._config.steps / self._config.reports.count
+            rollouts = min(rollouts, math.ceil(wanted / (td.actors * td.rollout)))
+        order, squares, count = np.zeros(0, np.int64), 0.0, 0
+        for rollout in range(rollouts + 1):
+            played, playing = self._buffers[::-1] if rollout % 2 else self._buffers
+            self._acting.weights[:] = self._network.weights
+            jobs: list[Callable[[], Any]] = [functools.partial(self._fit, played, order, rate)]
+            for i, actor in enumerate(actors if rollout < rollouts else ()):
+                own = Samples(*(part[i * self._room : (i + 1) * self._room] for part in playing))
+                jobs.append(functools.partial(actor.play, settings, own, td.rollout))
+            error, *results = _run_all(jobs, self._config.threads or core_count())
+            squares, count = squares + error, count + len(order)
+            self.steps += sum(moves for _, moves in results)
+            filled = [i * self._room + np.arange(made) for i, (made, _) in enumerate(results)]
+            order = random.permutation(np.concatenate([order[:0], *filled]))
+        self._updates += 1
+        require(
+            np.isfinite(self._network.weights).all(),
+            "Training diverged. The last checkpoint is whole. Lower td.learning_rate.",
+        )
+        return {"learning_rate": rate, "value_loss": squares / max(count, 1)}
+
+    def _seat_actors(self, random: np.random.Generator) -> list[_Actor]:
+        """The variants take turns."""
+        count, variants = self._config.td.actors, self._variants()
+        for i in range(count):
+            setup, encoding = variants[(self._updates * count + i) % len(variants)]
+            if i not in self._actors or self._actors[i].setup is not setup:
+                self._actors[i] = _Actor(self._inputs, setup, encoding, self._acting)
+            self._actors[i].restart(random)
+        return list(self._actors.values())
+
+    def _fit(self, samples: Samples, order: Array, rate: float) -> float:
+        network, minibatches = self._network, math.ceil(len(order) / self._config.td.minibatch)
+        squares = fit(
+            network,
+            samples,
+            order,
+            minibatches,
+            rate,
+            self._adam_steps,
+            self._moments,
+            self._gradient,
+            (network.weights.ravel(), self._gradient.ravel()),
+            np.zeros((2, network.depth, network.weights.shape[1]), np.float32),
+            np.zeros(OUTPUTS, np.float32),
+        )
+        self._adam_steps += minibatches
+        return squares
+
+    def agent(self) -> ValueAgent:
+        setup = self._config.setup()
+        return ValueAgent(self._inputs, setup, self.architecture, self._network.weights)
+
+    def weights(self) -> dict[str, Array]:
+        return {"layers": self._network.weights}
+
+    def start_from(self, run: Path) -> None:
+        setup, own = self._config.setup(), self.architecture
+        spec, weights = read_value_network(run, self._inputs, setup, own.general)
+        require(
+            spec == own,
+            f"The run {run} has td.width = {spec.width} and td.depth = {spec.depth}. Keep those.",
+        )
+        self._network.weights[:] = weights
+
+    def state(self) -> tuple[dict[str, Array], dict[str, Any]]:
+        notes = {"updates": self._updates, "adam_steps": self._adam_steps}
+        return self.weights() | {"moments": self._moments}, notes
+
+    def restore(self, tensors: Mapping[str, Array], notes: Mapping[str, Any]) -> bool:
+        if shapes(tensors) != shapes(self.state()[0]):
+            return False
+        self._network.weights[:] = tensors["layers"]
+        self._moments[:] = tensors["moments"]
+        self.steps, self._updates = notes["steps"], notes["updates"]
+        self._adam_steps = notes["adam_steps"]
+        return True
+
+
+def _run_all(jobs: list[Callable[[], Any]], threads: int) -> list[Any]:
+    """Each thread takes the next job when it is free. The results are in the jobs' order."""
+    results, tickets = [None] * len(jobs), itertools.count()
+
+    def work() -> None:
+        while (ticket := next(tickets)) < len(jobs):
+            results[ticket] = jobs[ticket]()
+
+    run_together(work, [()] * min(threads, len(jobs)))
+    return results
