@@ -41,7 +41,7 @@ def solver_of(setup: Setup) -> Solver:
     if (solver := knowledge_of(setup).solver) is None:
         raise IceGamesError(
             f"{setup.id} cannot be solved: it has far too many positions, or no solver. "
-            "Use the 'search' agent, and measure agents with `icegames evaluate`."
+            "Use the 'search' agent, and `icegames evaluate` or `exploit --method learned`."
         )
     return solver
 

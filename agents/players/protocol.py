@@ -116,6 +116,12 @@ class RatingAgent(BatchAgent):
         return columns
 
 
+def has_probabilities(agent: BatchAgent) -> bool:
+    if isinstance(agent, OneAtATime):
+        return hasattr(agent.agent, "action_probabilities")
+    return type(agent).weigh is not BatchAgent.weigh
+
+
 def game_actions(agent: BatchAgent, positions: Positions) -> Array:
     """The agent's choices as the game's own actions. It is shown its own view."""
     seen = positions.with_view(agent.setup.view)

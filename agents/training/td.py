@@ -21,15 +21,15 @@ from icegames.agents.players.value.inputs import Encoding, ValueInputs
 from icegames.agents.players.value.lookahead import new_evaluator
 from icegames.agents.players.value.stored import read_value_network
 from icegames.agents.registry import knowledge_of
+from icegames.agents.training.adam import Adam, new_samples
 from icegames.agents.training.config import Config
 from icegames.agents.training.curves import Row
-from icegames.agents.training.td_kernels import Actor, Play, Sample, Samples, fit, self_play_for
+from icegames.agents.training.td_kernels import Actor, Play, Samples, self_play_for
 from icegames.envs import Setup
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.errors import brief
 from icegames.envs.common.validation import require
 from icegames.envs.jit.threads import core_count, run_together
-from icegames.envs.jit.vectors import aligned_zeros
 
 _MAX_BUFFER_BYTES = 4 * 2**30
 
@@ -75,13 +75,12 @@ class TDLearner:
             )
         self._network = network_for(inputs, setup, self.architecture, config.seed)
         self._acting = network_for(inputs, setup, self.architecture)
-        self._gradient = aligned_zeros(*self._network.weights.shape)
-        self._moments = np.zeros((2, self._gradient.size), np.float32)
+        self._adam = Adam(self._network)
         self._actors: dict[int, _Actor] = {}
         seats = max(1 if encoding.zero_sum else s.players for s, encoding in self._variants())
         self._room = (2 * td.rollout + 1) * seats  # a roll may come between two afterstates
         self._buffers = [self._new_samples(td.actors * self._room) for _ in range(2)]
-        self.steps = self._updates = self._adam_steps = 0
+        self.steps = self._updates = 0
 
     def _variants(self) -> list[tuple[Setup, Encoding]]:
         return list(zip(self._setups, self._encodings, strict=True))
@@ -93,13 +92,7 @@ class TDLearner:
             size <= _MAX_BUFFER_BYTES,
             f"The samples would take {size / 2**30:.0f} GB. Lower td.actors or td.rollout.",
         )
-        return Samples(
-            Sample.zeros(count),
-            np.zeros((count, dense), np.float32),
-            np.zeros((count, sparse), np.int32),
-            np.zeros((count, OUTPUTS), np.float32),
-            np.zeros((count, OUTPUTS), np.float32),
-        )
+        return new_samples(count, dense, sparse)
 
     def update(self, done: float) -> Row:
         td, random = self._config.td, np.random.default_rng([self._config.seed, self._updates])
@@ -113,7 +106,8 @@ class TDLearner:
         for rollout in range(rollouts + 1):
             played, playing = self._buffers[::-1] if rollout % 2 else self._buffers
             self._acting.weights[:] = self._network.weights
-            jobs: list[Callable[[], Any]] = [functools.partial(self._fit, played, order, rate)]
+            fitting = functools.partial(self._adam.fit, played, order, td.minibatch, rate)
+            jobs: list[Callable[[], Any]] = [fitting]
             for i, actor in enumerate(actors if rollout < rollouts else ()):
                 own = Samples(*(part[i * self._room : (i + 1) * self._room] for part in playing))
                 jobs.append(functools.partial(actor.play, settings, own, td.rollout))
@@ -139,24 +133,6 @@ class TDLearner:
             self._actors[i].restart(random)
         return list(self._actors.values())
 
-    def _fit(self, samples: Samples, order: Array, rate: float) -> float:
-        network, minibatches = self._network, math.ceil(len(order) / self._config.td.minibatch)
-        squares = fit(
-            network,
-            samples,
-            order,
-            minibatches,
-            rate,
-            self._adam_steps,
-            self._moments,
-            self._gradient,
-            (network.weights.ravel(), self._gradient.ravel()),
-            np.zeros((2, network.depth, network.weights.shape[1]), np.float32),
-            np.zeros(OUTPUTS, np.float32),
-        )
-        self._adam_steps += minibatches
-        return squares
-
     def agent(self) -> ValueAgent:
         setup = self._config.setup()
         return ValueAgent(self._inputs, setup, self.architecture, self._network.weights)
@@ -174,16 +150,16 @@ class TDLearner:
         self._network.weights[:] = weights
 
     def state(self) -> tuple[dict[str, Array], dict[str, Any]]:
-        notes = {"updates": self._updates, "adam_steps": self._adam_steps}
-        return self.weights() | {"moments": self._moments}, notes
+        notes = {"updates": self._updates, "adam_steps": self._adam.steps}
+        return self.weights() | {"moments": self._adam.moments}, notes
 
     def restore(self, tensors: Mapping[str, Array], notes: Mapping[str, Any]) -> bool:
         if shapes(tensors) != shapes(self.state()[0]):
             return False
         self._network.weights[:] = tensors["layers"]
-        self._moments[:] = tensors["moments"]
+        self._adam.moments[:] = tensors["moments"]
         self.steps, self._updates = notes["steps"], notes["updates"]
-        self._adam_steps = notes["adam_steps"]
+        self._adam.steps = notes["adam_steps"]
         return True
 
 

@@ -22,6 +22,7 @@ BRIEF = {
     "evaluate": "--games 8 --workers 1",
     "tournament": "--games 8 --workers 1",
     "exploit": "--starts [[0,5],[12,7]]",
+    "learned": "--minutes 0.005 --games 20",
     "replay": "--delay 0",
 }
 
@@ -31,7 +32,8 @@ def run_command(words):
     if words[0] in ("play", "bench") or "--ray" in words:  # other tests run these
         app.commands[words[0]].make_context(words[0], words[1:])
     else:
-        assert not app([*words, *BRIEF.get(words[0], "").split()], standalone_mode=False)
+        kind = "learned" if words[0] == "exploit" and "--minutes" in words else words[0]
+        assert not app([*words, *BRIEF.get(kind, "").split()], standalone_mode=False)
 
 
 @pytest.mark.slow

@@ -69,7 +69,7 @@ def cap_memory():
             "Lower",
         ),
         ("tournament ice_dice random walker greedy --games 9000000", "too many"),
-        ("exploit ice_dice walker --objective king_of_the_hill", "positions"),
+        ("exploit ice_dice walker --objective king_of_the_hill --method exact", "positions"),
         ("replay huge", "limit"),
         ("board check huge", "limit"),
         ("board generate --size 100000", "64"),

@@ -49,7 +49,7 @@ MEMBERS = {
     "ExpertAgent": "analyse",
     "FateAnalysis": "place_chances finish_chances out_chances",
     "Solution": "value action_values game_value first_mover start_values .endless",
-    "Report": "*",
+    "Report": "* to_dict",
     "Mistake": "*",
     "BoardCheck": "* to_dict",
     "Start": "*",

@@ -1,139 +1,99 @@
-"""How far an agent is from perfect, worked out exactly from its action probabilities."""
+"""The exact best reply to an agent, as an agent."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import functools
+from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
-from icegames.agents.ice_dice.solver.mistakes import Mistake, costliest, in_layer, mistake_at
-from icegames.agents.ice_dice.solver.policy_values import PolicyValues, Progress
+from icegames.agents.ice_dice.solver.policy_values import PolicyValues
 from icegames.agents.ice_dice.solver.queries import Matchup, PolicyQueries
-from icegames.agents.ice_dice.solver.solution import Solution, best_of, solve
-from icegames.agents.players.protocol import BatchAgent
-from icegames.envs import Setup
+from icegames.agents.ice_dice.solver.solution import solve
+from icegames.agents.players.protocol import BatchAgent, RatingAgent
+from icegames.envs import Positions, Setup
 from icegames.envs.common.arrays import Array
-from icegames.envs.common.errors import brief
-from icegames.envs.common.validation import require, whole_number
-
-MAX_MISTAKES = 50
-_NEVER = 1e-8  # a start chosen this rarely cannot move a figure by 1e-6
-_MAX_KEPT_POSITIONS = 8_000_000  # the agent's answers take 128 bytes for each
+from icegames.envs.ice_dice.state import CHOOSE
 
 
-@dataclass(frozen=True)
-class Report:
-    """What `exploit` found. Win probabilities average both seats; a perfect agent has 0.5.
+class BestReply(RatingAgent):
+    """Wins as often as is possible against `target`, which is shown the turn counter `turn`.
 
-    Attributes:
-        against_perfect: The agent's win probability against `optimal`.
-        against_best_reply: The same against the player who makes the most of its habits.
-        positions_asked: How many positions the agent was asked about.
-        reads_clock: Whether its policy depends on the turn counter. If so, the figures are for
-            the agent with that counter stopped at `turn`.
-        turn: The turn counter that the agent was shown.
-        mistakes: As many as were asked for, the costliest first.
+    Each pair of homes is solved when it is first met, so `target` must not change meanwhile.
     """
 
-    against_perfect: float
-    against_best_reply: float
-    positions_asked: int
-    reads_clock: bool
-    turn: int
-    mistakes: tuple[Mistake, ...]
+    name = "best reply"
+    weighs_cheaply = True
 
+    def __init__(self, setup: Setup, target: BatchAgent, turn: int) -> None:
+        super().__init__(setup)
+        self._target, self._turn = target, turn
+        self._values: dict[Matchup, Array] = {}
+        self._starts: dict[int | None, Array] = {}
 
-def exploit(
-    setup: Setup,
-    player: BatchAgent,
-    *,
-    starts: Sequence[Sequence[int]] | None = None,
-    mistakes: int = 0,
-    turn: int = 0,
-    progress: bool = False,
-) -> Report:
-    """The exact method of `icegames.agents.exploit`, which documents the arguments."""
-    require(
-        whole_number(mistakes) in range(MAX_MISTAKES + 1),
-        f"Ask for 0 to {MAX_MISTAKES} mistakes, not {brief(mistakes)}.",
-    )
-    played = setup if starts is None else setup.with_options(starts=starts)
-    solution = solve(played, progress=progress)
-    limit = int(setup.rules["turn_limit"][0])
-    require(
-        whole_number(turn) is not None and 0 <= turn < limit, f"turn goes from 0 to {limit - 1}."
-    )
-    require(
-        not mistakes
-        or (solution.plan.options.goal * solution.moves.count) ** 2 <= _MAX_KEPT_POSITIONS,
-        "This race is too large to trace mistakes in. Ask for 0 mistakes.",
-    )
-    queries = PolicyQueries(player, solution, turn, setup)
-    policy_values, opening = PolicyValues(solution, queries), _Opening(solution, queries)
-    matchups = opening.matchups()
-    reads_clock = queries.reads_clock(matchups[0])
-    perfect, best_reply = np.zeros((2, *opening.own.shape))
-    found = opening.mistakes() if mistakes else []
-    hidden = None if progress else True
-    for matchup in tqdm(matchups, "Starts", delay=1, leave=False, disable=hidden):
-        share = float(opening.against_perfect[matchup])
-        kept: dict[Progress, Array] | None = {} if mistakes and share else None
-        perfect[matchup], best_reply[matchup] = policy_values.play(matchup, share > 0, kept)
-        for visits in policy_values.visits(matchup, kept) if kept else ():
-            found += in_layer(solution, queries, matchup, visits, share, 2 * mistakes)
-    return Report(
-        against_perfect=float(np.nansum(opening.against_perfect * perfect)),
-        against_best_reply=opening.worst_case(best_reply),
-        positions_asked=queries.asked,
-        reads_clock=reads_clock,
-        turn=turn,
-        mistakes=costliest(found, mistakes),
-    )
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_solver"}
 
+    @functools.cached_property
+    def _solver(self) -> PolicyValues:
+        solution = solve(self.setup, progress=False)
+        return PolicyValues(solution, PolicyQueries(self._target, solution, self._turn, self.setup))
 
-class _Opening:
-    """How homes are dealt. Arrays are `[the agent's seat, its home, its rival's home]`."""
+    def seed(self, seed: int | None) -> None:
+        """There is nothing to restart."""
 
-    def __init__(self, solution: Solution, queries: PolicyQueries) -> None:
-        self.solution, self.queries = solution, queries
-        values, starts = solution.start_values, solution.plan.options.starts
-        count = len(values)
-        self.chosen = starts == "choose"
-        # A matchup's probability is `own` (the agent's choice, or luck) times `rival` (perfect).
-        self.own, self.rival = np.zeros((2, count, count)), np.ones((2, count, count))
-        if self.chosen:
-            self.own[0] = queries.starts(None)[:, None] * ~np.eye(count, dtype=bool)
-            self.own[1] = np.transpose([queries.starts(first) for first in range(count)])
-            self.own[self.own < _NEVER] = 0
-            self.rival[0], self.rival[1] = best_of(1 - values), best_of(np.nanmin(values, axis=1))
-        elif starts == "random":
-            self.own[:] = ~np.eye(count, dtype=bool) / (count * (count - 1))
-        else:
-            first, second = solution.given_starts()
-            self.own[0, first, second] = self.own[1, second, first] = 1
-        self.against_perfect = self.own * self.rival / 2
+    def choose(self, positions: Positions) -> Array:
+        actions: Array = self.rate(positions).argmax(axis=1)
+        return actions
 
-    def matchups(self) -> list[Matchup]:
-        return [Matchup(*found) for found in np.argwhere(self.own > 0).tolist()]
+    def weigh(self, positions: Positions) -> Array:
+        probabilities: Array = np.eye(self.setup.action_count)[self.choose(positions)]
+        return probabilities
 
-    def worst_case(self, values: Array) -> float:
-        """The agent's chance when its rival, if starts are chosen, takes the worst for it."""
-        first, second = self.own * values
-        if not self.chosen:
-            return float(first.sum() + second.sum()) / 2
-        np.fill_diagonal(first, np.inf)
-        return float(first.min(axis=1).sum() + second.sum(axis=0).min()) / 2
+    def rate(self, positions: Positions) -> Array:
+        """Its own probability to win after each legal action."""
+        squares = self._solver.plan.squares
+        ratings = np.full((len(positions), self.setup.action_count), -np.inf)
+        choosing = positions.states["phase"][positions.rows] == CHOOSE
+        for i in np.flatnonzero(choosing):
+            taken = squares.number[positions.states["homes"][positions.rows[i], 0]]
+            first = int(squares.grays.searchsorted(taken)) if positions.player[i] else None
+            ratings[i, -len(squares.grays) :] = self._rate_starts(first)
 
-    def mistakes(self) -> list[Mistake]:
-        """Every choice of a start that the agent makes against a perfect player."""
-        if not self.chosen:
-            return []
-        as_first, as_second = self.against_perfect
-        choices = [(None, as_first.sum(axis=1)), *enumerate(as_second.T)]
-        first_action = self.solution.setup.action_count - len(as_first)
-        return [
-            mistake_at(self.solution, self.queries.choosing(first), first_action + gray, times)
-            for first, shares in choices
-            for gray, times in enumerate(shares.tolist())
-            if times > 0
-        ]
+        after, game, action = positions.subset(~choosing).with_view("plain").afterstates()
+        game = np.flatnonzero(~choosing)[game]
+        seats = after.rows, np.stack([positions.player[game], 1 - positions.player[game]])
+        homes = squares.grays.searchsorted(squares.number[after.states["homes"][seats]])
+        places = np.vstack(
+            [after.states["progress"][seats], squares.number[after.states["tokens"][seats]]]
+        )
+        matchups = np.stack([seats[1][1], homes[1], homes[0]], axis=1)
+        for matchup in np.unique(matchups, axis=0):
+            met = (matchups == matchup).all(axis=1)
+            values = self._values_of(Matchup(*matchup.tolist()))
+            ratings[game[met], action[met]] = values[tuple(places[:, met])]
+        return ratings
+
+    def _values_of(self, matchup: Matchup) -> Array:
+        """Just after its move: `[own progress, the target's, own square, the target's]`."""
+        if matchup not in self._values:
+            goal, count = self._solver.goal, self._solver.plan.squares.count
+            values = np.zeros((goal + 1, goal + 1, count, count), np.float32)
+            values[goal] = 1
+            for (theirs, own), layer in self._solver.solve(matchup, False, None)[False].items():
+                values[own, theirs] = layer.arrays[1]
+            self._values[matchup] = values
+        return self._values[matchup]
+
+    def _rate_starts(self, first: int | None) -> Array:
+        """Each gray square as the first start, or as the second once `first` is taken."""
+        if first not in self._starts:
+            solver, count = self._solver, len(self._solver.plan.squares.grays)
+            ratings = np.full(count, -np.inf)
+            for own in (gray for gray in range(count) if gray != first):
+                homes = solver.queries.starts(own) if first is None else np.eye(count)[first]
+                ratings[own] = 1 - sum(
+                    homes[home]
+                    * solver.play(Matchup(int(first is None), home, own), False, None)[1]
+                    for home in np.flatnonzero(homes > 1e-8).tolist()
+                )
+            self._starts[first] = ratings
+        return self._starts[first]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from icegames.agents.ice_dice import heuristics
-from icegames.agents.ice_dice.solver.best_reply import exploit
+from icegames.agents.ice_dice.solver.exploitability import exploit
 from icegames.agents.ice_dice.solver.moves import Squares, race_options
 from icegames.agents.ice_dice.solver.plan import solve_size
 from icegames.agents.ice_dice.solver.solution import solve
@@ -220,6 +220,7 @@ def _two_player_figures(setup: Setup, progress: bool) -> tuple[list[float], dict
         name: exploit(
             setup, Baseline(name, knows, setup, 0), starts=ends, progress=progress
         ).against_perfect
+        or 0.0
         for name, knows in (("walker", heuristics), ("random", None))
     }
     return np.nanmean(solution.start_values, axis=1).tolist(), {

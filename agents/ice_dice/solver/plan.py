@@ -24,7 +24,7 @@ MAX_ARRAYS = 20_000
 DONE = 0  # the route of a player who has won
 LOST, WON = 0, 1  # two arrays that every solution starts with
 
-_INSTEAD = "Use the 'search' agent, and measure agents with `icegames evaluate`."
+_INSTEAD = "Use the 'search' agent, and `icegames evaluate` or `exploit --method learned`."
 
 
 class UnsolvableError(IceGamesError):
@@ -92,7 +92,8 @@ class Plan:
         if options.is_generated:
             raise UnsolvableError(
                 "board='generated' draws a new board for every game, and a solution is for one "
-                "board. Save one with `icegames board generate` and solve that, or use 'search'."
+                "board. Use `exploit --method learned`, or save one with `icegames board generate` "
+                "and give it as --board. A run then needs :transfer=true."
             )
         if options.aim.has_hill or players > 2:
             what = options.aim.title if options.aim.has_hill else "A race"

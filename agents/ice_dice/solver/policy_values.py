@@ -54,6 +54,18 @@ class PolicyValues:
 
         The agent's answers go into `kept`, if that is given.
         """
+        solved = self.solve(matchup, perfect, kept)
+        home, rival_home = self.plan.squares.grays[list(matchup[1:])]
+        values = {True: np.nan}
+        for flag, done in solved.items():
+            ours, theirs = done[0, 0].arrays
+            values[flag] = float(ours[home, rival_home] + 1 - theirs[rival_home, home]) / 2
+        return values[True], values[False]
+
+    def solve(
+        self, matchup: Matchup, perfect: bool, kept: dict[Progress, Array] | None
+    ) -> dict[bool, dict[Progress, Solved]]:
+        """Each layer, by whether the rival is a perfect player or the best reply."""
         solved: dict[bool, dict[Progress, Solved]] = {flag: {} for flag in {False, perfect}}
         for progress in self.layers():
             policy = self.queries.moves(matchup, progress)
@@ -67,12 +79,7 @@ class PolicyValues:
                     done.get((own, rival + 1), self._lost),
                 )
                 done[progress] = self._solve(f"{key} {flag}", routes, policy, flag, later)
-        home, rival_home = self.plan.squares.grays[list(matchup[1:])]
-        values = {True: np.nan}
-        for flag, done in solved.items():
-            ours, theirs = done[0, 0].arrays
-            values[flag] = float(ours[home, rival_home] + 1 - theirs[rival_home, home]) / 2
-        return values[True], values[False]
+        return solved
 
     def visits(self, matchup: Matchup, kept: dict[Progress, Array]) -> Iterator[Visits]:
         """Follow the games against a perfect player forwards, from the roll-off."""

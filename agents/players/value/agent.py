@@ -64,7 +64,7 @@ class ValueAgent(RatingAgent, PicklesModules):
         """There is nothing to restart."""
 
     def choose(self, positions: Positions) -> Array:
-        return self._look(positions, chooses=True)[1]
+        return self.look(positions, chooses=True)[1]
 
     def weigh(self, positions: Positions) -> Array:
         chances = np.zeros((len(positions), self.setup.action_count))
@@ -112,10 +112,11 @@ class ValueAgent(RatingAgent, PicklesModules):
             positions = Positions(env.setup, env.states)
         else:
             positions = env if isinstance(env, Positions) else env.positions()
-        outputs = self._look(positions, chooses=False)[0].astype(np.float64)
+        outputs = self.look(positions, chooses=False)[0].astype(np.float64)
         return outputs[0] if isinstance(env, Table | GameEnv) else outputs
 
-    def _look(self, positions: Positions, chooses: bool) -> tuple[Array, Array]:
+    def look(self, positions: Positions, chooses: bool) -> tuple[Array, Array]:
+        """`look_ahead` in each game: the values `[games, players, OUTPUTS]`, and the moves."""
         values = np.empty((len(positions), self.setup.players, OUTPUTS), np.float32)
         moves = np.empty(len(positions), np.int64)
         _look_at_all(self.evaluator, positions.states, positions.rows, chooses, values, moves)

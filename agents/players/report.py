@@ -1,0 +1,45 @@
+"""What `exploit` finds out about an agent."""
+
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any
+
+from icegames.agents.players.protocol import BatchAgent
+
+MAX_MISTAKES = 50
+
+
+@dataclass(frozen=True)
+class Report:
+    """Probabilities that the agent comes first, over all seats. In a race of two, 0.5 is perfect.
+
+    Attributes:
+        against_perfect: Against `optimal`; None for the learned method.
+        against_best_reply: Against the player who makes the most of its habits.
+        positions_asked: How many positions the agent was asked about, or played in training.
+        reads_clock: Whether the exact method saw its policy depend on the turn counter. If so,
+            the figures are for the agent with that counter stopped at `turn`.
+        turn: The turn counter that the exact method showed it.
+        mistakes: As many `Mistake`s as were asked for, the costliest first.
+        best_reply: That player, as an agent.
+        method: "exact" or "learned".
+        is_upper_bound: True for the learned method, since a better reply may exist.
+        interval: The learned method's 95% interval for `against_best_reply`.
+        budget: What the learned method spent: "minutes", "steps" and evaluation "games".
+    """
+
+    against_perfect: float | None
+    against_best_reply: float
+    positions_asked: int
+    reads_clock: bool
+    turn: int
+    mistakes: tuple[Any, ...]
+    best_reply: BatchAgent = field(compare=False, repr=False)
+    method: str = "exact"
+    is_upper_bound: bool = False
+    interval: tuple[float, float] | None = None
+    budget: dict[str, float] | None = field(default=None, hash=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything but `best_reply`, JSON-ready."""
+        found = {f.name: getattr(self, f.name) for f in fields(self) if f.name != "best_reply"}
+        return found | {"mistakes": [asdict(mistake) for mistake in self.mistakes]}
