@@ -2,11 +2,16 @@
 PYTHON ?= python3
 
 .PHONY: train test test-quick lint test-integrations test-examples test-ray test-wheel test-git
-.PHONY: test-bounds test-lowest stress bench
+.PHONY: compile test-bounds test-lowest stress bench
 
 train: .venv-train/ready
 	.venv-train/bin/icegames train ice_dice
 	.venv-train/bin/icegames train glacier_collapse
+
+# Fills the cache of kernels, which makes a first run of the tests minutes shorter.
+compile: compile-ice_dice compile-glacier_collapse
+compile-%: .venv/ready
+	.venv/bin/python tests/warm_up.py $*
 
 # By default the files with the fewest tests go last, and they take the longest.
 test: .venv/ready

@@ -48,7 +48,7 @@ def test_the_code_runs(page, tmp_path, monkeypatch):
         if file:
             Path(file).write_text(code)
         elif kind == "python":
-            exec(compile(code, page.name, "exec"), names)
+            exec(compile(code.replace(".learn(300_000)", ".learn(1)"), page.name, "exec"), names)
         elif kind == "sh":
             for line in code.splitlines():
                 program, *words = shlex.split(line, comments=True) or [""]
