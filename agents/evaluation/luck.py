@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from icegames.agents.players.knowledge import ValueFunction
-from icegames.agents.players.protocol import BatchAgent
+from icegames.agents.players.protocol import BatchAgent, game_probabilities
 from icegames.envs import Positions, Table
 from icegames.envs.adapters.records import Record, Step, replay
 from icegames.envs.common.arrays import Array
@@ -25,7 +25,7 @@ from icegames.envs.jit.memory import take_records
 # lucky for the stronger agent, whose skill counts most while the game is open.
 FIRST, REWARD, OPENNESS = range(3)
 MAX_OUTCOMES = 400  # a chance step with more, such as drawing a board, keeps its luck
-_MAX_CHOICES = 8  # so does an agent's random choice among more actions
+_MAX_CHOICES = 100  # so does an agent's random choice among more actions
 _STEPS_AT_ONCE = 512
 _TRUST = 2  # imagined deals in which luck is worth just what the value function says
 
@@ -88,7 +88,7 @@ class Judge:
         found = [(np.zeros(0, int), np.zeros(0, int), np.zeros(0))]
         for index, agent in self._known.items():
             if len(own := np.flatnonzero(due == index)):
-                policy = agent.weigh(positions.subset(own))
+                policy = game_probabilities(agent, positions.subset(own))
                 choices = np.count_nonzero(policy, axis=1)
                 policy[(choices < fewest) | (choices > _MAX_CHOICES)] = 0
                 rows, actions = policy.nonzero()

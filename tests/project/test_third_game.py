@@ -110,3 +110,14 @@ def test_td_beats_random_and_expert_is_search_unless_it_is_given_that_run(tmp_pa
 def test_it_has_no_baselines_until_somebody_writes_them():
     with pytest.raises(IceGamesError, match="has no 'walker'"):
         make_agent("walker", make_setup("pig"))
+
+
+def test_its_luck_is_taken_out_only_with_a_value_function():
+    with pytest.raises(IceGamesError, match="Nothing can value"):
+        evaluate(pig.env(), ["random"], games=4, adjust_luck=True)
+
+    def even(positions):
+        return np.full((len(positions), 2), 0.5), np.zeros((len(positions), 2))
+
+    own = evaluate(pig.env(), ["random"] * 2, games=20, adjust_luck=even).agents[0]
+    assert own.first_adjusted.low < 0.5 < own.first_adjusted.high

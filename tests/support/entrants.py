@@ -37,14 +37,14 @@ def write_users_module(folder, more=""):
     (folder / "habits.py").write_text(HABITS)
 
 
-def write_run(folder, setup, seed=0):
+def write_run(folder, setup, seed=0, view="plain"):
     """A run with random weights."""
     from icegames.agents.networks.layers import build_network
     from icegames.agents.networks.spec import NetworkSpec
     from icegames.agents.networks.stored import save_agent
 
-    spec, draws = NetworkSpec(view="plain", width=8, depth=1), np.random.default_rng(seed)
-    view = setup.observer
+    spec, draws = NetworkSpec(view=view, width=8, depth=1), np.random.default_rng(seed)
+    view = setup.with_options(view=view).observer
     layers = build_network(spec, view.box(), view.action_count).state_dict()
     weights = {k: draws.normal(size=v.shape).astype(np.float32) for k, v in layers.items()}
     save_agent(folder, setup, spec, weights, 0)

@@ -10,6 +10,7 @@ from icegames.agents import evaluate, exploit, make_agent, solve, tournament
 from icegames.agents.evaluation.luck import Judge, without_luck
 from icegames.envs import IceGamesError, make_setup
 from support.cli import icegames
+from support.entrants import write_run
 
 POND = make_setup("ice_dice", board="pond")
 
@@ -97,6 +98,32 @@ def test_the_games_and_the_plain_figures_stay_the_same():
     assert score + both.scores_adjusted["greedy"]["walker"].mean == pytest.approx(1)
     first, second = both.payoffs_adjusted
     assert (first[0, 1] + second[1, 0]) / 2 == pytest.approx(2 * score - 1, abs=0.03)
+
+
+@pytest.mark.slow
+def test_a_networks_policy_is_read_through_its_own_view(tmp_path):
+    setup = make_setup("glacier_collapse", size=7, max_cycles=6)
+    agent, asked = make_agent(write_run(tmp_path, setup, view="moves"), setup), set()
+
+    def noting(positions):
+        asked.update(positions.table(i).states.tobytes() for i in range(len(positions)))
+        return nonsense(positions)
+
+    (record,) = evaluate(setup, [agent], games=1, rotate=False, records=True).records
+    Judge(noting, [agent]).luck([record], np.zeros((1, 2), int))
+    cracks = [frame for frame in record.frames() if frame.table.position()["phase"] == "crack"]
+    for table, action in cracks[:-1]:
+        table.play(action)
+        assert table.states.tobytes() in asked
+    assert len(cracks) > 1
+
+
+@pytest.mark.slow
+def test_the_experts_value_judges_what_cannot_be_solved():
+    setup = make_setup("ice_dice", players=3, objective="king_of_the_hill", hill_points=1)
+    own = evaluate(setup, ["greedy", "walker"], games=300, adjust_luck=True).agents[0]
+    assert own.first.low < own.first_adjusted.mean < own.first.high
+    assert width(own.first_adjusted) < 0.7 * width(own.first)
 
 
 def test_forfeits_are_adjusted_too():
