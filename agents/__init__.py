@@ -5,6 +5,7 @@ from icegames.agents.evaluation.tournament import tournament
 from icegames.agents.ice_dice.solver.boards import check_board, generate_board
 from icegames.agents.ice_dice.solver.solution import solve
 from icegames.agents.measuring.exploit import exploit
+from icegames.agents.measuring.suite import suite
 from icegames.agents.players.protocol import Agent, BatchAgent
 from icegames.agents.registry import make_agent
 from icegames.agents.training.start import train
@@ -21,6 +22,7 @@ __all__ = [
     "make_agent",
     "read_records",
     "solve",
+    "suite",
     "tournament",
     "train",
 ]

@@ -15,6 +15,7 @@ COMMANDS = (
     "evaluate",
     "tournament",
     "exploit",
+    "suite",
     "compare",
     "replay",
     "board",

@@ -59,6 +59,8 @@ MEMBERS = {
     "Estimate": "*",
     "Failure": "*",
     "Tournament": "* ranking",
+    "SuiteResult": "* to_dict",
+    "TaskResult": "*",
     "OneSeatEnv": "__init__ action_masks position positions shaping gamma .observation_parts",
     "OneSeatVectorEnv": "__init__ action_masks positions shaping gamma .observation_parts",
     "OneSeatVecEnv": "__init__ action_masks positions shaping gamma .true_rewards "
