@@ -5,8 +5,8 @@ PYTHON ?= python3
 .PHONY: compile test-bounds test-lowest stress bench
 
 train: .venv-train/ready
-	.venv-train/bin/icegames train ice_dice
-	.venv-train/bin/icegames train glacier_collapse
+	.venv-train/bin/icegames train ice_dice --algorithm td
+	.venv-train/bin/icegames train glacier_collapse --algorithm td
 
 # Fills the cache of kernels, which makes a first run of the tests minutes shorter.
 compile: compile-ice_dice compile-glacier_collapse

@@ -15,9 +15,10 @@ from icegames.envs.common.validation import require
 
 
 def expert_folder(inputs: ValueInputs, setup: Setup) -> Path | None:
-    """The shipped network for a set-up, if there is one."""
-    task = inputs.task(setup)
-    return shipped_path("experts", task) if task in shipped_names("experts") else None
+    """The shipped network for a set-up, if there is one. One for its player count comes first."""
+    task, shipped = inputs.task(setup), shipped_names("experts")
+    names = [name for name in (f"{task}_{setup.players}", task) if name in shipped]
+    return shipped_path("experts", names[0]) if names else None
 
 
 def read_value_network(
