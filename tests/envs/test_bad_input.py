@@ -318,4 +318,4 @@ def test_a_table_refuses_dice_and_moves_that_are_not_due():
     assert_refused(table.play, 0)
     assert_refused(table.roll, -1, 6, 0.5, None)
     with pytest.raises(IceGamesError):
-        table.position()
+        table.scene()
