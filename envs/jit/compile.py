@@ -26,7 +26,7 @@ Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
 # `_nrt` turns reference counting off. It is private, so pyproject.toml caps Numba's version.
 _SETTINGS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
-_KERNEL_SOURCE = re.compile(rb"import .*\b(helper|inline|entry|numba)\b|jit\.structs import")
+_KERNEL_SOURCE = re.compile(rb"import .*\b(helper|inline|entry)\b|(numba|jit\.structs) import")
 _COMPILING = threading.RLock()
 
 
