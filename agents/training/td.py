@@ -47,7 +47,7 @@ class _Actor:
         self._scratch = setup.new_states(2), values, np.zeros(setup.players, np.int64)
 
     def restart(self, random: np.random.Generator) -> None:
-        self._record[0] = random.integers(2**63), -1, random.integers(2**62)
+        self._record[0] = (random.integers(2**63),), -1, random.integers(2**62)
 
     def play(self, settings: Play, samples: Samples, moves: int) -> tuple[int, int]:
         return self._kernel(self._evaluator, settings, self._record, *self._scratch, samples, moves)

@@ -34,9 +34,10 @@ _ADAM_FIRST, _ADAM_SECOND, _ADAM_EPSILON = 0.9, 0.999, 1e-6
 _TINY = 1e-25  # anything less is taken for 0, since subnormal floats are slow
 
 
-class Actor(Dice):
-    """What one game of self-play carries from call to call, beside its dice."""
+class Actor(Struct):
+    """What one game of self-play carries from call to call."""
 
+    dice: Dice = field(Dice.dtype)
     moves: int  # made in this game; negative asks for a new game
     deal: int  # decides every very wide chance step
 
@@ -114,7 +115,7 @@ def self_play_for(game: Game, inputs: ValueInputs) -> Callable[..., tuple[int, i
                 actor.moves, latest[:] = 0, -1
             is_afterstate, first_new = inputs.is_afterstate(rules, state), count
             if state.chances and not is_afterstate:
-                game.roll(rules, state, below(actor, state.chances))
+                game.roll(rules, state, below(actor.dice, state.chances))
                 continue
             first, stop = seats_to_run(evaluator, state, EVERY_SEAT)
             for seat in range(first, stop if is_afterstate else first):
@@ -130,7 +131,7 @@ def self_play_for(game: Game, inputs: ValueInputs) -> Callable[..., tuple[int, i
             # The target is the mean over evenly spaced outcomes, and the game follows the last.
             outcomes = max(state.chances, 1)
             rolls = min(outcomes, settings.rolls) if count > first_new else 1
-            offset, action = below(actor, outcomes), -1
+            offset, action = below(actor.dice, outcomes), -1
             if outcomes >= _VERY_WIDE:
                 rolls, offset = 1, actor.deal
             clear_values(target)
@@ -145,9 +146,9 @@ def self_play_for(game: Game, inputs: ValueInputs) -> Callable[..., tuple[int, i
             copy_into(state, trial)
             if action >= 0:
                 is_opening = actor.moves < rules.players
-                if _happens(actor, settings.explore_opening if is_opening else settings.explore):
+                if _happens(actor.dice, settings.explore_opening if is_opening else settings.explore):
                     choices = game.legal_actions(rules, state, evaluator.legal)
-                    other = evaluator.legal[below(actor, choices)]
+                    other = evaluator.legal[below(actor.dice, choices)]
                     if other != action:
                         action, latest[:] = other, -1
                 game.play(rules, state, action)
