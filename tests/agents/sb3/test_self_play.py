@@ -88,7 +88,7 @@ def test_the_moves_view_offers_distinct_legal_moves_and_hides_none_that_fit(name
     for _ in range(60):
         assert np.isfinite(seen).all()
         assert all(env.observation_space.contains(game) for game in seen)
-        legal, masks = env.positions().action_mask(), env.action_masks()
+        legal, masks = env.positions().action_mask(view="plain"), env.action_masks()
         for row, actions in enumerate(env.positions().observed().actions):
             offered = set(actions[masks[row]])
             assert len(offered) == min(legal[row].sum(), masks.shape[1])
