@@ -146,7 +146,9 @@ def self_play_for(game: Game, inputs: ValueInputs) -> Callable[..., tuple[int, i
             copy_into(state, trial)
             if action >= 0:
                 is_opening = actor.moves < rules.players
-                if _happens(actor.dice, settings.explore_opening if is_opening else settings.explore):
+                if _happens(
+                    actor.dice, settings.explore_opening if is_opening else settings.explore
+                ):
                     choices = game.legal_actions(rules, state, evaluator.legal)
                     other = evaluator.legal[below(actor.dice, choices)]
                     if other != action:

@@ -181,7 +181,7 @@ def test_files_are_read_once_and_never_from_a_record(tmp_path):
     for boards in (["pond", file], f"pond,{file}"):
         assert make_setup("ice_dice", boards=boards).options.boards == ["pond", TINY]
     env = ice_dice_v0.env(boards=["pond", file])
-    record = evaluate(env, ["greedy", "walker"], games=2, records=True).records[0]
+    record = evaluate(env, ["random", "random"], games=2, records=True).records[0]
     assert "tiny.txt" not in record.to_text()
     assert parse_records(record.to_text())[0].final_table().key() == record.final_table().key()
     for boards in (["pond", str(file)], str(file), f"pond,{file}"):
