@@ -14,6 +14,7 @@ from icegames.agents.networks.stored import CARD
 from icegames.agents.players import blind
 from icegames.agents.players.baselines import Baseline
 from icegames.agents.players.knowledge import Knowledge, Solver, ValueFunction
+from icegames.agents.players.memory import MemoryAgent, UsersMemory, remembers
 from icegames.agents.players.protocol import Agent, BatchAgent, OneAtATime, setup_of
 from icegames.agents.players.search.agent import SearchAgent
 from icegames.agents.players.stored import import_users, pretrained_agent, run_agent
@@ -73,6 +74,7 @@ def _search(
     guide: AgentSpec | None = None,
 ) -> BatchAgent:
     adviser = None if guide is None else make_agent(guide, setup, seed)
+    require(not isinstance(adviser, MemoryAgent), "An agent with memory cannot guide a search.")
     playouts = knowledge_of(setup).playouts or blind
     return SearchAgent(playouts, setup, seed, simulations, seconds, adviser)
 
@@ -178,8 +180,10 @@ def _adopt(agent: object, setup: Setup, seed: int | None) -> BatchAgent:
     if isinstance(agent, BatchAgent):
         differences = agent.setup.differences(setup)
         require(not differences, f"That agent was made for {differences}.")
+        if not isinstance(agent, MemoryAgent) and remembers(agent):
+            agent = UsersMemory(agent.setup, agent)
     elif isinstance(agent, Agent) and not isinstance(agent, type):
-        agent = OneAtATime(setup, agent)
+        agent = (UsersMemory if remembers(agent) else OneAtATime)(setup, agent)
     else:
         raise IceGamesError(f"An agent is an object with an act(env) method; got {brief(agent)}.")
     agent.seed(seed)

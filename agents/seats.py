@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from icegames.agents.players.memory import PerGame, per_game
 from icegames.agents.players.protocol import game_actions
 from icegames.agents.registry import AgentSpec, make_agent
 from icegames.envs import IceGamesError, Positions, Setup, Table
@@ -58,7 +59,7 @@ class Seats(Shaped):
             f"seat is 'random' or a number from 0 to {setup.players - 1}; got {brief(seat)}.",
         )
         shares = opponent_shares(opponents) if setup.players > 1 else []
-        self.opponents = [make_agent(spec, opponents_setup) for spec, _ in shares]
+        self.opponents = [per_game(make_agent(spec, opponents_setup)) for spec, _ in shares]
         self._cutoffs = np.cumsum([share for _, share in shares])[:-1]
         self.games = Games(setup, new_dice(0, count))
         self.seats = np.zeros(count, np.int64)  # the learner's, in each game
@@ -182,6 +183,9 @@ class Seats(Shaped):
         self._lineups[rows] = self._cutoffs.searchsorted(self._draws.random((len(rows), players)))
         self._paid[rows] = 0
         self._shaper.forget(rows)
+        for opponent in self.opponents:
+            if isinstance(opponent, PerGame):
+                opponent.forget(rows)
 
     def in_play(self, games: Positions) -> Array:
         standings = games.scores().standings[np.arange(len(games)), self.seats[games.rows]]

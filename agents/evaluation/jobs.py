@@ -18,6 +18,7 @@ import numpy as np
 
 from icegames.agents.evaluation.luck import Judge
 from icegames.agents.players.knowledge import ValueFunction
+from icegames.agents.players.memory import per_game, plays_singly
 from icegames.agents.players.protocol import BatchAgent, OneAtATime, game_actions
 from icegames.agents.registry import AgentSpec, make_agent, value_function_of
 from icegames.envs import IllegalActionError, Positions, Setup
@@ -127,6 +128,7 @@ class Referee:
         setup, count = self.match.setup.plain, len(job.lineups)
         for index in np.unique(job.lineups).tolist():
             self._reseed(index, self._seed(job, 1 + index))
+        agents = [per_game(agent) for agent in self._agents]
         dice = new_dice(self._seed(job, 0), count)[self.match.deals(count)]
         games, moves = Games(setup, dice.copy()), np.zeros(count, np.int64)
         log: list[tuple[Array, Array]] = []
@@ -138,7 +140,7 @@ class Referee:
             actions = np.empty(len(waiting), np.int64)
             for index in np.unique(due):
                 own = due == index
-                actions[own] = self._ask(self._agents[index], waiting.subset(own), problems)
+                actions[own] = self._ask(agents[index], waiting.subset(own), problems)
             if problems:
                 failed = np.isin(waiting.rows, list(problems))
                 forfeit(waiting.subset(failed))
@@ -185,7 +187,7 @@ class Referee:
         """The agent's actions. A game in which it fails goes into `problems` instead."""
         if not self.match.forfeits:
             return games.checked(game_actions(agent, games))
-        if len(games) == 1 or not isinstance(agent, OneAtATime):
+        if len(games) == 1 or not plays_singly(agent):
             try:
                 return games.checked(game_actions(agent, games))
             except (Exception, SystemExit) as error:

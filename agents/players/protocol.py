@@ -19,7 +19,11 @@ _GAME_OVER = "The game is over, so nobody is to act."
 
 @runtime_checkable
 class Agent(Protocol):
-    """Anything with `act`. Add `action_probabilities(env)` to be measured exactly."""
+    """Anything with `act`. Add `action_probabilities(env)` to be measured exactly.
+
+    An agent with memory adds `new_game()`, which returns the agent for one seat of one game. If it
+    resets itself and returns None, a copy plays.
+    """
 
     def act(self, env: Any) -> Any:
         """An action for the player to act in an AEC environment, which is left as it was."""
@@ -117,6 +121,8 @@ class RatingAgent(BatchAgent):
 
 
 def has_probabilities(agent: BatchAgent) -> bool:
+    if hasattr(agent, "new_game"):
+        return False
     if isinstance(agent, OneAtATime):
         return hasattr(agent.agent, "action_probabilities")
     return type(agent).weigh is not BatchAgent.weigh
