@@ -22,6 +22,7 @@ from icegames.agents.players.value.agent import ValueAgent
 from icegames.agents.players.value.expert import ExpertAgent
 from icegames.agents.players.value.stored import expert_folder, read_value_network
 from icegames.envs import GameEnv, Setup
+from icegames.envs.adapters.wrappers import setup_inside
 from icegames.envs.common.errors import IceGamesError, brief, unknown
 from icegames.envs.common.files import StrPath
 from icegames.envs.common.validation import require
@@ -119,7 +120,7 @@ def make_agent(agent: AgentSpec, env: Any, seed: int | None = 0, **settings: Any
         seed: For the agent's own randomness. An object is reseeded too.
         **settings: The agent's. They may also follow a name: `"search:simulations=600"`.
     """
-    setup, seed = setup_of(env), checked_seed(seed)
+    setup, seed = _setup_for(agent, env), checked_seed(seed)
     if not isinstance(agent, str | os.PathLike):
         require(not settings, "Settings apply to agents given by name.")
         return _adopt(agent, setup, seed)
@@ -141,6 +142,13 @@ def make_agent(agent: AgentSpec, env: Any, seed: int | None = 0, **settings: Any
     if os.sep in name or "/" in name:
         raise IceGamesError(f"There is no run folder at {brief(name, 200)}.")
     raise IceGamesError(f"{unknown('agent', name, BUILT_IN)} Or give a run or module:factory.")
+
+
+def _setup_for(agent: AgentSpec, env: Any) -> Setup:
+    """Our own agents read the game itself, so what a wrapper shows does not matter to them."""
+    name = split_settings(os.fspath(agent))[0] if isinstance(agent, str | os.PathLike) else ""
+    is_ours = name in BUILT_IN or os.path.isdir(name)  # noqa: PTH112
+    return setup_inside(env) if is_ours else setup_of(env)
 
 
 def is_run(name: str) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 
 from icegames.agents.players.knowledge import TIE
 from icegames.envs import Batch, GameEnv, Positions, Setup, Table
+from icegames.envs.adapters.wrappers import refuse_changes, setup_inside, wrapped_mask
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.errors import IceGamesError, IllegalActionError, brief
 from icegames.envs.common.validation import require
@@ -15,6 +16,7 @@ from icegames.envs.core.game import NOT_OVER
 from icegames.envs.core.views import NO_ACTION
 
 _GAME_OVER = "The game is over, so nobody is to act."
+_MASKED = "A wrapper masks a move that this agent would make. Ask it about env.unwrapped."
 
 
 @runtime_checkable
@@ -30,12 +32,9 @@ class Agent(Protocol):
 
 
 def setup_of(env: Any) -> Setup:
-    """The game and options of an environment (wrapped or not), batch, table or set-up."""
-    setup = (
-        env if isinstance(env, Setup) else getattr(getattr(env, "unwrapped", env), "setup", None)
-    )
-    if not isinstance(setup, Setup):
-        raise IceGamesError(f"Expected an icegames environment or batch; got {brief(env)}.")
+    """The game and options of an env, batch, table or set-up, if no wrapper changes its play."""
+    setup = setup_inside(env)
+    refuse_changes(env)
     return setup
 
 
@@ -72,21 +71,23 @@ class BatchAgent(ABC):
         """The action in an env or on a table, or int64 `[games]` for a batch or a vector env."""
         positions, single = self._view(env)
         if single:
-            return int(_actions_in_view(self, positions)[0])
+            return int(_allowed(self, env, positions, _actions_in_view(self, positions))[0])
         # A vector environment keeps a finished game for one step, and ignores its action.
         actions, live = np.zeros(len(positions), np.int64), positions.ending == NOT_OVER
         actions[live] = _actions_in_view(self, positions.subset(live))
-        return actions
+        return _allowed(self, env, positions, actions)
 
     def action_probabilities(self, env: Any) -> Array:
         """`[actions]`, or `[games, actions]`: the probability that `act` picks each action."""
         positions, single = self._view(env)
         require((positions.ending == NOT_OVER).all(), _GAME_OVER)
         probabilities = _probabilities_in_view(self, positions)
+        mask = wrapped_mask(env)
+        require(mask is None or not probabilities[~mask].any(), _MASKED)
         return probabilities[0] if single else probabilities
 
     def _view(self, env: Any) -> tuple[Positions, bool]:
-        setup = setup_of(env)
+        setup = setup_inside(env)  # the caller steps any wrappers
         if setup is not self.setup and (differences := self.setup.differences(setup)):
             raise IceGamesError(f"This agent was made for {differences}. Make one for this env.")
         env = getattr(env, "unwrapped", env)
@@ -160,6 +161,24 @@ def _actions_in_view(agent: BatchAgent, positions: Positions) -> Array:
         games = positions.subset(missing)
         rater = _as_rater(agent, games, int(moves[missing][0]))
         actions[missing] = rater.break_ties(_best_offered(rater, games, offered[missing]))
+    return actions
+
+
+def _allowed(agent: BatchAgent, env: Any, positions: Positions, actions: Array) -> Array:
+    """Where a wrapper masks the agent's choice, it takes the best of the moves that are left."""
+    if (mask := wrapped_mask(env)) is None:
+        return actions
+    masked = ~mask[np.arange(len(actions)), actions] & (positions.ending == NOT_OVER)
+    if not masked.any():
+        return actions
+    games = positions.subset(masked)
+    seen = games.observed()
+    left = mask[masked] & seen.mask.view(bool)
+    if not isinstance(agent, RatingAgent) or not left.any(axis=1).all():
+        raise IceGamesError(_MASKED)
+    moves = seen.actions if seen.actions.size else np.arange(left.shape[1])
+    best = _best_offered(agent, games, np.where(left, moves, NO_ACTION))
+    actions[masked] = agent.break_ties(best)
     return actions
 
 
