@@ -1,6 +1,8 @@
 """The PettingZoo AEC environment, for any game."""
 
 import functools
+import itertools
+import sys
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
@@ -14,7 +16,7 @@ from icegames.envs.adapters.positions import Positions
 from icegames.envs.adapters.screen import FRAMES_A_SECOND, RENDER_MODES, Screen
 from icegames.envs.adapters.shaping import Shaped, Shaper
 from icegames.envs.adapters.table import Table
-from icegames.envs.common.arrays import Array
+from icegames.envs.common.arrays import Array, writable
 from icegames.envs.common.errors import IceGamesError, IllegalActionError, unknown
 from icegames.envs.common.validation import one_of, require, whole_number
 from icegames.envs.core.dice import Seeding, new_dice
@@ -43,10 +45,18 @@ class GameEnv(Shaped, AECEnv):  # type: ignore[misc]
         true_rewards: Like `rewards`, without shaping.
     """
 
+    # What each step reads. Python finds attributes slowly in an object that has over 30.
+    __slots__ = (
+        *("_action_count", "_cumulative_rewards", "_infos", "_is_plain", "_mask", "_observation"),
+        *("_playing", "_ranks", "_rewarded", "_settles_always", "_stepped", "_take_turn"),
+    )
+
     def __init__(
         self, setup: Setup, render_mode: str | None = None, on_illegal: str = "forfeit"
     ) -> None:
-        self._is_shaped = False  # now or at any time before
+        # The short cuts in `step` and `last` are off if shaping was ever on, or for a subclass.
+        self._settles_always = type(self).step is not GameEnv.step
+        self._is_plain = type(self).observe is GameEnv.observe and not self._settles_always
         self.setup, view = setup, setup.observer
         self.on_illegal = one_of("on_illegal", on_illegal, ("forfeit", "raise"))
         self._screen = Screen(render_mode)
@@ -90,7 +100,8 @@ class GameEnv(Shaped, AECEnv):  # type: ignore[misc]
     @setup.setter
     def setup(self, setup: Setup) -> None:
         self._setup = setup
-        self._is_shaped |= bool(setup.shaping)
+        if setup.shaping:
+            self._settles_always, self._is_plain = True, False
 
     def observation_space(self, agent: str) -> spaces.Dict:
         return self.observation_spaces[self._known(agent)]
@@ -119,14 +130,17 @@ class GameEnv(Shaped, AECEnv):  # type: ignore[misc]
             return
         number = action if type(action) is int else whole_number(action)
         if number is None or not 0 <= number < self._action_count:
-            raise IllegalActionError(str(self.table().problem_with(action)))
-        if self._is_shaped and self.shaping:
+            if not all(self.terminations[a] or self.truncations[a] for a in self.agents):
+                raise IllegalActionError(str(self.table().problem_with(action)))
+            self._step_after_the_end(action)  # a subclass has ended the game by its flags
+            return
+        if self._settles_always and self.shaping:
             self._shaper = self._shaper or Shaper(1, self.setup.players)
             self._shaper.note_decisions(self.positions())
         player = self._take_turn(number)
         if player == ILLEGAL:
             forfeit_for(self.positions(), number, self.on_illegal)
-        if player < 0 or self._rewarded or self._is_shaped:
+        if player < 0 or self._rewarded or self._settles_always:
             self._settle_up()
         else:
             self._cumulative_rewards[self.agent_selection] = 0.0
@@ -137,9 +151,14 @@ class GameEnv(Shaped, AECEnv):  # type: ignore[misc]
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         agent = self.agent_selection
-        if self._playing and observe and self._infos is None and not self._is_shaped:
-            seen = {"observation": self._observation.copy(), "action_mask": self._mask.copy()}
-            return seen, self._cumulative_rewards[agent], False, False, {"rank": self._ranks[agent]}
+        if self._playing and observe and self._infos is None and self._is_plain:
+            return (
+                {"observation": self._observation.copy(), "action_mask": self._mask.copy()},
+                self._cumulative_rewards[agent],
+                self.terminations[agent],
+                self.truncations[agent],
+                {"rank": self._ranks[agent]},
+            )
         require(self.agents, "The game is over. Call reset()." if self._started else _NOT_RESET)
         return super().last(observe)  # type: ignore[no-any-return]
 
@@ -206,11 +225,12 @@ class GameEnv(Shaped, AECEnv):  # type: ignore[misc]
         self._screen.close()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_take_turn"}
+        slots = (name for name in GameEnv.__slots__ if name != "_take_turn" and hasattr(self, name))
+        return vars(self) | {name: getattr(self, name) for name in slots}
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
         for name, value in saved.items():
-            setattr(self, name, value)
+            setattr(self, name, writable(value))
         self._take_turn = self._link
 
     def _link(self, action: int) -> int:
@@ -224,8 +244,9 @@ class GameEnv(Shaped, AECEnv):  # type: ignore[misc]
         return self._take_turn(action)
 
     def _turns(self, limit: int) -> Iterator[str]:
-        while self.agents and limit > 0:
-            limit -= 1
+        for _ in itertools.repeat(None, int(min(limit, sys.maxsize))):  # counts with no big ints
+            if not self.agents:
+                return
             self._stepped = False
             yield self.agent_selection
             if not self._stepped:
@@ -251,9 +272,8 @@ class GameEnv(Shaped, AECEnv):  # type: ignore[misc]
 
     def _settle_up(self) -> None:
         """The slow half of a step, for the few that pay a reward or end the game."""
-        self._cumulative_rewards[self.agent_selection] = self._true_totals[self.agent_selection] = (
-            0.0
-        )
+        mover = self.agent_selection
+        self._cumulative_rewards[mover] = self._true_totals[mover] = 0.0
         before = self._scores[0].copy()
         self._read_scores()
         self._shaper = self._shaper if self.setup.shaping else None
@@ -289,7 +309,7 @@ class GameEnv(Shaped, AECEnv):  # type: ignore[misc]
             return
         if action is not None:
             raise IllegalActionError("The game is over, so each player's last action is None.")
-        self.agents = self.agents[1:]
+        self.agents, self._playing = [a for a in self.agents if a != self.agent_selection], False
         for name in ("terminations", "truncations", "_cumulative_rewards"):
             setattr(self, name, {agent: getattr(self, name)[agent] for agent in self.agents})
         self.rewards, self.true_rewards = (dict.fromkeys(self.agents, 0.0) for _ in range(2))
