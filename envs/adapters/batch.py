@@ -9,7 +9,7 @@ from icegames.envs.adapters.games import Games, loaded
 from icegames.envs.adapters.positions import Positions
 from icegames.envs.adapters.shaping import Shaped, Shaper
 from icegames.envs.adapters.table import Table
-from icegames.envs.common.arrays import Array
+from icegames.envs.common.arrays import Array, OwnsArrays
 from icegames.envs.common.errors import brief
 from icegames.envs.common.validation import positive, require
 from icegames.envs.core.dice import Seeding, new_dice
@@ -43,7 +43,7 @@ def bytes_a_game(setup: Setup) -> int:
     return 2 * setup.game.State.dtype.itemsize + view.blank.itemsize + 24 + results
 
 
-class Batch(Shaped):
+class Batch(Shaped, OwnsArrays):
     """Many games of one set-up, from a game's `batch`. A game that ends restarts in the same step.
 
     With `copy=False` every step returns the same arrays. Only what changed is written into them,
@@ -154,6 +154,12 @@ class Batch(Shaped):
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_linked": None}
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        super().__setstate__(saved)
+        self._all = self._games.positions()  # shared arrays may have been copied apart
+        if self._kept:
+            self._kept = self._new_outputs(*self._canvases[:2])
 
     def _tables(self, positions: Any) -> Iterator[Table]:
         require(

@@ -8,7 +8,7 @@ import numpy as np
 
 from icegames.envs.adapters.positions import Positions
 from icegames.envs.adapters.table import Table
-from icegames.envs.common.arrays import Array
+from icegames.envs.common.arrays import Array, OwnsArrays
 from icegames.envs.common.errors import IllegalActionError, brief
 from icegames.envs.common.validation import require
 from icegames.envs.core.game import FORFEITED, NOT_OVER
@@ -16,7 +16,7 @@ from icegames.envs.core.setup import Setup
 from icegames.envs.core.steps import RESTART, STAY
 
 
-class Games:
+class Games(OwnsArrays):
     """Games and their dice, one stream each. Any of them can be moved, and none restarts itself.
 
     Actions are the game's own, whatever the view.

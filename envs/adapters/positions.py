@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from icegames.envs.adapters.table import Table
-from icegames.envs.common.arrays import Array
+from icegames.envs.common.arrays import Array, OwnsArrays
 from icegames.envs.common.errors import IceGamesError, IllegalActionError, brief
 from icegames.envs.core.game import NOT_OVER
 from icegames.envs.core.reading import Scores, scores_of
@@ -31,7 +31,7 @@ class Afterstates(NamedTuple):
     action: Array  # int64
 
 
-class Positions:
+class Positions(OwnsArrays):
     """Many games without their dice. Those of an env or a batch change as its games move.
 
     A `seat` is one seat, an int array with one for each game, or None for `player`. A `view` is by

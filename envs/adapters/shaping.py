@@ -3,7 +3,7 @@
 import numpy as np
 
 from icegames.envs.adapters.positions import Positions
-from icegames.envs.common.arrays import Array
+from icegames.envs.common.arrays import Array, OwnsArrays
 from icegames.envs.core.game import NOT_OVER, PLAYING, TRUNCATED
 from icegames.envs.core.setup import Setup
 
@@ -32,7 +32,7 @@ class Shaped:
         self.setup = self.setup.with_options(gamma=gamma)
 
 
-class Shaper:
+class Shaper(OwnsArrays):
     """Each decision is paid `gamma * potential after - potential before`, times the weight.
 
     "After" is when that seat is next to act or has finished, so the term is paid then.

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from icegames.envs.common.arrays import Array
+from icegames.envs.common.arrays import Array, OwnsArrays
 from icegames.envs.common.errors import IceGamesError, IllegalActionError, brief
 from icegames.envs.common.validation import require, whole_number
 from icegames.envs.core.game import NOT_OVER, Position
@@ -18,7 +18,7 @@ from icegames.envs.render.scene import Scene
 _PENDING = "A chance step is pending. Call roll() first."
 
 
-class Table:
+class Table(OwnsArrays):
     """One game for planners, replays and tests. Chance steps wait until `roll` resolves them.
 
     Its actions and observations are those of its view, which it takes from the env that made it.

@@ -8,7 +8,7 @@ import numpy as np
 from icegames.envs.adapters.batch import Batch, BatchStep
 from icegames.envs.adapters.positions import Positions
 from icegames.envs.adapters.table import Table
-from icegames.envs.common.arrays import Array
+from icegames.envs.common.arrays import Array, OwnsArrays
 from icegames.envs.common.errors import brief
 from icegames.envs.common.validation import require
 from icegames.envs.core.game import PLAYING
@@ -30,7 +30,7 @@ class Transitions(NamedTuple):
     extras: dict[str, Array]  # what was given to `step` with the action
 
 
-class TransitionCollector:
+class TransitionCollector(OwnsArrays):
     """Steps a batch, and pairs each action with that seat's next observation and summed reward.
 
     It keeps a copy of one observation for each seat, so the batch may have `copy=False`.

@@ -4,6 +4,8 @@ import importlib
 from types import ModuleType
 from typing import Any
 
+from icegames.envs.common.arrays import writable
+
 
 class PicklesModules:
     """An object whose attributes may be modules. Pickle refuses those, so they go by name."""
@@ -14,4 +16,5 @@ class PicklesModules:
 
     def __setstate__(self, saved: tuple[dict[str, Any], dict[str, str]]) -> None:
         values, names = saved
-        vars(self).update(values, **{k: importlib.import_module(v) for k, v in names.items()})
+        modules = {k: importlib.import_module(v) for k, v in names.items()}
+        vars(self).update(writable(values), **modules)
