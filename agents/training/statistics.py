@@ -1,6 +1,5 @@
 """Statistics over seeds, as Agarwal et al. advise (arXiv 2108.13264), with 95% intervals."""
 
-import math
 from statistics import NormalDist
 
 import numpy as np
@@ -10,6 +9,8 @@ from icegames.envs.common.arrays import Array
 
 # Even the lowest and highest of four runs miss their median one time in eight.
 MIN_SEEDS = 5
+# If one run in four never learns, nine runs show none of those one time in thirteen.
+ENOUGH_SEEDS = 10
 _RESAMPLES = 2000
 
 
@@ -17,16 +18,17 @@ def interquartile_mean(scores: Array) -> Estimate:
     """The mean of the middle half of `scores`, one a seed, with a bootstrap interval.
 
     It has no interval if there are too few seeds, or if they are too alike to show any spread.
+    Below `ENOUGH_SEEDS`, the interval holds only if no run ends far from all of these.
     """
-    from scipy.special import stdtrit
-
     count, mean = len(scores), float(_middle_mean(scores))
     if count < MIN_SEEDS:
         return Estimate(mean, None, None)
-    picks = np.random.default_rng(0).integers(count, size=(_RESAMPLES, count))
-    # The plain percentiles are too close for few seeds, so they are widened as Student's t is.
-    tail = NormalDist().cdf(-math.sqrt(count / (count - 1)) * stdtrit(count - 1, 0.975))
-    low, high = np.quantile(_middle_mean(np.sort(scores)[picks]), [tail, 1 - tail]).tolist()
+    picks = np.random.default_rng(0).integers(count + 1, size=(_RESAMPLES, count))
+    # The plain percentiles are too close, so each bound allows for one more run at that extreme.
+    low, high = (
+        float(np.quantile(_middle_mean(np.append(np.sort(scores), extreme)[picks]), share))
+        for extreme, share in ((scores.min(), 0.025), (scores.max(), 0.975))
+    )
     return Estimate(mean, low, high) if low < high else Estimate(mean, None, None)
 
 

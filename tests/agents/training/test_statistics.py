@@ -4,7 +4,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from icegames.agents.training.statistics import interquartile_mean, probability_of_improvement
+from icegames.agents.training.statistics import (
+    ENOUGH_SEEDS,
+    interquartile_mean,
+    probability_of_improvement,
+)
 
 
 def coverage(estimates, truth):
@@ -24,13 +28,21 @@ def test_the_figures_are_those_of_scipy():
         (lambda rng, size: rng.normal(size=size), 5),
         (lambda rng, size: rng.normal(size=size), 10),
         (lambda rng, size: rng.exponential(size=size), 5),
-        (lambda rng, size: rng.normal(rng.random(size) < 0.7, 0.05), 8),  # some never learn
     ],
 )
 def test_the_interval_of_the_iqm_covers_the_truth(draw, seeds):
     rng = np.random.default_rng(0)
     truth = stats.trim_mean(draw(rng, 200_000), 0.25)
-    assert 0.92 <= coverage(map(interquartile_mean, draw(rng, (1000, seeds))), truth) < 0.99
+    assert 0.92 <= coverage(map(interquartile_mean, draw(rng, (1000, seeds))), truth) < 0.995
+
+
+@pytest.mark.parametrize("seeds", [ENOUGH_SEEDS, 12])
+@pytest.mark.parametrize("learn", [0.26, 0.6, 0.74])
+def test_with_enough_seeds_it_does_so_even_if_some_runs_never_learn(learn, seeds):
+    rng = np.random.default_rng(0)
+    scores = rng.normal(rng.random((20_000, seeds)) < learn, 0.01)
+    truth = stats.trim_mean(scores.ravel(), 0.25)
+    assert coverage(map(interquartile_mean, scores[:500]), truth) >= 0.93
 
 
 @pytest.mark.parametrize("lead", [0, 1, 3])
