@@ -10,9 +10,10 @@ from typing import Annotated, Any
 import typer
 
 from icegames.agents.evaluation.intervals import Estimate
-from icegames.agents.training.curves import draw_curves
+from icegames.agents.training.curves import CHANGES, draw_curves
 from icegames.agents.training.groups import Group, Run, find_runs, grouped
 from icegames.agents.training.statistics import (
+    ENOUGH_SEEDS,
     MIN_SEEDS,
     interquartile_mean,
     probability_of_improvement,
@@ -106,6 +107,16 @@ def _notes(runs: list[Run], groups: list[Group], figures: list[dict[str, Any]]) 
             f"Too few seeds for an honest interval: a group needs {MIN_SEEDS}. The band of a "
             "smaller group is the range of its runs, or a single run's interval over games."
         )
+    if any(MIN_SEEDS <= len(group["runs"]) < ENOUGH_SEEDS for group in figures):
+        notes.append(
+            "Too few seeds for an honest interval if some runs never learn: an IQM's may then "
+            f"miss one time in five. With {ENOUGH_SEEDS} seeds it holds in that case too."
+        )
+    notes += [
+        f"The earlier reports of {run.folder} were against another opponent."
+        for run in runs
+        if CHANGES in run.rows[-1]
+    ]
     for group in figures:
         if len(group["runs"]) >= MIN_SEEDS and group["iqm"]["low"] is None:
             notes.append(f"The runs of {group['name']} scored too alike for an interval.")

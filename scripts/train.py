@@ -7,9 +7,10 @@ import typer
 
 from icegames.agents.registry import BUILT_IN
 from icegames.agents.training.config import merged, nested
+from icegames.agents.training.opponents import located
+from icegames.agents.training.reports import against_opponent
 from icegames.agents.training.run_folder import stored_config
 from icegames.agents.training.start import train
-from icegames.agents.training.trainer import against_opponent
 from icegames.envs.common.errors import brief
 from icegames.envs.common.validation import require
 from icegames.scripts.cli import main
@@ -70,7 +71,7 @@ def command(
     with results_only():
         folder = train(game, config, out=out, resume=resume, progress=True, **settings)
 
-    used = stored_config(folder)
+    used = stored_config(folder).with_agents(lambda spec: located(spec, folder))
     games = used.reports.final_games
     agent = f"./{folder}" if str(folder) in BUILT_IN else str(folder)  # a run may be named "walker"
     agent += f":policy={settings['policy']}" if used.policy else ""

@@ -1,6 +1,7 @@
 """Jobs on a Ray cluster. Ray places them, and runs again those whose worker is lost."""
 
 import contextlib
+import itertools
 import logging
 import socket
 import sys
@@ -18,6 +19,7 @@ from icegames.envs.common.validation import require
 
 _CONNECT_SECONDS = 3
 _RETRIES = 5
+_JOBS_AT_ONCE = 2000  # more than a cluster has cores; each wait takes time for every one
 
 
 class WorkerDiedError(IceGamesError):
@@ -63,11 +65,13 @@ def run_on_cluster(
     """`collect(job, call(pickled, job))` for each job, on the cluster that is `connected`."""
     ray = import_extra("ray", "ray")
     task, shared = ray.remote(num_cpus=1, max_retries=_RETRIES)(call), ray.put(pickled)
-    waiting = {task.remote(shared, job): job for job in jobs}
+    sent = ((task.remote(shared, job), job) for job in jobs)
+    waiting = dict(itertools.islice(sent, _JOBS_AT_ONCE))
     try:
         while waiting:
             (ready,), _ = ray.wait(list(waiting))
             collect(waiting.pop(ready), ray.get(ready))
+            waiting.update(itertools.islice(sent, 1))
     except ray.exceptions.RayTaskError as error:
         if isinstance(error.cause, IceGamesError | ImportError):
             raise IceGamesError(

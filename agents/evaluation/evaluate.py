@@ -21,7 +21,7 @@ from icegames.agents.evaluation.jobs import (
 from icegames.agents.evaluation.lineup import Agents, modules_of, named
 from icegames.agents.evaluation.packing import PackedMatch
 from icegames.agents.evaluation.results import Evaluation, summarise
-from icegames.agents.evaluation.workers import map_jobs
+from icegames.agents.evaluation.workers import map_jobs, usable_cores
 from icegames.agents.players.knowledge import ValueFunction
 from icegames.agents.players.protocol import setup_of
 from icegames.envs.adapters.batch import MAX_THREADS
@@ -29,7 +29,6 @@ from icegames.envs.common.arrays import Array
 from icegames.envs.common.errors import brief
 from icegames.envs.common.validation import one_of, positive, require
 from icegames.envs.core.dice import checked_seed
-from icegames.envs.jit.threads import core_count
 
 MAX_GAMES = 10_000_000
 _START_SECONDS = 2.0  # about what it costs to start workers
@@ -111,7 +110,7 @@ def play_all(
     match: Match, lineups: Array, workers: int | None, ray: str | None, progress: bool
 ) -> Played:
     """Play a game for each row of `lineups`, `[games, players]`."""
-    count = core_count() if workers is None else positive("workers", workers, MAX_THREADS)
+    count = usable_cores() if workers is None else positive("workers", workers, MAX_THREADS)
     referee = Referee(match)  # so that a bad agent is reported before any worker starts
     jobs, done = split_into_jobs(lineups), {}
     with tqdm(total=len(lineups), unit="game", leave=False, disable=not progress or None) as bar:

@@ -1,6 +1,7 @@
 """A match packed with the runs that its agents need, for workers that share no disk with us."""
 
 import functools
+import hashlib
 import json
 import os
 import tempfile
@@ -36,6 +37,16 @@ class PackedMatch:
                 Path(copies[run], name).write_bytes(content)
         agents = {name: moved(spec, copies) for name, spec in self._match.agents.items()}
         return Referee(replace(self._match, agents=agents))
+
+
+def fingerprint(spec: str | os.PathLike[str]) -> str:
+    """The agent's name, with what each of its runs holds in place of where that lies."""
+    digests = {
+        run: hashlib.sha256(Path(run, WEIGHTS).read_bytes()).hexdigest()[:16]
+        for run in run_folders(spec)
+        if Path(run, WEIGHTS).is_file()
+    }
+    return str(moved(spec, digests))
 
 
 def moved(spec: AgentSpec, folders: dict[str, str]) -> AgentSpec:

@@ -21,6 +21,14 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 
+@functools.cache
+def usable_cores() -> int:
+    """How many this process may use, given its affinity and any container's quota."""
+    import loky  # slow to import
+
+    return int(loky.cpu_count())
+
+
 def map_jobs(
     function: Callable[[Job], Result],
     jobs: Sequence[Job],
@@ -38,7 +46,7 @@ def map_jobs(
         function: Each worker unpickles it once, so it may keep what it has loaded.
         jobs: Its arguments.
         collect: Called here with each job and its result, in the order that they finish.
-        workers: How many processes to start on this machine.
+        workers: How many processes to start on this machine. On Windows, loky caps them.
         ray: The address of a Ray cluster to use instead.
         modules: Names of imported modules that the cluster's nodes lack, such as a user's agent.
     """
@@ -85,11 +93,13 @@ def _unpickled(pickled: bytes) -> Any:
 
 
 def _call(pickled: bytes, job: object) -> Any:
-    return _unpickled(pickled)(job)
+    function = _unpickled(pickled)
+    with threadpool_limits(1):  # a worker has loaded NumPy before it hears of us
+        return function(job)
 
 
 def _start(lifeline: Connection) -> None:
-    threadpool_limits(1)  # for the libraries that are loaded; the variables are for the others
+    # For the libraries that are yet to load.
     os.environ.update({f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")})
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it with no traceback
     os.dup2(2, 1)  # what agents print must not mix with the results

@@ -1,10 +1,12 @@
 """Learning curves: a run's reports as a CSV, TensorBoard events and a picture."""
 
+import contextlib
 import csv
 import io
 import math
+import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from icegames.envs import IceGamesError, Setup
@@ -14,6 +16,7 @@ from icegames.envs.common.validation import require
 Row = dict[str, float]
 
 PROGRESS, START, PICTURE = "progress.csv", "start.csv", "curve.png"
+CHANGES = "opponent_changes"  # a column from the first change of the reports' opponent on
 EVENTS = "events.out.tfevents*.icegames"
 _AXES = ("steps", "clock")
 _SECONDS_BETWEEN_PICTURES = 30  # drawing one takes longer than many a report
@@ -46,8 +49,11 @@ class Curves:
         self._folder, self._title = folder, title
         self._logged, self._drawn_at = 0, -math.inf
         self._is_drawn = True
+        self._rows: Sequence[Row] = []
+        self._locked: set[str] = set()
         for earlier in folder.glob(EVENTS):
-            earlier.unlink()
+            with self._unless_locked(earlier.name):
+                earlier.unlink()
         # Not `tensorboard.summary.Writer`, whose scalars `EventAccumulator.Scalars` cannot find.
         self._events = EventFileWriter(str(folder), filename_suffix=".icegames")
         shown = {k: v if isinstance(v, int | float) else str(v) for k, v in settings.items()}
@@ -57,7 +63,8 @@ class Curves:
         """`rows` are all the reports so far."""
         from tensorboard.compat.proto.event_pb2 import Event
 
-        write_atomically(self._folder / PROGRESS, csv_text(rows))
+        self._rows = rows
+        self._write_table()
         for row in rows[self._logged :]:
             scalars = [{"tag": k, "simple_value": v} for k, v in row.items() if k not in _AXES]
             when = {"step": int(row["steps"]), "wall_time": row["clock"]}
@@ -69,13 +76,40 @@ class Curves:
 
     def close(self) -> None:
         self._events.close()
-        if not self._is_drawn:
+        if PROGRESS in self._locked:
+            self._write_table()
+        if not self._is_drawn or PICTURE in self._locked:
             self._draw()
 
+    def _write_table(self) -> None:
+        with self._unless_locked(PROGRESS):
+            write_atomically(self._folder / PROGRESS, csv_text(self._rows))
+
     def _draw(self) -> None:
-        picture = draw_curves({"": read_curve(self._folder)}, self._title)
-        write_atomically(self._folder / PICTURE, picture)
+        start: list[Row] = []
+        with contextlib.suppress(IceGamesError):  # it may be open, or saved again, in a spreadsheet
+            start = read_rows(self._folder, START)
+        picture = draw_curves({"": [*start, *self._rows]}, self._title)
+        with self._unless_locked(PICTURE):
+            write_atomically(self._folder / PICTURE, picture)
         self._is_drawn, self._drawn_at = True, time.monotonic()
+
+    @contextlib.contextmanager
+    def _unless_locked(self, name: str) -> Iterator[None]:
+        """Windows lets nobody replace a file that a spreadsheet or a viewer has open."""
+        try:
+            yield
+            self._locked.discard(name)
+        except (IceGamesError, PermissionError) as error:
+            if not isinstance(error.__cause__ or error, PermissionError):
+                raise
+            if name not in self._locked:
+                print(
+                    f"{self._folder / name} is read-only or open in another program, so it is out "
+                    "of date. Once it is free, the next report or --resume writes it again.",
+                    file=sys.stderr,
+                )
+            self._locked.add(name)
 
 
 def csv_text(rows: Sequence[Row]) -> str:

@@ -46,6 +46,7 @@ class PPOLearner:
         self.model = build_model(config, self.env, policy)
         self.env.follow(self.model)
         self._generators: tuple[torch.Tensor, Any] | None = None
+        self._restored_games: dict[str, Any] | None = None  # the env loads them at the next update
         self.architecture: Architecture = config.network
         self._network: torch.nn.Module = self.model.policy
         if config.policy:
@@ -64,6 +65,7 @@ class PPOLearner:
     def update(self, done: float) -> Row:
         """Play one rollout and learn from it."""
         learning, model, env = self._learning, self.model, self.env
+        self._restored_games = None
         if self._generators and not self.steps:
             torch.set_rng_state(self._generators[0])
             np.random.set_state(self._generators[1])
@@ -114,7 +116,7 @@ class PPOLearner:
             generator = torch.get_device_module(device).get_rng_state(device)
             tensors[f"random/{device.type}"] = generator.numpy()
         notes = {"numpy_position": int(shuffler[2]), "pool": len(self.env.pool)}
-        return tensors, notes | {"games": self.env.snapshot()}
+        return tensors, notes | {"games": self._restored_games or self.env.snapshot()}
 
     def restore(self, tensors: Mapping[str, Array], notes: Mapping[str, Any]) -> bool:
         policy, device, saved = self.model.policy, self.model.device, _tensors(tensors, "policy/")
@@ -130,6 +132,7 @@ class PPOLearner:
         self.model.num_timesteps = notes["steps"]
         self.env.pool = [_tensors(tensors, f"pool/{i}/", device) for i in range(notes["pool"])]
         self.env.restore(notes["games"])
+        self._restored_games = notes["games"]
         torch.set_rng_state(torch.tensor(tensors["random/torch"]))
         np.random.set_state(("MT19937", tensors["random/numpy"], notes["numpy_position"], 0, 0.0))
         if device.type != "cpu" and (name := f"random/{device.type}") in tensors:

@@ -11,6 +11,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from icegames.agents.training.config import Config, read_stored
+from icegames.agents.training.opponents import OPPONENTS, keep_opponents
 from icegames.envs import IceGamesError
 from icegames.envs.common.files import write_atomically
 from icegames.envs.common.validation import require
@@ -65,8 +66,9 @@ def claimed(folder: Path, resume: bool) -> Iterator[None]:
     try:
         if not resume:
             _require_empty(folder)
-        for draft in [*folder.glob(".*.tmp"), *folder.glob(f"{BEST}/.*.tmp")]:
-            draft.unlink()  # left by a trainer that was killed in mid-write
+        for place in ("", f"{BEST}/", f"{OPPONENTS}/*/"):
+            for draft in list(folder.glob(f"{place}.*.tmp")):
+                draft.unlink()  # left by a trainer that was killed in mid-write
         yield
     finally:
         lock.release()
@@ -74,6 +76,7 @@ def claimed(folder: Path, resume: bool) -> Iterator[None]:
 
 def write_provenance(folder: Path, config: Config) -> None:
     write_atomically(folder / CONFIG, config.toml())
+    keep_opponents(config, folder)
     versions = {"python": platform.python_version()} | {n: metadata.version(n) for n in _LIBRARIES}
     stored = {"format": "icegames-versions", "version": 1, "libraries": versions}
     write_atomically(folder / VERSIONS, json.dumps(stored, indent=2) + "\n")

@@ -13,6 +13,7 @@ from icegames.agents.training.config import (
     read_config,
     resolved,
 )
+from icegames.agents.training.opponents import following_moves
 from icegames.agents.training.run_folder import default_folder, stored_config
 from icegames.agents.training.trainer import run
 from icegames.envs import make_setup
@@ -20,12 +21,13 @@ from icegames.envs.common.errors import brief
 from icegames.envs.common.files import StrPath
 from icegames.envs.common.validation import require
 
-# When a run is resumed. What the reports measure must stay, or they could not be compared.
+# When a run is resumed. None of these changes what it learns from.
 _MAY_CHANGE = (
     "steps",
     "minutes",
     "device",
     "threads",
+    "reports.opponent",
     "reports.count",
     "reports.games",
     "reports.final_games",
@@ -107,7 +109,8 @@ def _resumed(game: str, folder: Path, changes: dict[str, Any]) -> Config:
 
 
 def check_resumable(folder: Path, stored: Config, asked: Config) -> None:
-    before, after = stored.flat(all_sections=True), asked.flat(all_sections=True)
+    before = following_moves(stored, asked, folder).flat(all_sections=True)
+    after = asked.flat(all_sections=True)
     for name in before | after:
         was, wanted = before.get(name), after.get(name)
         require(

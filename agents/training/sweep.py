@@ -17,18 +17,18 @@ from tqdm import tqdm
 from icegames.agents.evaluation.cluster import WorkerDiedError
 from icegames.agents.evaluation.lineup import modules_of, run_folders
 from icegames.agents.evaluation.packing import moved
-from icegames.agents.evaluation.workers import map_jobs
+from icegames.agents.evaluation.workers import map_jobs, usable_cores
 from icegames.agents.networks.stored import CARD, WEIGHTS
 from icegames.agents.players.stored import import_users, policy_class
 from icegames.agents.training.config import Config, Source, load_config, merged, nested
 from icegames.agents.training.curves import EVENTS, PROGRESS, read_rows
+from icegames.agents.training.opponents import OPPONENTS, keep_opponents
 from icegames.agents.training.run_folder import CHECKPOINT, CONFIG, claimed, stored_config
 from icegames.agents.training.start import check_policy, check_resumable
 from icegames.agents.training.trainer import run
 from icegames.envs import IceGamesError
 from icegames.envs.common.files import write_atomically
 from icegames.envs.common.validation import require
-from icegames.envs.jit.threads import core_count
 
 MAX_RUNS = 10_000
 Files = dict[str, bytes]  # by their paths within a run folder
@@ -104,8 +104,8 @@ def sweep(
         report(outcome)
     # Seed by seed, so that a sweep that is stopped early has something of every mix.
     jobs.sort(key=lambda job: job.config.seed)
-    threads = max((job.config.threads or core_count() for job in jobs), default=1)
-    _train_all(jobs, workers or max(core_count() // threads, 1), ray, report)
+    threads = max((job.config.threads or usable_cores() for job in jobs), default=1)
+    _train_all(jobs, workers or max(usable_cores() // threads, 1), ray, report)
 
 
 def _folder_name(mix: Mapping[str, Any]) -> str:
@@ -123,7 +123,8 @@ def _is_finished(job: _Job) -> bool:
     stored = stored_config(job.folder)
     check_resumable(job.folder, stored, job.config)
     with contextlib.suppress(IceGamesError):  # resuming writes a missing or damaged file again
-        return stored.budget() == job.config.budget() and stored.is_spent(read_rows(job.folder))
+        is_same = (stored.budget(), _needs(stored)) == (job.config.budget(), _needs(job.config))
+        return is_same and stored.is_spent(read_rows(job.folder))
     return False
 
 
@@ -200,8 +201,9 @@ def _packed(job: _Job) -> _Job:
 
 
 def _files(folder: Path) -> Files:
-    paths = (path for path in folder.rglob("[!.]*") if path.is_file())
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+    """Less the copies of opponents, which are filed under paths of the machine that made them."""
+    paths = {p.relative_to(folder).as_posix(): p for p in folder.rglob("[!.]*") if p.is_file()}
+    return {name: p.read_bytes() for name, p in paths.items() if not name.startswith(OPPONENTS)}
 
 
 def _write(folder: Path, files: Files) -> None:
@@ -217,3 +219,4 @@ def _bring_back(job: _Job, files: Files) -> None:
             for earlier in job.folder.glob(EVENTS):
                 earlier.unlink()
             _write(job.folder, files | {CONFIG: job.config.toml().encode()})  # with our paths
+            keep_opponents(job.config, job.folder)

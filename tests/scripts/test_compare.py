@@ -36,12 +36,13 @@ def test_groups_are_named_and_scored_alike_in_json_and_csv(runs, capsys):
     compare([runs, runs / "b0"], csv_file=Path("a.csv"), as_json=True)
     result = json.loads(capsys.readouterr().out)
     a, b = result["groups"]
-    assert (a["name"], b["settings"], b["seeds"], result["notes"]) == (
+    assert (a["name"], b["settings"], b["seeds"]) == (
         "learning.epochs=2",
         {"learning.epochs": 3},
         [0, 1, 2, 3, 4],
-        [],
     )
+    (note,) = result["notes"]
+    assert "Too few seeds for an honest interval if some runs never learn" in note
     assert a["iqm"]["low"] < a["iqm"]["mean"] == pytest.approx(0.6)
     assert a["beats"][b["name"]]["mean"] == pytest.approx(19 / 25)
     row = next(csv.DictReader(Path("a.csv").read_text().splitlines()))
@@ -66,7 +67,7 @@ def test_it_says_what_the_figures_cannot_show(runs, capsys):
     Path("curves.png").write_text("mine")
     compare([runs], wall_time=True)
     text = capsys.readouterr().out
-    for said in ("stopped is not finished, and is left out", "Too few seeds", "different tasks"):
+    for said in ("stopped is not finished, and is left out", "a group needs 5", "different tasks"):
         assert said in text
     assert len(text.split("with probability")[1].split("\n\n")[0].strip().splitlines()) == 1
     assert ("curves-2.png" in text, Path("curves.png").read_text()) == (True, "mine")

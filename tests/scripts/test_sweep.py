@@ -59,7 +59,7 @@ def test_a_run_that_fails_or_crashes_stops_no_other(tmp_path):
     invalid, crashed, raised, good = statuses(grid, "--seeds=1", cwd=tmp_path, code=1)
     assert "reports.opponent" in invalid[1]
     assert "died" in crashed[1]
-    assert (raised, good) == (("failed", "RuntimeError: no luck"), ("trained", None))
+    assert (raised[0], "no luck" in raised[1], good) == ("failed", True, ("trained", None))
 
 
 @pytest.mark.parametrize(

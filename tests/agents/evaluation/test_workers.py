@@ -7,7 +7,7 @@ import time
 import psutil
 import pytest
 
-from icegames.agents.evaluation.workers import map_jobs
+from icegames.agents.evaluation.workers import map_jobs, usable_cores
 from icegames.envs import IceGamesError
 
 pytestmark = pytest.mark.slow
@@ -47,3 +47,12 @@ def test_workers_end_with_a_parent_that_is_killed():
         while worker.status() != psutil.STATUS_ZOMBIE:
             assert time.monotonic() < deadline
             time.sleep(0.1)
+
+
+def test_the_default_number_of_workers_keeps_to_a_containers_quota(monkeypatch):
+    monkeypatch.setattr("loky.backend.context._cpu_count_cgroup", lambda cores: 1)
+    usable_cores.cache_clear()
+    try:
+        assert usable_cores() == 1
+    finally:
+        usable_cores.cache_clear()

@@ -3,9 +3,11 @@
 import csv
 import os
 import resource
+import shutil
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
@@ -13,7 +15,8 @@ from icegames.agents import make_agent, train
 from icegames.agents.training import ppo
 from icegames.envs import IceGamesError, make_setup
 from support.cli import COMMAND, icegames
-from support.runs import TINY, TINY_FLAGS, contents, tiny_run
+from support.entrants import write_run
+from support.runs import TINY, TINY_FLAGS, contents, tiny_run, tiny_td_run
 
 
 def steps_logged(folder):
@@ -132,7 +135,7 @@ def test_resuming_refuses_settings_that_would_make_it_another_run(tmp_path):
     ("change", "message"),
     [
         ({"steps": 100}, "256 steps already"),
-        ({"reports": {"opponent": "greedy"}}, "reports.opponent = 'walker'"),
+        ({"reports": {"opponent": "wlaker"}}, "reports.opponent, 'wlaker', cannot be made"),
         ({"reports": {"exploit": True}}, "reports.exploit"),
         (None, "no checkpoint"),
     ],
@@ -155,3 +158,102 @@ def test_a_run_that_plays_another_run_resumes_from_any_folder(tmp_path, monkeypa
     tiny_run("pupil", game, steps=128, self_play={"opponents": {"teacher:sample=true": 1}})
     monkeypatch.chdir("pupil")
     assert steps_logged(train("ice_dice", out=".", resume=True, steps=256)) == [128, 256]
+
+
+def reports(folder):
+    rows = csv.DictReader((folder / "progress.csv").read_text().splitlines())
+    return [{k: v for k, v in row.items() if k not in ("seconds", "clock")} for row in rows]
+
+
+def weights(folder):
+    return (folder / "agent.safetensors").read_bytes()
+
+
+FRAGILE = """
+import pathlib
+
+class Agent:
+    def __init__(self, env):
+        assert not pathlib.Path("factory").exists(), "oops"
+
+    def act(self, env):
+        assert not pathlib.Path("act").exists(), "oops"
+        return env.observe(env.agent_selection)["action_mask"].argmax()
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("make", "fault"), [(tiny_run, "act"), (tiny_td_run, "factory")])
+def test_an_opponent_that_fails_in_a_report_is_named_and_costs_no_learning(
+    make, fault, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    Path("fragile.py").write_text(FRAGILE)
+    settings = {"reports": TINY["reports"] | {"opponent": "fragile:Agent", "count": 4}}
+    settings["options"] = {"max_cycles": 5}
+    unbroken, broken = make("unbroken", **settings), Path("broken")
+    with pytest.raises(IceGamesError, match=r"reports\.opponent, 'fragile:Agent', .*oops"):
+        make(broken, callback=lambda _: Path(fault).touch(), **settings)
+    assert (len(reports(broken)), weights(broken) != weights(broken / "best")) == (1, True)
+
+    other = shutil.copytree(broken, Path("other"))
+    train("ice_dice", out=other, resume=True, reports={"opponent": "greedy"})
+    assert weights(other) == weights(unbroken)
+    assert [row["opponent_changes"] for row in reports(other)] == ["", "1", "1", "1"]
+
+    Path(fault).unlink()
+    train("ice_dice", out=broken, resume=True)
+    assert (weights(broken), reports(broken)) == (weights(unbroken), reports(unbroken))
+
+
+@pytest.mark.slow
+def test_a_finished_run_is_measured_against_a_new_opponent_once(tmp_path):
+    tiny_td_run(tmp_path, reports=TINY["reports"] | {"opponent": "random"})
+    for _ in range(2):
+        train("ice_dice", out=tmp_path, resume=True, reports={"opponent": "greedy"})
+    assert steps_logged(tmp_path) == [1024, 2048, 2048]
+    assert 'opponent = "greedy"' in (tmp_path / "config.toml").read_text()
+    assert weights(tmp_path / "best") == weights(tmp_path)
+
+
+@pytest.mark.slow
+def test_a_run_goes_on_when_a_run_that_it_plays_has_moved(tmp_path, monkeypatch):
+    def against(run):
+        played = {"opponents": {f"{run}:sample=true": 1}}
+        return {"self_play": played, "reports": TINY["reports"] | {"opponent": run}}
+
+    monkeypatch.chdir(tmp_path)
+    teacher = write_run(Path("teacher"), make_setup("ice_dice"))
+    unbroken = tiny_run("unbroken", **against("teacher"))
+    told = tiny_run("told", callback=lambda _: False, **against("teacher"))
+    untold, without_copy = (shutil.copytree(told, Path(name)) for name in ("untold", "old"))
+    shutil.rmtree(without_copy / "opponents")
+    teacher.rename("moved")
+    write_run(Path("stranger"), make_setup("ice_dice"), seed=1)
+    with pytest.raises(IceGamesError, match=r"has self_play\.opponents"):
+        train("ice_dice", out=told, resume=True, **against("stranger"))
+    for folder, changes in [
+        (untold, {}),
+        (told, against("moved")),
+        (without_copy, against("moved")),
+    ]:
+        train("ice_dice", out=folder, resume=True, **changes)
+        assert (weights(folder), reports(folder)) == (weights(unbroken), reports(unbroken))
+
+
+@pytest.mark.slow
+def test_files_that_another_program_has_open_do_not_stop_training(tmp_path, monkeypatch, capsys):
+    replace = Path.replace
+
+    def as_on_windows(draft, target):
+        if target.name in ("progress.csv", "curve.png") and target.exists():
+            raise PermissionError(13, "Access is denied")
+        return replace(draft, target)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", as_on_windows)
+        tiny_td_run(tmp_path, reports=TINY["reports"] | {"count": 4})
+    assert capsys.readouterr().err.count("progress.csv is read-only or open") == 1
+    assert steps_logged(tmp_path) == [512]
+    train("ice_dice", out=tmp_path, resume=True)
+    assert steps_logged(tmp_path) == [512, 1024, 1536, 2048]
