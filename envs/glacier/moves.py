@@ -24,9 +24,11 @@ def find_destinations(rules: Rules, state: State) -> None:
         above = widen(near & _ice(rules, state, row - 1))
         level = widen(near & _ice(rules, state, row))
         below = widen(near & _ice(rules, state, row + 1))
-        second_steps = (above, above | level, above | level | below, level | below, below)
+        reach = (above, above | level, above | level | below, level | below, below)
+        if rules.short_opening and state.rounds == 0 and state.player == 0:
+            reach = (0, near, near, near, 0)
         for i in range(5):
-            state.walks[i] = second_steps[i] & _ice(rules, state, row + i - 2)
+            state.walks[i] = reach[i] & _ice(rules, state, row + i - 2)
             if state.walks[i]:
                 state.targets[row + i - 2] = state.walks[i]
     if water_near(rules, state.water, token):

@@ -20,6 +20,7 @@ Reward = Annotated[float, Field(ge=-1_000_000, le=1_000_000)]
 
 class Options(GameOptions):
     file_options: ClassVar[tuple[str, ...]] = ("cracks",)
+    added: ClassVar[tuple[str, ...]] = ("short_opening",)
 
     players: int = Field(2, ge=1, le=MAX_PLAYERS, description="how many play")
     size: int | list[int] = Field(16, description="a side of the sheet, or [rows, columns]")
@@ -33,6 +34,9 @@ class Options(GameOptions):
     )
     eaten_reward: Reward = Field(-0.25, description="paid for being eaten")
     max_cycles: int = Field(60, ge=1, le=MAX_CYCLES, description="rounds before truncation")
+    short_opening: bool = Field(
+        False, description="player_0's first walk is one step at most, to even out two seats"
+    )
 
     @classmethod
     def choices(cls) -> dict[str, tuple[str, ...]]:
@@ -121,6 +125,7 @@ def build_rules(options: Options) -> Array:
     rules.height, rules.width = options.rows, options.columns
     rules.goal = to_square((options.rows - 1, options.columns - 1))
     rules.free_endpoints = options.endpoints == "free"
+    rules.short_opening = options.short_opening
     rules.ties = TIE_RULES.index(options.water_ties)
     rules.place_rewards[: options.players] = options.place_rewards[: options.players]
     rules.eaten_reward = options.eaten_reward

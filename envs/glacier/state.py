@@ -33,6 +33,7 @@ class Rules(game.Rules):
     goal: Square
     free_endpoints: int
     ties: int
+    short_opening: int  # whether the game's first walk is one step at most
     round_limit: int
     place_rewards: Floats = field("f8", MAX_PLAYERS)
     eaten_reward: float

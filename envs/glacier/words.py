@@ -34,4 +34,6 @@ def objection(options: Options, position: Position, action: int) -> str:
         return "a move must end on ice"
     if position["phase"] == "escape":
         return "a survivor must climb out onto ice that touches their lake"
+    if options.short_opening and position["round"] == position["player"] == 0:
+        return "with short_opening, the game's first walk is one step at most"
     return "a move is a walk of up to two steps on ice, or a crossing of a lake that you touch"

@@ -71,7 +71,7 @@ OPTION_NAMES = {
     ice_dice_v0: "players board objective starts full_roll hill_turns hill_points max_cycles "
     "boards board_size wall_density board_seeds",
     glacier_collapse_v0: "players size cracks endpoints water_ties place_rewards eaten_reward "
-    "max_cycles",
+    "max_cycles short_opening",
 }
 
 ICE_DICE = {

@@ -44,7 +44,9 @@ class Glacier:
         place_rewards=(1, 1 / 4, 1 / 9, 1 / 16),
         eaten_reward=-0.25,
         max_cycles=60,
+        short_opening=False,
     ):
+        self.short_opening = short_opening
         self.players, self.shapes, self.endpoint_rule = players, cracks, endpoints
         self.water_ties, self.max_cycles = water_ties, max_cycles
         self.place_rewards, self.eaten_reward = place_rewards, eaten_reward
@@ -71,7 +73,8 @@ class Glacier:
 
     def walks(self):
         reached = {self.tokens[self.player]}
-        for _ in range(2):
+        is_opening = (self.round, self.player) == (0, 0)
+        for _ in range(1 if self.short_opening and is_opening else 2):
             reached |= {s for at in reached for s in neighbours(at, AROUND) if self.is_ice(s)}
         return reached
 

@@ -89,3 +89,8 @@ def test_random_crack_sets():
             max_cycles=rng.randint(1, 20),
         )
     assert all(seen[kind] for kind in ("escape", "eaten", "finished", "truncated", "ice_empty"))
+
+
+@pytest.mark.parametrize("players", [1, 2, 3])
+def test_a_short_opening(players):
+    assert compare(2, players=players, size=7, short_opening=True, max_cycles=12)["finished"]

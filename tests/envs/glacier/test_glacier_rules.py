@@ -2,7 +2,7 @@
 
 import pytest
 
-from icegames.envs import glacier_collapse_v0
+from icegames.envs import IceGamesError, glacier_collapse_v0
 
 SIZE = 10
 CENTRE, GOAL = [5, 5], [9, 9]
@@ -305,3 +305,23 @@ class TestFinishing:
         )
         table.play(crack(CENTRE))
         assert list(table.ranks()) == [2, 4, 1, 2]
+
+
+def test_a_short_opening_shortens_only_the_first_walk():
+    table = glacier_collapse_v0.table(size=SIZE, short_opening=True)
+    assert table.legal_actions() == [0, 1, 10, 11]
+    with pytest.raises(IceGamesError, match="first walk is one step"):
+        table.play(22)
+    table.play(11)
+    table.play(22)
+    table.roll(0)
+    table.play(table.legal_actions()[0])
+    assert (table.player, table.legal_actions()[-1]) == (0, 33)
+
+
+def test_short_opening_is_stored_only_if_it_is_in_use():
+    usual, short = (glacier_collapse_v0.table(short_opening=on).setup for on in (False, True))
+    assert short.option_values() == usual.option_values() | {"short_opening": True}
+    assert "short_opening" not in usual.option_values()
+    assert usual.differences(short) == "short_opening=False, not True"
+    assert short.in_words() == "glacier_collapse with short_opening=True"
