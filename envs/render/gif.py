@@ -1,18 +1,18 @@
 """Scenes as a looping GIF."""
 
-import io
 import itertools
 from collections.abc import Iterable
 
 import numpy as np
-from PIL import Image, ImageColor
+from PIL import GifImagePlugin, Image, ImageChops, ImageColor
 
 from icegames.envs.common.validation import require
 from icegames.envs.render.palette import palette
 from icegames.envs.render.pixels import to_pixels
 from icegames.envs.render.scene import Scene
 
-MAX_GIF_FRAMES = 2000  # Pillow holds them all in memory
+MAX_GIF_FRAMES = 2000
+_TRAILER = b";"
 _LAST_FRAME_SECONDS = 2.5
 _PILLOW_ROUGHNESS = 8  # of 255 levels
 
@@ -33,11 +33,20 @@ def to_gif(shown: Iterable[Scene], seconds: float = 0.6, theme: str = "light") -
     """A looping GIF that shows each position for `seconds`."""
     scenes = list(itertools.islice(shown, MAX_GIF_FRAMES + 1))
     require(len(scenes) <= MAX_GIF_FRAMES, f"A GIF holds under {MAX_GIF_FRAMES} moves.")
-    pictures = (Image.fromarray(to_pixels(scene, theme)) for scene in scenes)
     colours = _shared_palette(scenes[-1], theme)
-    frames = [picture.quantize(palette=colours, dither=Image.Dither.NONE) for picture in pictures]
-    times = [seconds] * (len(frames) - 1) + [max(seconds, _LAST_FRAME_SECONDS)]
-    durations = [max(20, round(1000 * time)) for time in times]  # browsers slow anything quicker
-    file = io.BytesIO()
-    frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0)
-    return file.getvalue()
+    times = [seconds] * (len(scenes) - 1) + [max(seconds, _LAST_FRAME_SECONDS)]
+    # Pillow's `save` holds every frame in memory, so each frame's changes are encoded in turn.
+    blocks: list[bytes] = []
+    before = None
+    for scene, time in zip(scenes, times, strict=True):
+        picture = Image.fromarray(to_pixels(scene, theme))
+        frame = picture.quantize(palette=colours, dither=Image.Dither.NONE)
+        if before is None:
+            blocks += GifImagePlugin.getheader(frame, info={"loop": 0})[0]
+            box = (0, 0, *frame.size)
+        else:
+            box = ImageChops.difference(frame, before).getbbox() or (0, 0, 1, 1)
+        duration = max(20, round(1000 * time))  # browsers slow anything quicker
+        blocks += GifImagePlugin.getdata(frame.crop(box), box[:2], duration=duration)
+        before = frame
+    return b"".join([*blocks, _TRAILER])
