@@ -1,12 +1,14 @@
 """Glacier Collapse for people, as the `Commentary` protocol asks."""
 
+from collections.abc import Sequence
 from itertools import pairwise, product
 
 from icegames.agents.players.knowledge import Sketch
-from icegames.envs import Table
+from icegames.envs import Setup, Table
 from icegames.envs.core.game import OUT, PLAYING
 from icegames.envs.glacier.cracks import stroke_points
 from icegames.envs.glacier.options import Options
+from icegames.envs.glacier.scene import scene
 from icegames.envs.glacier.state import ROLL_CREATURES, ROLL_PLAYER, ROLL_SHAPE
 from icegames.envs.glacier.words import plane_and_square
 from icegames.envs.jit.bits import NOWHERE, to_pairs
@@ -22,6 +24,40 @@ RULES_IN_BRIEF = (
     "If you touch a lake, you may cross it instead of walking. That takes the same contest.",
     "Glacier Collapse is by Basil Vendryes. The six crack shapes and some rulings are ours.",
 )
+OPTION_NEEDS: dict[str, tuple[str, str]] = {}
+
+_PLACES = ("1st", "2nd", "3rd", "4th")
+_TIES = {
+    "reroll": "A tied contest is rolled again, so you survive one contest in two.",
+    "player": "A tied contest goes to you, so you survive 7 contests in 12.",
+    "creature": "A tied contest goes to the creatures, so you survive 5 contests in 12.",
+}
+_ENDPOINTS = {
+    "any": "The endpoints are the centre and the ends of all cracks.",
+    "free": "A crack goes only on an endpoint where one unit of crack ends. Once there is none, "
+    "the ice holds.",
+}
+
+
+def rules_for(setup: Setup) -> list[str]:
+    options = setup.options
+    assert isinstance(options, Options)
+    paid = zip(_PLACES[: options.players], options.place_rewards, strict=False)
+    return [
+        _TIES[options.water_ties],
+        _ENDPOINTS[options.endpoints],
+        f"The rewards are {', '.join(f'{reward:.3g} for {place}' for place, reward in paid)}, and "
+        f"{options.eaten_reward:.3g} for being eaten.",
+        f"The game goes on until nobody is on the ice, or for {options.max_cycles} rounds.",
+    ]
+
+
+def stakes(table: Table, place_chances: Sequence[float]) -> dict[str, float]:
+    standings = table.standings()
+    taken = sum(standing < PLAYING for standing in standings)
+    if standings.count(PLAYING) == 1:
+        return {f"across in {_PLACES[taken]} place": sum(place_chances)}
+    return {f"{_PLACES[taken]} place": place_chances[taken], "across": sum(place_chances)}
 
 
 def sketch(before: Table, action: int, after: Table) -> Sketch:
@@ -47,6 +83,8 @@ def tell_move(before: Table, action: int, after: Table) -> list[str]:
     lines = [f"player_{before.player}: {words}."]
     if count := len(moved.sinks):
         lines.append(f"{count} squares cave in." if count > 1 else "1 square caves in.")
+    if moved.point and not _has_endpoints(after):
+        lines.append("No free endpoint is left, so the ice holds for the rest of the game.")
     return lines + _news(before, after)
 
 
@@ -63,6 +101,21 @@ def tell_roll(before: Table, outcome: int, after: Table) -> list[str]:
         result = "A tie, so they roll again"
     rolls = f"the creatures rolled {state['creatures']} and {name} rolled {outcome + 1}"
     return [f"Contest: {rolls}. {result}.", *_news(before, after)]
+
+
+def tell_ending(table: Table) -> str:
+    standings = table.standings()
+    late = [f"player_{seat}" for seat, standing in enumerate(standings) if standing == PLAYING]
+    if 1 in standings and late:
+        return f"player_{standings.index(1)} got across first. Time ran out for {', '.join(late)}"
+    return table.scene().headline
+
+
+def _has_endpoints(table: Table) -> bool:
+    options = table.setup.options
+    assert isinstance(options, Options)
+    # A scene shows the usable endpoints, but cannot be drawn while a contest is pending.
+    return bool(scene(options, table.position() | {"phase": "move"}).endpoints)
 
 
 def _is_rerolled(before: Table, after: Table) -> bool:

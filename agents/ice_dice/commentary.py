@@ -1,15 +1,20 @@
 """Ice Dice for people, as the `Commentary` protocol asks."""
 
+from collections.abc import Sequence
+
 from icegames.agents.players.knowledge import Sketch
-from icegames.envs import Table
-from icegames.envs.ice_dice.options import Options
+from icegames.envs import Setup, Table
+from icegames.envs.ice_dice.objectives import hill
+from icegames.envs.ice_dice.options import GENERATED, Options
 from icegames.envs.ice_dice.state import DRAW_HILL, ROLL_OFF
 from icegames.envs.jit.bits import to_pair
 
 TITLE = "Ice Dice"
 RULES_IN_BRIEF = (
     "Choose a gray square as your home. In Sprint, the first to land on a gray square of the "
-    "opposite side wins. Other races have more stops: flags mark each player's next.",
+    "opposite side wins. Flags mark each player's next stop.",
+    "There and Back Again goes to the opposite side and back to your own home square. Around the "
+    "World lands on each of the other sides, clockwise, and then on your home square.",
     "Each turn, slide in a straight line as far as the die shows. Black squares and the edge stop "
     "you. You pass through tokens, but cannot end on one.",
     "You must go the whole roll if any direction allows it, unless full roll is switched off.",
@@ -18,6 +23,37 @@ RULES_IN_BRIEF = (
     "In King of the Hill, landing on the hill scores a point, and the hill moves every few turns.",
     "Ice Dice comes from the game design blog New Rule. The boards and some rulings are ours.",
 )
+OPTION_NEEDS = {
+    **dict.fromkeys(("board_size", "wall_density", "board_seeds"), ("board", GENERATED)),
+    **dict.fromkeys(("hill_turns", "hill_points"), ("objective", hill.NAME)),
+}
+
+_STOPS = {
+    "left": "the next side clockwise from your home",
+    "opposite": "the side opposite your home",
+    "right": "the next side anticlockwise from your home",
+    "home": "your home square",
+}
+
+
+def rules_for(setup: Setup) -> list[str]:
+    options = setup.options
+    assert isinstance(options, Options)
+    aim = f"This game is {options.aim.title}."
+    if options.aim.has_hill:
+        aim += f" The hill moves every {options.hill_turns} turns, and {options.goal} points win."
+    elif isinstance(options.objective, list):
+        stops = (_STOPS.get(stop, f"checkpoint {stop}") for stop in options.objective)
+        aim = f"This race goes to {', then '.join(stops)}."
+    return [
+        aim,
+        f"Full roll is {'on' if options.full_roll else 'off'}.",
+        f"After {options.max_cycles} turns each, time is out and nobody wins.",
+    ]
+
+
+def stakes(table: Table, place_chances: Sequence[float]) -> dict[str, float]:
+    return {"win": place_chances[0]}
 
 
 def sketch(before: Table, action: int, after: Table) -> Sketch:
@@ -33,9 +69,7 @@ def tell_move(before: Table, action: int, after: Table) -> list[str]:
     landing = f" to {moved.square}" if roll and moved.square else ""
     lines = [f"player_{before.player}{rolled}: {before.describe(action)}{landing}."]
     was, now = before.states["progress"][0], after.states["progress"][0]
-    assert isinstance(before.setup.options, Options)
-    feat = before.setup.options.aim.feat
-    return lines + [f"player_{seat} {feat}." for seat in (now > was).nonzero()[0]]
+    return lines + [_tell_progress(before, seat) for seat in (now > was).nonzero()[0]]
 
 
 def tell_roll(before: Table, outcome: int, after: Table) -> list[str]:
@@ -45,6 +79,18 @@ def tell_roll(before: Table, outcome: int, after: Table) -> list[str]:
     if phase == DRAW_HILL:
         return [f"The hill moves to {to_pair(after.states['hill'][0])}."]
     return []
+
+
+def tell_ending(table: Table) -> str:
+    return table.scene().headline
+
+
+def _tell_progress(before: Table, seat: int) -> str:
+    options, position = before.setup.options, before.position()
+    assert isinstance(options, Options)
+    aim = options.aim_on(options.board_in(position))
+    stop = "" if aim.has_hill else f": {aim.next_stop(position, seat)[0]}"
+    return f"player_{seat} {aim.feat}{stop} ({position['progress'][seat] + 1} of {aim.goal})."
 
 
 def _tokens(table: Table) -> list[list[int] | None]:

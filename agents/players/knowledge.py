@@ -1,6 +1,6 @@
 """What agents may know about one game beyond its rules. All of it is optional."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from icegames.agents.players.value import plain
@@ -42,7 +42,12 @@ class Heuristics(Hashable, Protocol):
 
 
 class Playouts(Hashable, Protocol):
-    """A module of kernels with what search knows of a game."""
+    """A module of kernels with what search knows of a game.
+
+    If they work out something slow and keep it, the module also has the Python function
+    `prepare(setup, states, piece)`. It does the next missing piece of that for `states[0]`,
+    counting from `piece`, and returns where to go on from, or 0 if none was missing.
+    """
 
     __name__: str
 
@@ -94,6 +99,18 @@ class Commentary(Protocol):
 
     @property
     def RULES_IN_BRIEF(self) -> Sequence[str]: ...
+
+    @property
+    def OPTION_NEEDS(self) -> Mapping[str, tuple[str, str]]:
+        """The options that count only while another has a certain value: its name, and that."""
+
+    def rules_for(self, setup: Setup) -> list[str]:
+        """What the options add to `RULES_IN_BRIEF`."""
+
+    def tell_ending(self, table: Table) -> str: ...
+
+    def stakes(self, table: Table, place_chances: Sequence[float]) -> dict[str, float]:
+        """What the player to act can still gain, each with its chance."""
 
     def sketch(self, before: Table, action: int, after: Table) -> Sketch: ...
 
