@@ -67,6 +67,10 @@ def _heuristic(name: str, setup: Setup, seed: int | None) -> BatchAgent:
     return Baseline(name, heuristics, setup, seed)
 
 
+def _stand_in(setup: Setup, seed: int | None) -> BatchAgent:
+    return Baseline("walker", knowledge_of(setup).heuristics, setup, seed)
+
+
 def _search(
     setup: Setup,
     seed: int | None,
@@ -77,7 +81,7 @@ def _search(
     adviser = None if guide is None else make_agent(guide, setup, seed)
     require(not isinstance(adviser, MemoryAgent), "An agent with memory cannot guide a search.")
     playouts = knowledge_of(setup).playouts or blind
-    return SearchAgent(playouts, setup, seed, simulations, seconds, adviser)
+    return SearchAgent(playouts, setup, seed, simulations, seconds, adviser, _stand_in(setup, seed))
 
 
 def _expert(
@@ -96,7 +100,7 @@ def _expert(
     if folder is None:
         return _search(setup, seed, simulations, seconds)
     spec, weights = read_value_network(folder, inputs, setup)
-    return ExpertAgent(inputs, setup, spec, weights, simulations, seconds)
+    return ExpertAgent(inputs, setup, spec, weights, simulations, seconds, _stand_in(setup, seed))
 
 
 # Each is called as (setup, seed, **settings).

@@ -1,6 +1,6 @@
 """`walker` and `greedy` for Ice Dice."""
 
-import math
+import numpy as np
 
 from icegames.agents.ice_dice import objectives
 from icegames.envs.common.arrays import Array
@@ -50,13 +50,14 @@ def rate_as_greedy(
     for i in range(count):
         copy_into(trial, state)
         play(rules, trial, legal[i])
-        own, pressure = 0.0, 0.0
+        own, pressure = 0.0, -np.inf  # the log of a sum over the rivals
         for k in range(rules.players):
             seat = (me + k) % rules.players
             if trial.homes[seat] != NOWHERE:
                 cost = objectives.cost(rules, state, trial, seat, k or rules.players, workspace)
                 own = cost if k == 0 else own
-                pressure += math.exp(min(own - cost, 600.0) / _LEAD_SCALE) if k else 0.0
-        ratings[i] = -math.log(pressure) * _LEAD_SCALE if pressure else -own
+                if k:
+                    pressure = np.logaddexp(pressure, (own - cost) / _LEAD_SCALE)
+        ratings[i] = -pressure * _LEAD_SCALE if pressure > -np.inf else -own
         if state.phase == CHOOSE:
             ratings[i] = round(-own, 1)  # starts that are alike differ only by rounding

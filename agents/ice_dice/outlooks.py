@@ -8,14 +8,27 @@ from typing import NamedTuple
 
 import numpy as np
 
+from icegames.agents.ice_dice.lone_moves import (
+    QUICK_SWEEPS,
+    ROUTES,
+    TOLERANCE,
+    after_turn,
+    face_leg,
+    legs_ahead,
+    list_moves,
+    lowest_of,
+    route_of,
+    settle_from_above,
+    square_of,
+)
 from icegames.envs import Setup
 from icegames.envs.common.arrays import Array
 from icegames.envs.core.dice import scramble
 from icegames.envs.ice_dice.distances import cell_of
 from icegames.envs.ice_dice.moves import can_step, find_slides
 from icegames.envs.ice_dice.objectives import is_on_stop
-from icegames.envs.ice_dice.state import FIRST_STEP, OFFSET, PASS, Rules, State, board_of
-from icegames.envs.jit.bits import NOWHERE, STRIDE, has_square
+from icegames.envs.ice_dice.state import CHOOSE, FIRST_STEP, OFFSET, PASS, Rules, State, board_of
+from icegames.envs.jit.bits import NOWHERE, has_square
 from icegames.envs.jit.calls import call_at
 from icegames.envs.jit.compile import address_of, entry, helper
 from icegames.envs.jit.memory import blank_like, copy_into, wipe
@@ -35,8 +48,8 @@ _COLUMNS = 11
 HASTE = 0.8  # the discount a turn behind HASTY
 _HILL_DISCOUNT = 0.9
 _PUSH_PRICE = 0.8  # the turns that a rival gives up by pushing
-_TOLERANCE, _MAX_SWEEPS = 0.002, 300  # a square that traps a token gets about this many turns
-_MAP_BYTES = 8 * 2**20
+_MAP_BYTES = 64 * 2**20  # only the maps in use take memory
+MOST_STARTS = 32  # that are weighed, of a board's gray squares
 _NO_HILL = -1
 
 
@@ -46,7 +59,7 @@ class Outlooks(NamedTuple):
     maps: Array  # float32 `[maps, cells, columns]`
     table: Array  # int64 `[slots, 2]`: a key, and its map
     notes: Array  # int64: the maps in use, and the board that `moves` is for
-    moves: Array  # uint16 `[cells, 7, 4]`: where each roll's slides and the diagonal steps end
+    moves: Array  # as `list_moves` fills it
     sides: Array  # uint16 `[cells, 4]`: where pushes end
     work: Array  # float32 `[3, cells]`
     is_stop: Array  # bool `[cells]`
@@ -58,7 +71,7 @@ def new_outlooks(setup: Setup) -> Outlooks:
     rules = setup.rules[0]
     cells, legs = int(rules["height"] * rules["width"]), 1 if rules["hill_turns"] else rules["goal"]
     reserve = int(setup.players * legs)
-    count = max(2 * reserve, _MAP_BYTES // (4 * cells * _COLUMNS))
+    count = max(2 * reserve + MOST_STARTS * int(legs), _MAP_BYTES // (4 * cells * _COLUMNS))
     outlooks = Outlooks(
         np.zeros((count, cells, _COLUMNS), np.float32),
         np.zeros((2 << count.bit_length(), 2), np.int64),
@@ -92,19 +105,45 @@ def _slot(outlooks: Outlooks, state: State, name: int) -> tuple[int, int]:
 
 
 @helper
+def _leg_name(rules: Rules, state: State, seat: int) -> int:
+    return ROUTES * int(state.progress[seat]) + route_of(rules, state, seat)
+
+
+@helper
 def find_map(rules: Rules, state: State, seat: int, has_hill: bool, outlooks: Outlooks) -> int:
     """The map for a player's leg of the race, or for the hill. With no hill it has only CENTRAL."""
     if rules.hill_turns:
         name = cell_of(rules, state.hill) if has_hill else _NO_HILL
         later = 1 if has_hill else 0
     else:
-        name = cell_of(rules, state.homes[seat]) * rules.goal + state.progress[seat]
-        later = rules.goal - 1 - state.progress[seat]
+        name, later = _leg_name(rules, state, seat), rules.goal - 1 - state.progress[seat]
     key, slot = _slot(outlooks, state, name)
     if outlooks.table[slot, 0] != key:
         return call_at(outlooks.add_maps, (rules, state, seat, name, later, outlooks))
     found: int = outlooks.table[slot, 1]
     return found
+
+
+@helper
+def is_weighed(rules: Rules, state: State, gray: int) -> bool:
+    """Each start may need maps of its own, so of very many only an even spread is weighed."""
+    return gray % -(-board_of(rules, state).gray_count // MOST_STARTS) == 0
+
+
+@entry
+def add_next_map(rules: Rules, state: State, piece: int, outlooks: Outlooks) -> int:
+    """As `ValueInputs.prepare` asks: a piece is one leg's map."""
+    trial = blank_like(state)
+    copy_into(trial, state)
+    make_room(outlooks)
+    kept = outlooks.notes[0]
+    for index in range(piece, legs_ahead(rules, state)):
+        is_skipped = state.phase == CHOOSE and not is_weighed(rules, state, index // rules.legs)
+        if face_leg(rules, state, index, trial) and not is_skipped:
+            find_map(rules, trial, state.player, state.hill != NOWHERE, outlooks)
+        if outlooks.notes[0] > kept:
+            return index + 1
+    return 0
 
 
 @entry
@@ -117,9 +156,14 @@ def _add_maps(
     alone.player = seat
     if outlooks.notes[1] != state.board:
         outlooks.notes[1] = state.board
-        _list_moves(rules, alone, outlooks)
+        list_moves(rules, alone, outlooks.moves)
+        _list_sides(rules, alone, outlooks.sides)
     for ahead in range(later, -1, -1):
-        this = _NO_HILL if rules.hill_turns and ahead else name + ahead
+        if rules.hill_turns:
+            this = _NO_HILL if ahead else name
+        else:
+            alone.progress[seat] = state.progress[seat] + ahead
+            this = _leg_name(rules, alone, seat)
         key, slot = _slot(outlooks, state, this)
         if outlooks.table[slot, 0] != key:
             outlooks.table[slot, 0], outlooks.table[slot, 1] = key, outlooks.notes[0]
@@ -128,65 +172,27 @@ def _add_maps(
             if this == _NO_HILL:
                 _fill_central(rules, state, fresh, outlooks)
             else:
-                alone.progress[seat] = state.progress[seat] + (0 if rules.hill_turns else ahead)
                 for cell in range(len(fresh)):
-                    outlooks.is_stop[cell] = is_on_stop(rules, alone, seat, _square(rules, cell))
+                    outlooks.is_stop[cell] = is_on_stop(rules, alone, seat, square_of(rules, cell))
                 _fill_map(rules, fresh, following, outlooks)
         following = outlooks.table[slot, 1]
     return following
 
 
 @helper
-def _square(rules: Rules, cell: int) -> int:
-    square: int = cell // rules.width * STRIDE + cell % rules.width
-    return square
-
-
-@helper
-def _list_moves(rules: Rules, alone: State, outlooks: Outlooks) -> None:
-    """Spare slots repeat a legal move or, if there is none, the cell itself."""
-    for seat in range(rules.players):
-        alone.tokens[seat] = NOWHERE
-    for cell in range(len(outlooks.moves)):
-        square = alone.tokens[alone.player] = _square(rules, cell)
-        is_open, spare = not has_square(alone.black_ranks, square), cell
-        for roll in range(7):
-            alone.roll, ends = min(roll + 1, 6), outlooks.moves[cell, roll]
-            find_slides(rules, alone)
-            spare = cell if roll < 6 else spare
-            for way in range(4):
-                move, length = way, alone.slides[way]
-                if roll == 6:
-                    move = FIRST_STEP + way
-                    length = can_step(rules, alone, square, move)
-                ends[way] = cell_of(rules, square + length * OFFSET[move]) if is_open else cell
-                spare = ends[way] if ends[way] != cell else spare
-            for way in range(4):
-                ends[way] = spare if ends[way] == cell else ends[way]
+def _list_sides(rules: Rules, alone: State, sides: Array) -> None:
+    for cell in range(len(sides)):
+        square = alone.tokens[alone.player] = square_of(rules, cell)
+        is_open = not has_square(alone.black_ranks, square)
         for way in range(4):
             is_free = is_open and can_step(rules, alone, square, way)
-            outlooks.sides[cell, way] = cell_of(rules, square + is_free * OFFSET[way])
-
-
-@helper
-def _lowest(costs: Array, ends: Array) -> float:
-    lowest: float = min(min(costs[ends[0]], costs[ends[1]]), min(costs[ends[2]], costs[ends[3]]))
-    return lowest
+            sides[cell, way] = cell_of(rules, square + is_free * OFFSET[way])
 
 
 @helper
 def _highest(costs: Array, ends: Array) -> float:
     highest: float = max(max(costs[ends[0]], costs[ends[1]]), max(costs[ends[2]], costs[ends[3]]))
     return highest
-
-
-@helper
-def _after_turn(costs: Array, moves: Array) -> float:
-    """The mean over the rolls of the lowest cost that each can reach."""
-    mean = min(_lowest(costs, moves[5]), _lowest(costs, moves[6]))
-    for roll in range(5):
-        mean += _lowest(costs, moves[roll])
-    return mean * np.float32(1 / 6)  # type: ignore[return-value]
 
 
 @helper
@@ -200,7 +206,7 @@ def _count_landings(outlooks: Outlooks, again: bool, out: Array, column: int) ->
         for cell in range(len(out)):
             costs[cell] = -(1 + again * worth[cell] if outlooks.is_stop[cell] else worth[cell])
         for cell in range(len(out)):
-            worth[cell] = -_after_turn(costs, outlooks.moves[cell])
+            worth[cell] = -after_turn(costs, outlooks.moves[cell])
             out[cell, column + turns] += worth[cell]
 
 
@@ -209,7 +215,7 @@ def _fill_central(rules: Rules, state: State, fresh: Array, outlooks: Outlooks) 
     sites, grays = 0, board_of(rules, state).gray_ranks
     fresh[:] = 0
     for hill in range(len(fresh)):
-        square = _square(rules, hill)
+        square = square_of(rules, hill)
         if not (has_square(state.black_ranks, square) or has_square(grays, square)):
             outlooks.is_stop[:], outlooks.work[0, :] = False, 0
             outlooks.is_stop[hill] = True
@@ -230,7 +236,7 @@ def _expect_turns(outlooks: Outlooks, discount: float, pushes: float) -> None:
     turns, landing, standing = outlooks.work[0], outlooks.work[1], outlooks.work[2]
     for cell in range(len(turns)):
         standing[cell] = landing[cell]
-    for sweep in range(_MAX_SWEEPS):
+    for sweep in range(QUICK_SWEEPS):
         change = 0.0
         for i in range(len(turns)):
             cell = len(turns) - 1 - i if sweep & 1 else i
@@ -238,15 +244,19 @@ def _expect_turns(outlooks: Outlooks, discount: float, pushes: float) -> None:
             if moves[5, 0] == cell and moves[6, 0] == cell:  # black
                 turns[cell] = 0
                 continue
-            turns[cell] = 1 + discount * _after_turn(landing, moves)
+            turns[cell] = 1 + discount * after_turn(landing, moves)
             if not outlooks.is_stop[cell]:
                 change = max(change, abs(turns[cell] - standing[cell]))
                 landing[cell] = standing[cell] = turns[cell]
                 if pushes:
                     cost = _highest(standing, outlooks.sides[cell]) - turns[cell] - _PUSH_PRICE
                     landing[cell] += pushes * max(cost, 0)
-        if change < _TOLERANCE:
-            break
+        if change < TOLERANCE:
+            return
+    if not pushes:  # pushes can hold a token for ever, so for them the sweeps are a horizon
+        settle_from_above(outlooks.moves, outlooks.is_stop, landing)
+        for cell in range(len(turns)):
+            turns[cell] = 1 + after_turn(landing, outlooks.moves[cell])
 
 
 @helper
@@ -269,7 +279,7 @@ def _fill_map(rules: Rules, fresh: Array, following: int, outlooks: Outlooks) ->
             if column == TURNS:
                 fresh[cell, LANDING] = landing[cell]
                 fresh[cell, PUSH_COST] = _highest(landing, outlooks.sides[cell]) - turns[cell]
-                fresh[cell, ONE_GAIN] = turns[cell] - _lowest(landing, outlooks.moves[cell, 0])
+                fresh[cell, ONE_GAIN] = turns[cell] - lowest_of(landing, outlooks.moves[cell, 0])
     for column in (SOON, THEN_CENTRAL):
         if column == SOON or is_hill:
             for cell in range(len(fresh)):

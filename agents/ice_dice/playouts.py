@@ -2,6 +2,7 @@
 
 import math
 
+from icegames.agents.ice_dice import turns
 from icegames.agents.ice_dice.heuristics import rate_as_greedy
 from icegames.agents.ice_dice.objectives import can_be_judged, still_needed
 from icegames.envs.common.arrays import Array
@@ -13,6 +14,8 @@ from icegames.envs.jit.structs import Floats, Ints
 # A player's odds fall by this many powers of e as the square root of what they still need grows
 # by one: luck adds up like a random walk. It fits both turns in a race and points on the hill.
 _FALL = 2.5
+
+prepare = turns.prepare
 
 
 @helper

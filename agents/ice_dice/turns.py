@@ -1,67 +1,118 @@
 """The turns that a player expects to need with the board to themselves."""
 
+import numpy as np
+
+from icegames.agents.ice_dice.lone_moves import (
+    QUICK_SWEEPS,
+    ROUTES,
+    TOLERANCE,
+    after_turn,
+    face_leg,
+    legs_ahead,
+    list_moves,
+    route_of,
+    settle_from_above,
+    square_of,
+)
+from icegames.envs import Setup
 from icegames.envs.common.arrays import Array
-from icegames.envs.ice_dice.distances import FAR, cell_of, find_map, leave_alone, lowest_reached
-from icegames.envs.ice_dice.objectives import anchor_of, is_on_stop
+from icegames.envs.ice_dice.distances import (
+    NOT_KEPT,
+    SPARE_ROWS,
+    cell_of,
+    has_stop,
+    kept_map,
+    new_map,
+)
+from icegames.envs.ice_dice.objectives import anchor_of, hill, is_on_stop
 from icegames.envs.ice_dice.state import Rules, State
-from icegames.envs.jit.bits import STRIDE, has_square
-from icegames.envs.jit.compile import helper
-from icegames.envs.jit.memory import blank_like
-from icegames.envs.jit.structs import Floats
+from icegames.envs.jit.compile import entry, helper
+from icegames.envs.jit.memory import blank_like, copy_into
 
 _FIRST_NAME = 8192  # after the names of the maps of steps
-_MAX_SWEEPS = 300  # a square that traps a token gets about this many turns
+_AGREEMENT = 0.01  # turns
 
 
 @helper
-def turns_map(rules: Rules, state: State, seat: int, workspace: Array) -> int:
-    """The row with the turns from each cell to reach all of a player's known stops."""
-    first, leg = state.progress[seat], state.progress[seat] % rules.legs
-    name = cell_of(rules, anchor_of(rules, state, seat)) * rules.legs + leg
-    row, is_new = find_map(state, _FIRST_NAME + name, workspace)
-    if is_new:
-        alone = blank_like(state)
-        leave_alone(rules, state, seat, alone)
-        _expect_turns(rules, alone, first, first - leg + rules.legs - 1, workspace[row])
-    return row
+def _name(rules: Rules, state: State, seat: int) -> int:
+    if rules.objective == hill.KIND:
+        return _FIRST_NAME + cell_of(rules, anchor_of(rules, state, seat))
+    return _FIRST_NAME + ROUTES * int(state.progress[seat]) + route_of(rules, state, seat)
 
 
 @helper
 def turns_left(rules: Rules, state: State, seat: int, workspace: Array) -> float:
-    return float(
-        workspace[turns_map(rules, state, seat, workspace), cell_of(rules, state.tokens[seat])]
-    )
+    """The turns to reach all of a player's known stops."""
+    row = kept_map(state, _name(rules, state, seat), workspace)
+    if row == NOT_KEPT:
+        row = _add_maps(rules, state, seat, workspace)
+    return float(workspace[row, cell_of(rules, state.tokens[seat])])
+
+
+def prepare(setup: Setup, states: Array, piece: int) -> int:
+    """As `Playouts.prepare` asks: a piece is one leg's map."""
+    return _prepare(setup.rules[0], states[0], piece, setup.workspace())
+
+
+@entry
+def _prepare(rules: Rules, state: State, piece: int, workspace: Array) -> int:
+    trial, seat = blank_like(state), state.player
+    copy_into(trial, state)
+    for index in range(piece, legs_ahead(rules, state)):
+        is_needed = face_leg(rules, state, index, trial) and has_stop(rules, trial, seat)
+        if is_needed and kept_map(state, _name(rules, trial, seat), workspace) == NOT_KEPT:
+            _add_maps(rules, trial, seat, workspace)
+            return index + 1
+    return 0
 
 
 @helper
-def _expect_turns(rules: Rules, alone: State, first: int, last: int, turns: Floats) -> None:
-    """Value iteration for each leg of the route, from the last back to `first`."""
-    seat, cells = alone.player, rules.height * rules.width
-    for cell in range(cells):
-        turns[cell] = 0
+def _add_maps(rules: Rules, state: State, seat: int, workspace: Array) -> int:
+    """Make the map for a player's leg, after any that it lacks for later legs. Returns its row."""
+    alone, cells, first = blank_like(state), rules.height * rules.width, state.progress[seat]
+    copy_into(alone, state)
+    alone.player = seat
+    spare = workspace[-SPARE_ROWS:].reshape(-1).view(np.uint16)
+    moves, is_stop = spare[: 28 * cells].reshape(cells, 7, 4), spare[28 * cells :]
+    list_moves(rules, alone, moves)
+    row, last = NOT_KEPT, first
+    while row == NOT_KEPT and (last + 1) % rules.legs:
+        alone.progress[seat] = last + 1
+        row = kept_map(state, _name(rules, alone, seat), workspace)
+        last += row == NOT_KEPT
     for leg in range(last, first - 1, -1):
-        alone.progress[seat] = leg
-        # The stop's squares keep the next leg's values, which is what landing there is worth.
-        for _ in range(_MAX_SWEEPS):
-            if _sweep(rules, alone, turns, False) < 0.002:
-                break
-        _sweep(rules, alone, turns, True)
+        alone.progress[seat], following = leg, row
+        row = new_map(state, _name(rules, alone, seat), workspace)
+        for cell in range(cells):
+            is_stop[cell] = is_on_stop(rules, alone, seat, square_of(rules, cell))
+            # The stop's squares keep the next leg's values, which is what landing there is worth.
+            workspace[row, cell] = 0 if following == NOT_KEPT else workspace[following, cell]
+        _expect_turns(rules, alone, moves, is_stop, workspace[row])
+    return row
 
 
 @helper
-def _sweep(rules: Rules, alone: State, turns: Floats, on_stop: bool) -> float:
-    """Update the squares that are (or are not) on the stop, and return the largest change."""
-    seat, change = alone.player, 0.0
-    for cell in range(rules.height * rules.width):
-        square = cell // rules.width * STRIDE + cell % rules.width
-        if has_square(alone.black_ranks, square):
-            continue
-        if is_on_stop(rules, alone, seat, square) != on_stop:
-            continue
-        alone.tokens[seat], total = square, 0.0
-        for roll in range(1, 7):
-            best = lowest_reached(rules, alone, roll, turns, FAR)
-            total += turns[cell] if best == FAR else best
-        change = max(change, abs(1 + total / 6 - turns[cell]))
-        turns[cell] = 1 + total / 6
-    return change
+def _expect_turns(rules: Rules, alone: State, moves: Array, is_stop: Array, turns: Array) -> None:
+    """Value iteration for one leg. `turns` has a second layer to work in."""
+    cells, change = len(moves), np.inf
+    for _ in range(QUICK_SWEEPS):
+        change = 0.0
+        for row in range(rules.height):
+            for cell in range(row * rules.width, (row + 1) * rules.width):
+                is_black = alone.black_ranks[row] >> cell - row * rules.width & 1
+                if not (is_black or is_stop[cell]):
+                    expected = 1 + after_turn(turns, moves[cell])
+                    change, turns[cell] = max(change, abs(expected - turns[cell])), expected
+        if change < TOLERANCE:
+            break
+    if change >= TOLERANCE:
+        exact = turns[cells:]
+        for cell in range(cells):
+            exact[cell] = turns[cell]
+        settle_from_above(moves, is_stop, exact)
+        for cell in range(cells):  # rounding breaks `greedy`'s ties, so what was right stays
+            if abs(exact[cell] - turns[cell]) > _AGREEMENT:
+                turns[cell] = exact[cell]
+    for cell in range(cells):
+        if is_stop[cell]:
+            turns[cell] = 1 + after_turn(turns, moves[cell])

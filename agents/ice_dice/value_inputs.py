@@ -21,8 +21,10 @@ from icegames.agents.ice_dice.outlooks import (
     THEN_CENTRAL,
     TURNS,
     Outlooks,
+    add_next_map,
     blocking,
     find_map,
+    is_weighed,
     make_room,
     new_outlooks,
 )
@@ -37,6 +39,7 @@ from icegames.envs.ice_dice.moves import landing
 from icegames.envs.ice_dice.moves_view import constants
 from icegames.envs.ice_dice.options import Options
 from icegames.envs.ice_dice.state import (
+    CHOOSE,
     DRAW_BOARD,
     MOVE,
     PASS,
@@ -51,6 +54,9 @@ from icegames.envs.jit.compile import helper
 from icegames.envs.jit.memory import blank_like, copy_into
 
 _SHARED, _TOKEN, _TOKENS = 8, 12, 3
+# Sparse inputs, for the seat and its best rival: where the token is on its way, and where the other
+# one's home lies. The second tells a rival who will come the other way from one who follows.
+_CODES = 4
 _MAX_CODES = 4096  # more would slow every step of the optimiser
 # A player's odds fall by about this many powers of e as the square root of what they need grows by
 # one. It is only a first guess for the network to improve on.
@@ -65,8 +71,8 @@ def encoding(setup: Setup, general: bool) -> Encoding:
     rewards[FIRST], rewards[ELIMINATED] = 1, -1 / (setup.players - 1)
     if not general and (own := constants(cast(Options, setup.options))).max(initial=0) < _MAX_CODES:
         codes = own
-    sparse = 2 * (int(codes.max()) + 1) if codes.size else 0
-    return Encoding(_SHARED + _TOKENS * _TOKEN, sparse, 2, rewards, setup.players == 2, codes)
+    sparse, dense = _CODES * (int(codes.max()) + 1) if codes.size else 0, _SHARED + _TOKENS * _TOKEN
+    return Encoding(dense, sparse, _CODES, rewards, setup.players == 2, codes)
 
 
 def task(setup: Setup) -> str:
@@ -75,6 +81,10 @@ def task(setup: Setup) -> str:
 
 def new_workspace(setup: Setup) -> Outlooks:
     return new_outlooks(setup)
+
+
+def prepare(setup: Setup, states: Array, piece: int, outlooks: Outlooks) -> int:
+    return add_next_map(setup.rules[0], states[0], piece, outlooks)
 
 
 @helper
@@ -94,7 +104,14 @@ def shortlist(rules: Rules, state: State, legal: Array, count: int, outlooks: Ou
 
     Nothing is dropped while anyone may be about to land on a stop: blocks and gambles then pay.
     """
-    if state.phase != MOVE or rules.hill_turns or count == 1:
+    if state.phase == CHOOSE:
+        kept = 0
+        for i in range(count):
+            if is_weighed(rules, state, legal[i] - rules.first_choice):
+                legal[kept], legal[i] = legal[i], legal[kept]
+                kept += 1
+        return max(kept, 1)
+    if rules.hill_turns or count == 1:
         return count
     make_room(outlooks)
     own = outlooks.maps[0]
@@ -181,7 +198,12 @@ def encode(
             out[11] = _clip(blocking(rules, state, outlooks.maps[found]), 3)
         if len(codes) and k < 2 and (has_hill or not rules.hill_turns):
             code = codes[cell_of(rules, state.hill if has_hill else state.homes[who]), cell]
-            sparse[ones] = 2 * (code if has_hill else code - state.progress[who]) + k
+            sparse[ones] = _CODES * (code if has_hill else code - state.progress[who]) + k
+            ones += 1
+        if len(codes) and k < 2 and not (rules.hill_turns or dense[2]):
+            other_home = cell_of(rules, state.homes[seat if k else rival[0]])
+            code = codes[cell_of(rules, state.homes[who]), other_home]
+            sparse[ones] = _CODES * (code - state.progress[who]) + 2 + k
             ones += 1
     return _SHARED + shown * _TOKEN, ones
 

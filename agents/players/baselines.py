@@ -101,5 +101,5 @@ class Baseline(RatingAgent, PicklesModules):
     def _run(self, positions: Positions, actions: Array, rated: Array) -> None:
         setup, loop = self.setup, _loop_for(self.setup.game, self._heuristics)
         games = (setup.rules, positions.states, positions.rows)
-        lists = (self._legal, self._ratings, setup.workspace())
+        lists = (self._legal, self._ratings, setup.workspace(len(positions)))
         loop(*games, self.name == "walker", lists, self._dice, actions, rated)

@@ -178,7 +178,8 @@ class Batch(Shaped, OwnsArrays):
         own = (self._games.states, self._games.dice, self._finals.states, self._offered)
         shared = (BatchGames(setup.rules, *own), self._canvases, actions, self._fresh, out)
         if self._linked is None:
-            tools = [view.new_tools(setup.new_workspace()) for _ in range(self._crew.threads)]
+            threads = range(self._crew.threads)
+            tools = [view.new_tools(setup.new_workspace(games=count)) for _ in threads]
             example = (self._crew.new_claims(), 0, tools[0], *shared)
             self._linked = without_dispatch(view.loops.step_batch, *example), tools
         self._crew.run(*self._linked, *shared)

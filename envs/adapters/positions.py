@@ -117,7 +117,7 @@ class Positions(OwnsArrays):
     def potentials(self, seats: Array) -> Array:
         setup, values = self.setup, np.empty(len(self))
         games = (setup.rules, self.states, self.rows)
-        setup.loops.potentials(*games, self.seats(seats), setup.workspace(), values)
+        setup.loops.potentials(*games, self.seats(seats), setup.workspace(len(self)), values)
         return values
 
     def afterstates(self) -> Afterstates:
@@ -198,7 +198,10 @@ class Positions(OwnsArrays):
         zeros = np.zeros((count, observer.size), np.float32)
         masks = np.empty((count, observer.own_actions), np.int8)
         actions = np.empty(masks.shape, np.int64)
-        games, tools = (setup.rules, self.states, self.rows), observer.new_tools(setup.workspace())
+        games, tools = (
+            (setup.rules, self.states, self.rows),
+            observer.new_tools(setup.workspace(len(self))),
+        )
         drawing = (*games, seats, tools, observer.blank, zeros, masks, actions)
         observer.loops.observe(*drawing)
         return Observed(zeros.reshape(count, *observer.shape), masks, actions)

@@ -110,8 +110,8 @@ class Game(Hashable, Protocol):
     A game may also have:
         potential(rules, state, seat, workspace): a kernel for `shaping=`; about 0 at the start
             and 1 at the goal.
-        workspace_shape(options): the rows and columns of the float32 scratch array that its
-            views, potential and heuristics share.
+        workspace_shape(options, games): the rows and columns of the float32 scratch array that
+            its views, potential and heuristics share, for that many games at once.
         write_key(rules, state, out): a kernel that makes `Table.key` quick. It fills up to
             `KEY_WORDS` of `out` and returns how many.
     """

@@ -46,9 +46,7 @@ class Setup:
         self.loops = Loops(self.game)
         self.action_count = self.game.action_count(self.options)  # the game's, whatever the view
         self.has_potential = hasattr(self.game, "potential")
-        self._workspace_shape = getattr(self.game, "workspace_shape", lambda _: (0, 0))(
-            self.options
-        )
+        self._workspace_shapes: dict[int, tuple[int, int]] = {}
         self._observers: dict[str, Observer] = {}
         self._set_aids(**{name: options.get(name, value) for name, value in LEARNING_AIDS.items()})
 
@@ -132,13 +130,23 @@ class Setup:
         """Room for `legal_actions`, with a spare slot so that it may write before it counts."""
         return np.zeros(self.action_count + 1, np.int64)
 
-    def workspace(self) -> Array:
+    def workspace(self, games: int = 1) -> Array:
         """This thread's scratch array for the game's geometry. What it keeps only saves work."""
-        return _workspace(self._workspace_shape, self.fingerprint, threading.get_ident())
+        kept = _kept_workspace(self.fingerprint, threading.get_ident())
+        if not kept or len(kept[0]) < self._workspace_shape(games)[0]:
+            kept[:] = [self.new_workspace(games=games)]
+        return kept[0]
 
-    def new_workspace(self, most_rows: int = 2**62) -> Array:
-        rows, columns = self._workspace_shape
+    def new_workspace(self, most_rows: int = 2**62, games: int = 1) -> Array:
+        rows, columns = self._workspace_shape(games)
         return np.zeros((min(rows, most_rows), columns), np.float32)
+
+    def _workspace_shape(self, games: int) -> tuple[int, int]:
+        games = 1 << (games - 1).bit_length()  # so that a growing batch seldom loses its maps
+        if games not in self._workspace_shapes:
+            shape = getattr(self.game, "workspace_shape", lambda *_: (0, 0))
+            self._workspace_shapes[games] = shape(self.options, games)
+        return self._workspace_shapes[games]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Setup, (self.module, self.option_values() | self.aids)  # modules do not pickle
@@ -151,8 +159,8 @@ class Setup:
 
 
 @functools.lru_cache(maxsize=16)
-def _workspace(shape: tuple[int, int], fingerprint: bytes, thread: int) -> Array:
-    return np.zeros(shape, np.float32)
+def _kept_workspace(fingerprint: bytes, thread: int) -> list[Array]:
+    return []
 
 
 def _number(name: str, value: Any) -> float:

@@ -26,7 +26,7 @@ SPARED = 3  # + seat: the share with which it could sink that player and not the
 _ROWS = SPARED + MAX_PLAYERS
 
 
-def workspace_shape(options: Options) -> tuple[int, int]:
+def workspace_shape(options: Options, games: int) -> tuple[int, int]:
     return _ROWS, STRIDE * STRIDE
 
 

@@ -1,7 +1,7 @@
 """How far each square is from a player's goal. Maps are made on demand and kept in the workspace.
 
-It has a row a map: LAYERS values for each cell, then two numbers that name the map. A row may be
-reused for another map, so read it before asking for the next.
+It has a row a map: LAYERS values for each cell, then three numbers for the cache. A row may be
+reused for another map, so read it before asking for the next. The last SPARE_ROWS hold no map.
 """
 
 from icegames.envs.common.arrays import Array
@@ -15,14 +15,23 @@ from icegames.envs.jit.memory import copy_into
 from icegames.envs.jit.structs import Floats
 
 FAR = 4096.0  # beyond any way on any board
-LAYERS, _NAME = 3, 2
+LAYERS, SPARE_ROWS = 3, 5
 UNKNOWN = -1.0  # in the layers after the first, which are filled a square at a time
-_MAP_BYTES = 48 * 2**20  # only the rows in use take memory
+NOT_KEPT = -1
+
+# The cache is set-associative: a map may lie in any of its set's rows, and replaces the oldest.
+_WAYS = 4
+_OLDEST, _BOARD, _NAME = -3, -2, -1  # a row's last columns; only a set's first row has _OLDEST
+_LEAST_BYTES, _MOST_BYTES = 48 * 2**20, 2**30  # only the rows in use take memory
+_ROWS_A_MAP = 8  # room for the starts that were only weighed, and so that few sets overflow
 
 
-def workspace_shape(options: Options) -> tuple[int, int]:
-    width = _NAME + LAYERS * options.rows * options.columns
-    return 1 << min(_MAP_BYTES // (4 * width), 2**15).bit_length() - 1, width
+def workspace_shape(options: Options, games: int) -> tuple[int, int]:
+    width = -_OLDEST + LAYERS * options.rows * options.columns
+    boards = games if options.is_generated else min(games, len(options.layouts))
+    legs = 1 if options.aim.has_hill else options.goal
+    wanted = min(_ROWS_A_MAP * boards * options.players * legs, _MOST_BYTES // (4 * width))
+    return max(wanted, min(_LEAST_BYTES // (4 * width), 2**15)), width
 
 
 @helper
@@ -38,13 +47,34 @@ def off_centre(rules: Rules, square: Square) -> tuple[int, int]:
 
 
 @helper
-def find_map(state: State, name: int, workspace: Array) -> tuple[int, bool]:
-    """The row for a map of this board, and whether it must still be filled in."""
-    board = state.board & 0xFFFFFF  # as much as a float32 holds exactly
-    row = ((state.board >> 24) + name) & (len(workspace) - 1)
-    is_new = workspace[row, -2] != board or workspace[row, -1] != name
-    workspace[row, -2], workspace[row, -1] = board, name
-    return row, is_new
+def _first_row(state: State, name: int, workspace: Array) -> int:
+    mixed = ((state.board >> 24) + name) * 0x9E3779B1 & 0xFFFFFFFF  # Fibonacci hashing
+    return (mixed * ((len(workspace) - SPARE_ROWS) // _WAYS) >> 32) * _WAYS
+
+
+@helper
+def _board_tag(state: State) -> int:
+    return state.board & 0xFFFFFF  # as much as a float32 holds exactly
+
+
+@helper
+def kept_map(state: State, name: int, workspace: Array) -> int:
+    """The row that holds a map of this board, or NOT_KEPT."""
+    first = _first_row(state, name, workspace)
+    for row in range(first, first + _WAYS):
+        if workspace[row, _NAME] == name and workspace[row, _BOARD] == _board_tag(state):
+            return row
+    return NOT_KEPT
+
+
+@helper
+def new_map(state: State, name: int, workspace: Array) -> int:
+    """A row for a map that is not kept, which the caller must fill."""
+    first = _first_row(state, name, workspace)
+    way = int(workspace[first, _OLDEST])
+    workspace[first, _OLDEST] = (way + 1) % _WAYS
+    workspace[first + way, _BOARD], workspace[first + way, _NAME] = _board_tag(state), name
+    return first + way
 
 
 @helper
@@ -57,8 +87,9 @@ def steps_map(rules: Rules, state: State, seat: int, workspace: Array) -> int:
     """The row with the fewest side steps from each cell to a player's next stop."""
     stop = stop_of(rules, state, seat)
     name = stop if stop < HOME else HOME + cell_of(rules, anchor_of(rules, state, seat))
-    row, is_new = find_map(state, name, workspace)
-    if is_new:
+    row = kept_map(state, name, workspace)
+    if row == NOT_KEPT:
+        row = new_map(state, name, workspace)
         _count_steps(rules, state, seat, workspace[row])
     return row
 

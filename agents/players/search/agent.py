@@ -1,7 +1,9 @@
 """The `search` agent: its budget, and how it shares that among the moves at the root."""
 
+import functools
 import math
 import time
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +24,7 @@ MAX_SECONDS = 600
 
 _CHUNK = 4096  # simulations between chances for Ctrl-C
 _GLANCE = 0.001  # seconds between looks at the clock
+_NO_PIECE = 2**40
 _TRUST = 2.0  # how much a prior counts beside one simulation, in ranges of the payoff
 
 
@@ -65,8 +68,26 @@ def checked_budget(simulations: Any, seconds: Any, default: int = DEFAULT_SIMULA
     return Budget(MAX_SIMULATIONS, float(seconds))
 
 
+def after_preparing(budget: Budget, prepare: Callable[[int], int] | None) -> Budget | None:
+    """What is left of a budget once `prepare` has no piece left to do. None if time ran out first.
+
+    The pieces are kept, so a later move goes on from there.
+    """
+    if budget.seconds is None or prepare is None:
+        return budget
+    prepare(_NO_PIECE)  # so that compiling is not on the clock
+    deadline, piece = time.perf_counter() + budget.seconds, 0
+    while piece := prepare(piece):
+        if time.perf_counter() > deadline:
+            return None
+    return budget._replace(seconds=max(deadline - time.perf_counter(), 0))
+
+
 class SearchAgent(RatingAgent):
-    """Searches for `simulations` or `seconds` a move. `guide` is an agent that suggests moves."""
+    """Searches for `simulations` or `seconds` a move.
+
+    `guide` is an agent that suggests moves. `stand_in` moves when preparing takes all the seconds.
+    """
 
     def __init__(
         self,
@@ -76,15 +97,18 @@ class SearchAgent(RatingAgent):
         simulations: int | None = None,
         seconds: float | None = None,
         guide: BatchAgent | None = None,
+        stand_in: BatchAgent | None = None,
     ) -> None:
         super().__init__(setup)
         self._budget = checked_budget(simulations, seconds)
-        self._searcher = Searcher(setup, playouts, guide)
+        self._searcher, self._stand_in = Searcher(setup, playouts, guide), stand_in
         self.seed(seed)
 
     def seed(self, seed: int | None) -> None:
         sequence = np.random.SeedSequence(checked_seed(seed), spawn_key=(AGENT_DICE,))
         self._random = np.random.default_rng(sequence)
+        if self._stand_in is not None:
+            self._stand_in.seed(seed)
 
     def choose(self, positions: Positions) -> Array:
         return np.array([self._choose(positions, i) for i in range(len(positions))], np.int64)
@@ -96,12 +120,14 @@ class SearchAgent(RatingAgent):
 
         Args:
             env: One game. The result holds the actions of its view.
-            simulations, seconds: The budget, if not the agent's. Each action gets one at least.
+            simulations, seconds: The budget, if not the agent's. Each action gets one at least,
+                even if that takes longer.
         """
         is_given = simulations is not None or seconds is not None
         budget = checked_budget(simulations, seconds) if is_given else self._budget
         positions, single = self._view(env)
         require(single, "analyse takes one game. Give it an environment or a table.")
+        budget = self._prepared(positions, budget) or budget._replace(seconds=0)
         arms = self._searcher.start(positions, 0, self._key(), prunes=False)
         self._spend(arms, budget, 1)
         nodes = self._searcher.nodes[arms]
@@ -120,9 +146,19 @@ class SearchAgent(RatingAgent):
     def _key(self) -> int:
         return int(self._random.integers(2**62))
 
+    def _prepared(self, game: Positions, budget: Budget) -> Budget | None:
+        prepare, row = getattr(self._searcher.playouts, "prepare", None), game.rows[0]
+        return after_preparing(
+            budget, prepare and functools.partial(prepare, self.setup, game.states[row:])
+        )
+
     def _choose(self, positions: Positions, index: int) -> int:
         """Sequential halving: try the moves equally, drop the worse half, and repeat."""
-        searcher, budget = self._searcher, self._budget
+        game, searcher = positions.subset(np.array([index])), self._searcher
+        budget = self._prepared(game, self._budget)
+        if budget is None and self._stand_in is not None:
+            return int(self._stand_in.choose(game)[0])
+        budget = budget or self._budget._replace(seconds=0)
         arms = searcher.start(positions, index, self._key(), prunes=True)
         arms = arms[: max(budget.simulations // 4, 1)]
         while len(arms) > 1:

@@ -8,7 +8,14 @@ import numpy as np
 
 from icegames.agents.networks.spec import ValueSpec
 from icegames.agents.networks.value import ELIMINATED, FATES, FIRST, LAST_PLACE, OUTPUTS, REWARD
-from icegames.agents.players.search.agent import Analysis, Budget, checked_budget, in_view
+from icegames.agents.players.protocol import BatchAgent
+from icegames.agents.players.search.agent import (
+    Analysis,
+    Budget,
+    after_preparing,
+    checked_budget,
+    in_view,
+)
 from icegames.agents.players.value.agent import ValueAgent
 from icegames.agents.players.value.inputs import ValueInputs
 from icegames.agents.players.value.tree import ROOT, Node, Tree, grower_for
@@ -48,7 +55,8 @@ class FateAnalysis(Analysis):
 class ExpertAgent(ValueAgent):
     """Searches for `simulations` or `seconds` a move. `values` are the network's, with no search.
 
-    With `simulations` it has no randomness: a position always gets the same move.
+    With `simulations` it has no randomness: a position always gets the same move. `stand_in`
+    moves when preparing takes all the seconds.
     """
 
     weighs_cheaply = False
@@ -61,9 +69,15 @@ class ExpertAgent(ValueAgent):
         weights: Array,
         simulations: int | None = None,
         seconds: float | None = None,
+        stand_in: BatchAgent | None = None,
     ) -> None:
         super().__init__(inputs, setup, spec, weights)
         self._budget = checked_budget(simulations, seconds, DEFAULT_SIMULATIONS)
+        self._stand_in = stand_in
+
+    def seed(self, seed: int | None) -> None:
+        if self._stand_in is not None:
+            self._stand_in.seed(seed)
 
     @functools.cached_property
     def _tree(self) -> Tree:
@@ -81,7 +95,12 @@ class ExpertAgent(ValueAgent):
     def choose(self, positions: Positions) -> Array:
         actions = np.empty(len(positions), np.int64)
         for i in range(len(positions)):
-            nodes, values = self._search(positions, i, self._budget, lists_all=False)
+            budget = self._prepared(positions, i, self._budget)
+            if budget is None and self._stand_in is not None:
+                actions[i] = self._stand_in.choose(positions.subset(np.array([i])))[0]
+                continue
+            budget = budget or self._budget._replace(seconds=0)
+            nodes, values = self._search(positions, i, budget, lists_all=False)
             actions[i] = nodes["action"][values[:, REWARD].argmax()]
         return actions
 
@@ -111,6 +130,7 @@ class ExpertAgent(ValueAgent):
         budget = checked_budget(simulations, seconds, DEFAULT_SIMULATIONS)
         positions, single = self._view(env)
         require(single, "analyse takes one game. Give it an environment or a table.")
+        budget = self._prepared(positions, 0, budget) or budget._replace(seconds=0)
         nodes, values = self._search(positions, 0, budget, lists_all=True)
         values = values.astype(np.float64)
         best = values[values[: self._tree.nodes["shortlisted"][ROOT], REWARD].argmax()]
@@ -121,6 +141,13 @@ class ExpertAgent(ValueAgent):
         analysis = FateAnalysis(actions, values[:, REWARD], values[:, FIRST], visits + 1)
         analysis._fates = values[:, :FATES]
         return analysis
+
+    def _prepared(self, positions: Positions, index: int, budget: Budget) -> Budget | None:
+        if not hasattr(self.inputs, "prepare"):
+            return budget
+        states, memory = positions.states[positions.rows[index] :], self.evaluator.workspace
+        prepare = self.inputs.prepare
+        return after_preparing(budget, lambda piece: prepare(self.setup, states, piece, memory))
 
     def _search(
         self, positions: Positions, index: int, budget: Budget, lists_all: bool

@@ -20,7 +20,10 @@ class Encoding(NamedTuple):
 
 
 class ValueInputs(Hashable, Protocol):
-    """A module. Stored weights depend on every number that `encode` gives."""
+    """A module. Stored weights depend on every number that `encode` gives.
+
+    It may also have `prepare(setup, states, piece, workspace)`, like that of `Playouts`.
+    """
 
     __name__: str
 
