@@ -1,5 +1,6 @@
 """Games seen from one seat each, with opponents in the others. Single-agent interfaces use this."""
 
+import numbers
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -13,7 +14,7 @@ from icegames.envs.adapters.batch import MAX_BYTES, bytes_a_game
 from icegames.envs.adapters.games import Games, forfeit_for
 from icegames.envs.adapters.positions import Observed
 from icegames.envs.adapters.shaping import Shaped, Shaper
-from icegames.envs.common.arrays import Array
+from icegames.envs.common.arrays import Array, OwnsArrays
 from icegames.envs.common.errors import brief
 from icegames.envs.common.validation import positive, require, whole_number
 from icegames.envs.core.dice import Seeding, new_dice
@@ -36,7 +37,7 @@ class SeatStep(NamedTuple):
     ranks: Array  # 0 until known
 
 
-class Seats(Shaped):
+class Seats(Shaped, OwnsArrays):
     """Between calls, each game waits for its learner or is over for them until `restart`.
 
     Opponents are shown the view of `setup`. So is the learner, unless `aids` change that.
@@ -67,16 +68,15 @@ class Seats(Shaped):
         self._paid, self._shaper = np.zeros(count), Shaper(count, setup.players)
         self._seeding, self._draws = Seeding(), np.random.default_rng(0)
         self._started = False
+        self._loaded = False  # since the last step; such a game may end before the learner's turn
 
     def __len__(self) -> int:
         return len(self.seats)
 
     def reset(self, seed: int | None = None, start: Table | None = None) -> None:
         """Restart every game. A seed fixes the dice, the seats and the opponents' choices."""
-        if start is not None:
-            self._seat_at(start)  # refuses before anything has changed
-        self._seeding.reseed(self.games.dice, seed)
-        self.seed_opponents()
+        self.check_starts([start])
+        self.seed(seed)
         self._started = True
         if start is None:
             self.restart(np.arange(len(self)))
@@ -84,9 +84,41 @@ class Seats(Shaped):
             for row in range(len(self)):
                 self._load(row, start)
 
-    def seed_opponents(self) -> None:
+    def reset_each(
+        self, rows: Array, seeds: Sequence[int | None], starts: Sequence[Table | None]
+    ) -> None:
+        """Restart some games. One that has a seed starts as the only game would with that seed."""
+        require(self._started or len(rows) == len(self), "Reset all the games first.")
+        self.check_starts(starts)
+        if not self._started:
+            self.seed(None)
+        self._started = True
+        own = np.array([given != (None, None) for given in zip(seeds, starts, strict=True)], bool)
+        self.restart(rows[~own])
+        for index in np.flatnonzero(own).tolist():
+            row, seed, start = int(rows[index]), seeds[index], starts[index]
+            if seed is not None:
+                self._seeding.reseed(self.games.dice[row : row + 1], seed)
+                self.seed_opponents(slice(row, row + 1))
+            if start is None:
+                self.restart(np.array([row]))
+            else:
+                self._load(row, start)
+
+    def check_starts(self, starts: Sequence[Table | None]) -> None:
+        """Refuse positions that the learner is out of, before anything has changed."""
+        for start in starts:
+            if start is not None:
+                self._seat_at(start)
+
+    def seed(self, seed: int | None) -> None:
+        """Fix all that is random from here on. The games stay as they are."""
+        self._seeding.reseed(self.games.dice, seed)
+        self.seed_opponents()
+
+    def seed_opponents(self, games: slice = slice(2)) -> None:
         """Derive all other randomness from the dice, by a hash that does not give them away."""
-        self._draws = np.random.default_rng(self.games.dice["counter"][:2])
+        self._draws = np.random.default_rng(self.games.dice["counter"][games])
         for opponent in self.opponents:
             opponent.seed(int(self._draws.integers(2**32)))
 
@@ -108,7 +140,10 @@ class Seats(Shaped):
 
     def step(self, actions: Any, rows: Array | None = None) -> SeatStep:
         """Play the learner's move in all games or in `rows`, then the opponents' replies."""
-        games = self.positions(rows)
+        asked = games = self.positions(rows)
+        if self._loaded:
+            playing = self.in_play(asked)
+            games, actions = asked.subset(playing), asked.whole_numbers(actions)[playing]
         require(
             ((games.player == self.seats[games.rows]) | (games.ending != NOT_OVER)).all(),
             "An opponent failed or was interrupted in the last step. Call reset().",
@@ -116,8 +151,9 @@ class Seats(Shaped):
         moves = games.game_actions(actions, self._seen.actions[games.rows])
         self._note_decisions(games)
         self.games.play(games, moves)
+        self._loaded = False
         self._play_opponents(games)
-        return self.collect(games)
+        return self.collect(asked)
 
     def _note_decisions(self, games: Positions) -> None:
         if self.shaping:
@@ -155,7 +191,7 @@ class Seats(Shaped):
         seat, rows = self._seat_at(table), np.array([row])
         self._draw_seats(rows)
         self.seats[row], self._paid[row] = seat, table.payoffs()[seat]
-        self.games.states[row] = table.states[0]
+        self.games.states[row], self._loaded = table.states[0], True
         self.games.settle(self.positions(rows))
         self._play_opponents(self.positions(rows))
 
@@ -214,21 +250,24 @@ class Seats(Shaped):
 
 
 def opponent_shares(opponents: Opponents) -> list[tuple[AgentSpec, float]]:
+    pairs: list[tuple[Any, ...]]
     if isinstance(opponents, Mapping):
         pairs = list(opponents.items())
     elif isinstance(opponents, Sequence) and not isinstance(opponents, str):
-        pairs = [item if isinstance(item, tuple) else (item, 1.0) for item in opponents]
+        # JSON, in which an `EnvSpec` is stored, turns each pair into a list.
+        pairs = [tuple(item) if isinstance(item, tuple | list) else (item, 1) for item in opponents]
     else:
         pairs = [(opponents, 1.0)]
-    weights = [weight for _, weight in pairs]
+    weights: list[Any] = [pair[1] if len(pair) == 2 else None for pair in pairs]
     require(
-        all(isinstance(w, int | float) and 0 <= w < np.inf for w in weights) and sum(weights) > 0,
+        all(isinstance(w, numbers.Real) and 0 <= float(w) < np.inf for w in weights)
+        and any(weights),
         f"Give at least one opponent, with weights from 0 up; got {brief(opponents)}.",
     )
     return [(spec, weight / sum(weights)) for spec, weight in pairs if weight]
 
 
-class OneSeat(Shaped):
+class OneSeat(Shaped, OwnsArrays):
     """What the envs with one seat share. Their set-up is that of their games."""
 
     _seats: Seats

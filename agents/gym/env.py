@@ -1,5 +1,7 @@
 """One seat of one game, as a Gymnasium environment."""
 
+import multiprocessing
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -7,7 +9,8 @@ import gymnasium
 import numpy as np
 
 from icegames.agents.gym.observations import Observations
-from icegames.agents.seats import OneSeat, Opponents, Seats, SeatStep
+from icegames.agents.gym.seeded import Seeded
+from icegames.agents.seats import Opponents, Seats, SeatStep
 from icegames.envs import IllegalActionError, make_setup
 from icegames.envs.adapters.games import position_option
 from icegames.envs.adapters.screen import FRAMES_A_SECOND, RENDER_MODES, Screen
@@ -17,7 +20,7 @@ from icegames.envs.core.dice import checked_seed
 from icegames.envs.core.game import Position
 
 
-class OneSeatEnv(OneSeat, gymnasium.Env[Any, Any]):
+class OneSeatEnv(Seeded, gymnasium.Env[Any, Any]):
     """A step is the learner's move and every reply to it. It ends when they finish or are out.
 
     Args:
@@ -42,6 +45,7 @@ class OneSeatEnv(OneSeat, gymnasium.Env[Any, Any]):
         on_illegal: str = "forfeit",
         **options: Any,
     ) -> None:
+        _keep_torch_from_hanging()
         setup = make_setup(game, **options)
         self._is_shaped = bool(setup.shaping)  # infos keep their keys as shaping fades
         self.on_illegal = one_of("on_illegal", on_illegal, ("forfeit", "raise"))
@@ -60,6 +64,7 @@ class OneSeatEnv(OneSeat, gymnasium.Env[Any, Any]):
     ) -> tuple[Any, dict[str, Any]]:
         """Start a game, or play on from `options["position"]`."""
         seed, table = checked_seed(seed), position_option(self.setup, options)
+        _keep_torch_from_hanging()  # a worker may have inherited this env
         self._screen.open()
         self._seats.reset(seed, table)
         super().reset(seed=seed)
@@ -107,3 +112,10 @@ class OneSeatEnv(OneSeat, gymnasium.Env[Any, Any]):
         seat = int(self._seats.seats[0])
         info = {"action_mask": self._mask.copy(), "seat": seat, "rank": rank}
         return observation, info | ({"true_reward": true_reward} if self._is_shaped else {})
+
+
+def _keep_torch_from_hanging() -> None:
+    """A forked worker has none of its parent's OpenMP threads, and torch would wait for them."""
+    torch = sys.modules.get("torch")
+    if torch and multiprocessing.parent_process() and multiprocessing.get_start_method() == "fork":
+        torch.set_num_threads(1)

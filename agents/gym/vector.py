@@ -8,19 +8,22 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space, iterate
 
 from icegames.agents.gym.observations import Observations
-from icegames.agents.seats import OneSeat, Opponents, Seats, SeatStep
-from icegames.envs import make_setup
+from icegames.agents.gym.seeded import Seeded
+from icegames.agents.seats import Opponents, Seats, SeatStep
+from icegames.envs import IceGamesError, make_setup
+from icegames.envs.adapters.games import position_option
 from icegames.envs.adapters.screen import FRAMES_A_SECOND, Screen
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.errors import brief
-from icegames.envs.common.validation import one_of, require
+from icegames.envs.common.validation import one_of, positive, require
 from icegames.envs.core.dice import checked_seed
 
 _EVERY_GAME = slice(None)
-_MODES = {"NextStep": AutoresetMode.NEXT_STEP, "SameStep": AutoresetMode.SAME_STEP}
+_NO_LIMIT = 2**62
+_MODES = {mode.value: mode for mode in AutoresetMode}
 
 
-class OneSeatVectorEnv(OneSeat, VectorEnv):  # type: ignore[type-arg,unused-ignore]
+class OneSeatVectorEnv(Seeded, VectorEnv):  # type: ignore[type-arg,unused-ignore]
     """All games move in compiled calls. A masked action raises, and then no game moves.
 
     Args:
@@ -29,7 +32,8 @@ class OneSeatVectorEnv(OneSeat, VectorEnv):  # type: ignore[type-arg,unused-igno
         opponent: An agent, a list of them, or a dict of agents and weights.
         seat: The learner's, or "random".
         observation_keys: Two names, to get a dict of the observation and the mask.
-        autoreset_mode: "NextStep" or "SameStep".
+        autoreset_mode: "NextStep", "SameStep" or "Disabled".
+        max_episode_steps: Truncates an episode after that many of the learner's moves.
         **options: The game's options, `view`, `shaping` and `gamma`.
     """
 
@@ -44,11 +48,15 @@ class OneSeatVectorEnv(OneSeat, VectorEnv):  # type: ignore[type-arg,unused-igno
         render_mode: str | None = None,
         on_illegal: str = "raise",
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = None,
         **options: Any,
     ) -> None:
         one_of("on_illegal for a vector environment", on_illegal, ("raise",))
         mode = getattr(autoreset_mode, "value", autoreset_mode)
         self._mode = _MODES[one_of("autoreset_mode", mode, tuple(_MODES))]
+        self._limit = _NO_LIMIT
+        if max_episode_steps not in (None, -1):  # Gymnasium's two ways to say "none"
+            self._limit = positive("max_episode_steps", max_episode_steps, _NO_LIMIT)
         modes = ("ansi", "rgb_array")
         self.render_mode = render_mode and one_of("render_mode", render_mode, modes)
         self.metadata = {
@@ -67,27 +75,57 @@ class OneSeatVectorEnv(OneSeat, VectorEnv):  # type: ignore[type-arg,unused-igno
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self.observation_parts = dict(setup.observer.parts)
         self._ended = np.zeros(self.num_envs, bool)  # and not yet restarted
+        self._lengths = np.zeros(self.num_envs, np.int64)
 
     def reset(
-        self, *, seed: int | None = None, options: Mapping[str, Any] | None = None
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: Mapping[str, Any] | None = None,
     ) -> tuple[Any, dict[str, Any]]:
-        require(not options, f"The vector environment has no reset options; got {brief(options)}.")
-        seed = checked_seed(seed)
-        self._seats.reset(seed)
-        super().reset(seed=seed)
-        self._ended[:] = False
-        return self._look(np.zeros(self.num_envs, np.int64), np.zeros(self.num_envs))
+        """Restart every game, or some.
+
+        Args:
+            seed: One for all games, or a list with a seed or None for each.
+            options: `reset_mask`, bool `[games]`, picks the games. `position` is where they start.
+        """
+        options = {} if options is None else options
+        require(
+            isinstance(options, Mapping) and options.keys() <= {"reset_mask", "position"},
+            f"The reset options are 'reset_mask' and 'position'; got {brief(options)}.",
+        )
+        chosen = self._chosen(options.get("reset_mask"))
+        start = position_option(self.setup, {k: v for k, v in options.items() if k == "position"})
+        is_list = isinstance(seed, list | tuple) or np.ndim(seed) == 1  # type: ignore[arg-type]
+        if is_list or "reset_mask" in options:
+            rows, seeds = np.flatnonzero(chosen), self._seeds(seed, is_list)
+            self._seats.reset_each(rows, [seeds[row] for row in rows], [start] * len(rows))
+            super().reset(seed=seeds[rows[0]] if len(rows) else None)
+        else:
+            self._seats.reset(checked_seed(seed), start)
+            super().reset(seed=checked_seed(seed))
+        self._ended[chosen], self._lengths[chosen] = False, 0
+        observation, infos = self._look(np.zeros(self.num_envs, np.int64), np.zeros(self.num_envs))
+        return observation, infos | {key: chosen.copy() for key in infos if key.startswith("_")}
 
     def step(self, actions: Any) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
+        if self._mode is AutoresetMode.DISABLED and self._ended.any():
+            raise IceGamesError(
+                f"Game {self._ended.argmax()} has ended, and autoreset is disabled. "
+                "Call reset(options={'reset_mask': terminated | truncated})."
+            )
         step = self._play(self.positions().whole_numbers(actions))
+        self._lengths = np.where(self._ended, 0, self._lengths + 1)
+        step.truncated[self._lengths >= self._limit] = True  # even if terminated, as `TimeLimit`
         ended = step.terminated | step.truncated
         final: dict[str, Any] = {}
-        if self._mode is AutoresetMode.NEXT_STEP:
+        if self._mode is not AutoresetMode.SAME_STEP:
             self._seats.restart(np.flatnonzero(self._ended))
             self._ended = ended
         elif ended.any():
             final = self._final(step, ended)
             self._seats.restart(np.flatnonzero(ended))
+            self._lengths[ended] = 0
         observation, infos = self._look(
             np.where(ended & bool(final), 0, step.ranks), step.true_rewards
         )
@@ -100,6 +138,24 @@ class OneSeatVectorEnv(OneSeat, VectorEnv):  # type: ignore[type-arg,unused-igno
     def render(self) -> Any:
         screen, games = Screen(self.render_mode), self.positions()
         return tuple(screen.draw(games.table(i).scene, self.metadata) for i in range(len(games)))
+
+    def _chosen(self, mask: Any) -> Array:
+        chosen = np.ones(self.num_envs, bool) if mask is None else np.array(mask)
+        require(
+            chosen.dtype == bool and chosen.shape == (self.num_envs,),
+            f"reset_mask is {self.num_envs} Booleans, one for each game; got {brief(mask)}.",
+        )
+        return chosen
+
+    def _seeds(self, seed: Any, is_list: bool) -> list[int | None]:
+        if not is_list:
+            first = checked_seed(seed)
+            return [None if first is None else first + row for row in range(self.num_envs)]
+        require(
+            len(seed) == self.num_envs,
+            f"Give one seed, or one for each of the {self.num_envs} games; got {brief(seed)}.",
+        )
+        return [checked_seed(each) for each in seed]
 
     def _play(self, actions: Array) -> SeatStep:
         """Games that ended in the last step ignore their action, and report nothing."""

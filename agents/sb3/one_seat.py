@@ -1,15 +1,21 @@
 """An SB3 `VecEnv` in which the learner has one seat of each game."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
 from icegames.agents.players.protocol import setup_of
 from icegames.agents.seats import OneSeat, Opponents, Seats
-from icegames.envs import Setup
+from icegames.envs import Setup, Table
+from icegames.envs.adapters.games import position_option
+from icegames.envs.adapters.screen import FRAMES_A_SECOND, Screen
 from icegames.envs.common.arrays import Array
+from icegames.envs.common.errors import brief
+from icegames.envs.common.validation import require, whole_number
 from icegames.envs.core.dice import checked_seed
 
 
@@ -20,6 +26,7 @@ class OneSeatVecEnv(OneSeat, VecEnv):
 
     Args:
         env: Any env, batch or set-up, for its game and options. Opponents are shown its view.
+            If its `render_mode` is "rgb_array", so is this one's.
         games: How many are played at once (SB3's `n_envs`).
         opponent: An agent, a list of them, or a dict of agents and weights.
         seat: The learner's, or "random".
@@ -30,8 +37,6 @@ class OneSeatVecEnv(OneSeat, VecEnv):
         observation_parts: Each part's slice and shape.
         true_rewards: float64 `[games]`: the last step's rewards without shaping.
     """
-
-    render_mode = None
 
     def __init__(
         self,
@@ -54,12 +59,29 @@ class OneSeatVecEnv(OneSeat, VecEnv):
         self._returns, self._lengths = np.zeros(games), np.zeros(games, np.int64)
         self._seed = checked_seed(seed)
         self._snapshot: dict[str, Any] | None = None
+        self._starts: list[Table | None] = [None] * games
+        self.render_mode = "rgb_array" if getattr(env, "render_mode", "") == "rgb_array" else None
         super().__init__(games, observer.box(), observer.action_space())
+        self.metadata["render_fps"] = FRAMES_A_SECOND  # type: ignore[assignment]
 
     def seed(self, seed: int | None = None) -> list[int | None]:
-        """Seed the next `reset`."""
-        self._seed = checked_seed(seed)
-        return [seed] * self.num_envs
+        """Seed the next `reset`. Each game gets dice of its own from that one seed."""
+        drawn = np.random.randint(2**31) if seed is None else seed  # from where SB3 draws it
+        self._seed = checked_seed(drawn)
+        return [self._seed] * self.num_envs
+
+    def set_options(self, options: Sequence[Any] | Mapping[str, Any] | None = None) -> None:
+        """For the next `reset` alone: `{"position": ...}`, or a list with a dict for each game."""
+        each = options if isinstance(options, list | tuple) else None
+        require(
+            each is None or len(each) == self.num_envs,
+            f"Give one dict of options, or {self.num_envs} of them; got {brief(options)}.",
+        )
+        given: Sequence[Any] = each or [options]
+        starts = [position_option(self.setup, own) for own in given]
+        self._seats.check_starts(starts)
+        copies = [start and start.copy() for start in starts]
+        self._starts = copies if each else copies * self.num_envs
 
     def reset(self) -> Array:
         if self._snapshot is None:
@@ -68,7 +90,9 @@ class OneSeatVecEnv(OneSeat, VecEnv):
             self._seats.restore(self._snapshot["seats"])
         saved = self._snapshot or {}
         self._returns[:], self._lengths[:] = saved.get("returns", 0), saved.get("lengths", 0)
-        self._seed = self._snapshot = None
+        rows = [row for row, start in enumerate(self._starts) if start]
+        self._restart(rows, [None] * len(rows), [self._starts[row] for row in rows])
+        self._seed, self._snapshot, self._starts = None, None, [None] * self.num_envs
         return self._look()
 
     def step_async(self, actions: Array) -> None:
@@ -117,24 +141,77 @@ class OneSeatVecEnv(OneSeat, VecEnv):
     def close(self) -> None:
         """There is nothing to release."""
 
+    def get_images(self) -> Sequence[Array | None]:
+        return self.env_method("render")
+
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
+        """The games are not separate objects, so they share every attribute."""
+        return [getattr(self, attr_name) for _ in self._rows(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        self._require_all(indices, f"set {attr_name}")
         setattr(self, attr_name, value)
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
-        """The games are not separate objects, so a method is called once for all of them."""
-        result = getattr(self, method_name)(*args, **kwargs)
+        """`action_masks`, `position`, `render` and `reset` are each game's own.
+
+        Any other method is called once, for all games together.
+        """
         if method_name == "action_masks":
-            return list(result if indices is None else result[list(self._get_indices(indices))])
-        return [result for _ in self._get_indices(indices)]
+            masks = self.action_masks(*args, **kwargs)
+            return list(masks if indices is None else masks[self._rows(indices)])
+        rows = self._rows(indices)
+        each = {"position": self._position, "render": self._render, "reset": self._reset_one}
+        if method := each.get(method_name):
+            return [method(row, *args, **kwargs) for row in rows]
+        if method_name == "get_wrapper_attr":  # these two are what SB3's manual advises
+            return self.get_attr(*args, **kwargs, indices=rows)  # type: ignore[misc]
+        require(method_name != "step", "The games move together. Call step() with all actions.")
+        method_name = "set_attr" if method_name == "set_wrapper_attr" else method_name
+        shared = getattr(self, method_name)
+        self._require_all(rows, f"call {method_name}")
+        return [shared(*args, **kwargs)] * len(rows)
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
         # Episodes are reported as a Monitor would, so that `evaluate_policy` leaves shaping out.
-        return [wrapper_class.__name__ == "Monitor" for _ in self._get_indices(indices)]
+        return [wrapper_class is Monitor for _ in self._rows(indices)]
+
+    def _rows(self, indices: Any) -> list[int]:
+        games = range(self.num_envs)
+        if indices is None:
+            return list(games)
+        given = list(indices) if np.iterable(indices) else [indices]
+        require(
+            all(whole_number(index) in range(-len(games), len(games)) for index in given),
+            f"indices are from 0 to {games[-1]}; got {brief(indices)}.",
+        )
+        return [games[index] for index in given]
+
+    def _require_all(self, indices: VecEnvIndices, act: str) -> None:
+        require(
+            len(set(self._rows(indices))) == self.num_envs,
+            f"The games share one object, so this cannot {act} for only some of them. Leave out "
+            "indices, or give SB3's make_vec_env our Gymnasium id to get separate envs.",
+        )
+
+    def _position(self, row: int) -> Any:
+        return self.positions().table(row).position()
+
+    def _render(self, row: int) -> Any:
+        return Screen(self.render_mode).draw(self.positions().table(row).scene, self.metadata)
+
+    def _reset_one(self, row: int, seed: int | None = None, options: Any = None) -> Any:
+        self.positions()
+        self._restart([row], [checked_seed(seed)], [position_option(self.setup, options)])
+        return self._look()[row], {}
+
+    def _restart(
+        self, rows: list[int], seeds: Sequence[int | None], starts: Sequence[Table | None]
+    ) -> None:
+        self._seats.reset_each(np.array(rows, np.int64), seeds, starts)
+        self._returns[rows] = self._lengths[rows] = 0
 
     def _opponents(self, opponent: Opponents, setup: Setup) -> Opponents:
         return opponent
