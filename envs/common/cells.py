@@ -16,8 +16,12 @@ MAX_LINES = 2000
 TEXT_VERSION = 1
 _STAMP = re.compile(r'[\s"]*// *(icegames-board|icegames-cracks) +version +([0-9]{1,9})')
 
-# Invisible characters that come along when text is pasted from a page.
-_INVISIBLE = str.maketrans("", "", "\u200b\u2060\ufeff")
+# Pasted text brings invisible characters, and East Asian keyboards type full-width ones.
+_PLAIN = str.maketrans("\u3000", " ", "\u200b\u2060\ufeff")
+_PLAIN |= {0xFEE0 + code: code for code in range(ord("!"), ord("~") + 1)}
+_FENCE = re.compile(r"\s*```\w*\s*")  # Markdown's, round a pasted block
+# A sheet's cell with line breaks. Six lines in one cell may be a whole crack set.
+_BROKEN_CELL = re.compile(r'(?<![^,;\t\n])"(?:[^"\n]|"")*+(?:\n(?:[^"\n]|"")*+){1,4}"(?![^,;\t\n])')
 
 
 class Cell(NamedTuple):
@@ -62,7 +66,7 @@ def lines_of(text: str, source: str) -> list[Cell]:
         raise IceGamesError(f"{source}: expected text, not {brief(text)}.")
     if len(text) > TEXT_LIMIT:
         raise IceGamesError(f"{source}: longer than the limit, {TEXT_LIMIT:,} characters.")
-    texts = clean_newlines(text).translate(_INVISIBLE).split("\n")
+    texts = clean_newlines(text).translate(_PLAIN).split("\n")
     if len(texts) > MAX_LINES + (not texts[-1]):
         raise IceGamesError(f"{source}: longer than the limit, {MAX_LINES:,} lines.")
     lines = [Cell(line, number, 1) for number, line in enumerate(texts, 1)]
@@ -74,7 +78,17 @@ def lines_of(text: str, source: str) -> list[Cell]:
         if len(line.text) > LINE_LIMIT:
             cause = f"the line is longer than the limit, {LINE_LIMIT:,} characters."
             raise line.part(LINE_LIMIT).error(source, cause)
-    return lines
+    return [line.part(0, 0) if _FENCE.fullmatch(line.text) else line for line in lines]
+
+
+def with_whole_cells(lines: list[Cell]) -> list[Cell]:
+    """Lines with a space for each line break inside a quoted cell."""
+    text = "\n".join(line.text for line in lines)
+    rows, first = [], 0
+    for row in _BROKEN_CELL.sub(lambda cell: cell[0].replace("\n", "\r"), text).split("\n"):
+        rows.append(lines[first]._replace(text=row.replace("\r", " ")))
+        first += 1 + row.count("\r")
+    return rows
 
 
 def listed_lines(items: object, source: str, item: str) -> list[Cell]:

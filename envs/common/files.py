@@ -7,6 +7,7 @@ import os
 import re
 import secrets
 import stat
+import unicodedata
 from collections.abc import Callable, Iterable
 from importlib import resources
 from pathlib import Path
@@ -68,7 +69,7 @@ def parse_json(text: str, what: str) -> Any:
     except json.JSONDecodeError as error:
         cause = error.msg.removesuffix(" at").removesuffix(" starting")
         cause = cause if text.strip() else "it is empty"
-        raise error_at(what, error.lineno, error.colno, f"bad JSON: {cause}.") from error
+        raise _syntax_error(what, error, f"bad JSON: {cause}.") from error
 
 
 def read_toml(path: StrPath, what: str) -> dict[str, Any]:
@@ -79,7 +80,7 @@ def read_toml(path: StrPath, what: str) -> dict[str, Any]:
         return dict(_checked(lambda: tomli.loads(text), source))
     except tomli.TOMLDecodeError as error:
         cause = error.msg.replace("Cannot overwrite a value", "this key is set twice")
-        raise error_at(source, error.lineno, error.colno, f"bad TOML: {cause[:120]}.") from error
+        raise _syntax_error(source, error, f"bad TOML: {cause[:120]}.") from error
 
 
 def write_atomically(path: StrPath, data: bytes | str) -> None:
@@ -165,6 +166,19 @@ def _shipped(folder: str) -> dict[str, Path]:
 def _reason(error: Exception) -> str:
     reason = getattr(error, "strerror", None) or str(error)
     return reason[:1].lower() + reason[1:]
+
+
+def _syntax_error(
+    source: str, error: json.JSONDecodeError | tomli.TOMLDecodeError, cause: str
+) -> IceGamesError:
+    """Pasted text has spaces and quotes that look like the plain ones, so those are named."""
+    found = error.doc[error.pos : error.pos + 1]
+    if error.doc.startswith("```", error.pos):
+        cause += " Delete Markdown's ``` lines."
+    elif not found.isascii() and not found.isalpha():
+        name = unicodedata.name(found, ascii(found)).lower()
+        cause += f" The character here is {name!r}. Type a plain one."
+    return error_at(source, error.lineno, error.colno, cause)
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

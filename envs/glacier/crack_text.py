@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from icegames.envs.common.cells import Cell
+from icegames.envs.common.cells import Cell, with_whole_cells
 from icegames.envs.common.errors import IceGamesError, brief
 
 SHAPES = 6
@@ -21,6 +21,7 @@ class _Entry(NamedTuple):
 
 def read_shapes(lines: list[Cell], source: str) -> list[list[Cell]]:
     """The characters of each shape, in the order of the rolls."""
+    lines = with_whole_cells(lines)
     rows = _under_headings(lines) or [tokens for line in lines if (tokens := _tokens(line))]
     if 1 < len(rows) <= SHAPES and _is_title(rows[0]):
         raise rows[0][0].error(
@@ -41,10 +42,18 @@ def read_shapes(lines: list[Cell], source: str) -> list[list[Cell]]:
         prose = [row for row in rows if _is_title(row)] if len(rows) > SHAPES else []
         raise (prose or rows[: SHAPES + 1][-1:])[0][0].error(
             source,
-            f"a set has six shapes, one a line, and this has {len(rows)}. "
-            "Start a title or a comment with #.",
+            f"a set has six shapes, one a line, and this has {len(rows)}. {_count_hint(rows)}",
         )
     return _by_roll([_entry(row, source) for row in rows], source)
+
+
+def _count_hint(rows: list[list[Cell]]) -> str:
+    if len(rows) > SHAPES:
+        return "Start a title or a comment with #."
+    rolls = [int(roll[1]) for row in rows if (roll := _ROLL.fullmatch(row[0].text))]
+    if len(rolls) < len(rows):
+        return "A line that starts with # is a comment."
+    return f"Roll {min(set(range(1, SHAPES + 1)).difference(rolls))} has none."
 
 
 def _under_headings(lines: list[Cell]) -> list[list[Cell]]:
@@ -121,9 +130,26 @@ def _entry(tokens: list[Cell], source: str) -> _Entry:
             f"{brief(before[-1].text)} could be a name or part of the shape. Put : after a name "
             "and | between strokes, and no gap inside a stroke.",
         )
+    _check_no_remark(before, tokens[start:], source)
     if before and before[-1].text.isdigit() and (roll is None or len(before) == 1):
         raise before[-1].error(source, "put the roll first on its line, and write out every step.")
     return _Entry(roll, [mark for token in tokens[start:] for mark in token.find_all(".")])
+
+
+def _check_no_remark(name: list[Cell], shape: list[Cell], source: str) -> None:
+    """In "NNEE is new", the last word could pass for the shape and the shape for a name."""
+    last = "".join(token.text for token in shape)
+    if last.isupper() and set(last) <= _STEPS:
+        return
+    for token in reversed(name):
+        if token.text in ":=":
+            return
+        if len(token.text) > 2 and token.text.isupper() and set(token.text) <= _STEPS:
+            raise token.error(
+                source,
+                f"{brief(token.text)} could be the shape or a name. Start a remark after a shape "
+                "with #, or put : after a name.",
+            )
 
 
 def _same_shape(tokens: list[Cell], start: int) -> bool:

@@ -93,7 +93,8 @@ class Options(GameOptions):
             return None
         if isinstance(boards, str):  # as typed in a flag
             is_one = os.path.exists(boards)  # noqa: PTH110 (Path raises on long text)
-            boards = [boards] if is_one else [name.strip() for name in boards.split(",")]
+            names = [name.strip() for name in boards.split(",")]
+            boards = [boards] if is_one else [name for name in names if name]
         require(isinstance(boards, list), f"boards is a list of boards; got {brief(boards)}.")
         count, read = len(boards), []
         require(1 <= count <= MAX_BOARDS, f"boards lists 1 to {MAX_BOARDS} boards, not {count}.")

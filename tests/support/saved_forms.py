@@ -20,6 +20,10 @@ def with_margins(table):
     return [blank, *(["", *row, ""] for row in table), blank]
 
 
+def full_width(text):
+    return "".join({" ": "\u3000", "\n": "\n"}.get(c) or chr(ord(c) + 0xFEE0) for c in text)
+
+
 def titled(table, title="My second try"):
     width = len(table[0])
     return [[title] + [""] * (width - 1), [""] * width, *table]
@@ -42,6 +46,9 @@ LAYOUTS = {
     "hash comment": lambda table, gap: "# my first try\n" + joined(table, gap),
     "slash comment": lambda table, gap: "// N..S\n" + joined(table, gap),
     "note below": lambda table, gap: joined(table, gap) + "\nDrawn by Kim, in March.\n",
+    "markdown fence": lambda table, gap: f"```text\n{joined(table, gap)}```\n",
+    "markdown fence round a sheet": lambda table, gap: f"```csv\n{joined(table, ',')}```",
+    "full-width characters": lambda table, gap: full_width(joined(table, gap)),
     "spaces": lambda table, gap: joined(table, " "),
     "no-break spaces": lambda table, gap: joined(table, "\xa0"),
     "tabs": lambda table, gap: joined(table, "\t"),

@@ -213,3 +213,19 @@ def test_foreign_and_later_formats_are_refused(data, message):
         check_format({"format": "run", "version": version}, "run", 2, "run.json")
     with pytest.raises(IceGamesError, match=f"^run.json {message}"):
         check_format(data, "run", 2, "run.json")
+
+
+@pytest.mark.parametrize(("read", "form"), [(read_json, '{{"a": {}}}'), (read_toml, "a = {}")])
+@pytest.mark.parametrize(
+    ("value", "cause"),
+    [
+        ("\xa01", "no-break space"),
+        ("\u201cpond\u201d", "left double quotation mark"),
+        ("\u22121", "minus sign"),
+        ("1\n```", "Markdown"),
+    ],
+)
+def test_a_pasted_character_that_breaks_the_syntax_is_named(read, form, value, cause, tmp_path):
+    (file := tmp_path / "pasted").write_text(form.format(value), encoding="utf-8")
+    with pytest.raises(IceGamesError, match=cause):
+        read(file, "config")

@@ -71,7 +71,8 @@ def test_mutated_files_raise_only_our_own_error(kind, tmp_path):
         if rng.random() < 0.8:
             data = damaged(sample, SCRAPS, rng).encode()
         else:
-            data = damaged(rng.choice(list(ENCODINGS.values()))(sample), single_bytes, rng)
+            latin = sample.encode("cp1252", "replace").decode("cp1252")
+            data = damaged(rng.choice(list(ENCODINGS.values()))(latin), single_bytes, rng)
         outcomes.add(outcome(read, tmp_path / "file", data))
     assert outcomes == {"read", "refused"}
 

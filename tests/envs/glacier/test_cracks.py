@@ -86,6 +86,18 @@ def test_headed_columns_may_come_in_any_order_beside_others():
     assert parse_cracks(joined([("Strokes", "Remarks", "Roll", "Name"), *table], ",")) == STANDARD
 
 
+@pytest.mark.parametrize("headings", [[], [("roll", "name", "strokes")]])
+def test_a_quoted_cell_may_have_line_breaks(headings):
+    table = [
+        *headings,
+        *((r, f'"{n},\nthe ""old"" one"', s) for r, n, s in TABLES["rolls and names"]),
+    ]
+    assert parse_cracks(joined(table, ",")) == STANDARD
+    assert parse_cracks(f'"{STANDARD.text().strip()}"') == STANDARD
+    with pytest.raises(IceGamesError, match=f"line {13 + len(headings)}, .*this has 7"):
+        parse_cracks(joined([*table, ("7", "more", "NN")], ","))
+
+
 def test_a_stroke_in_a_column_of_its_own_is_never_lost():
     table = [("roll", "strokes", ""), *((r, s, "") for r, s in TABLES["rolls"][:5])]
     with pytest.raises(IceGamesError, match="line 7, column 3: 'NN' could be a name"):
@@ -110,6 +122,9 @@ def test_rolls_may_come_in_any_order():
         (with_line(2, "NX EEEE"), "line 2, column 1: 'NX' could be a name or part"),
         (with_line(2, "N4 EEEE"), "line 2, column 1: 'N4' could be a name or part"),
         (with_line(2, "NNNN - EEEE"), "line 2, column 1: 'NNNN' could be a name or part"),
+        (with_line(2, "NNEE brand new"), "line 2, column 1: 'NNEE' could be the shape or a name"),
+        (with_line(2, "bend: NNEE for Kim"), "line 2, column 7: .*Start a remark"),
+        ("1 N\n2 N\n#N/A N\n4 N\n5 N\n6 N", "this has 5. Roll 3 has none"),
         (with_line(2, "NNNN#EEEE"), "line 2, column 5: '#' is not a step"),
         (with_line(2, "N N X E E"), "line 2, column 5: 'X' is not a step"),
         (with_line(2, "|".join("N" * (MAX_STROKES + 1))), "line 2, column 16: .*8 strokes"),

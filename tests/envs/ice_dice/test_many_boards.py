@@ -178,7 +178,7 @@ def test_each_option_replaces_the_other_and_unset_ones_are_not_stored():
 
 def test_files_are_read_once_and_never_from_a_record(tmp_path):
     (file := tmp_path / "tiny.txt").write_text("\n".join(TINY))
-    for boards in (["pond", file], f"pond,{file}"):
+    for boards in (["pond", file], f"pond,{file}", f"pond, {file},"):
         assert make_setup("ice_dice", boards=boards).options.boards == ["pond", TINY]
     env = ice_dice_v0.env(boards=["pond", file])
     record = evaluate(env, ["random", "random"], games=2, records=True).records[0]
