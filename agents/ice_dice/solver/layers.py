@@ -4,6 +4,7 @@ A *value array* `[own square, rival's square]` holds the win probability of a pl
 moved, before the rival rolls. Nobody loses a stop, so a layer needs only the layers after it.
 """
 
+import warnings
 from typing import NamedTuple
 
 import numpy as np
@@ -57,5 +58,12 @@ def _iterate(
         gap, change = max(one[0], two[0]), max(one[1], two[1])
         if gap <= tolerance or change <= _CONVERGED:
             break
+    else:
+        if tolerance < 0 and change * MAX_ROUNDS > ERROR:
+            warnings.warn(
+                f"Games on this board can last so long that the values still moved after "
+                f"{MAX_ROUNDS:,} turns each. They are those of a game with that time limit.",
+                stacklevel=1,
+            )
     arrays = values[:, 0].mean(axis=-1).clip(0, 1)
     return (arrays[0], arrays[1]), gap <= tolerance

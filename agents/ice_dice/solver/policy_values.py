@@ -95,7 +95,7 @@ class PolicyValues:
             turns = [(links, policy), self._perfect(*routes[::-1])]
             waiting = arrivals.pop(progress)
             times, after = np.zeros((count, count)), np.zeros((2, 3, count, count))
-            for _ in range(MAX_ROUNDS):
+            for _ in range(MAX_ROUNDS):  # the horizon of games that never end
                 times += waiting[0]
                 for who, turn in enumerate(turns):
                     spread(*turn, waiting[who].ravel(), after[who].ravel())

@@ -109,9 +109,11 @@ def test_replay_shows_a_game_and_saves_a_gif(tmp_path):
     assert json.loads(done.stdout)["positions"][-1] == final.position()
     with Image.open(tmp_path / "a.gif") as gif:
         assert gif.n_frames == 4
-        gif.seek(3)
-        errors = np.abs(np.asarray(gif.convert("RGB"), int) - to_pixels(final.scene())).max(axis=2)
-    assert errors.mean() < 1
-    assert (errors == 0).mean() > 0.9  # only the edges of shapes are blends
+        for number, (table, _) in enumerate(parse_record(line()).frames()):
+            gif.seek(number)  # a frame holds only what changed
+            frame = np.asarray(gif.convert("RGB"), int)
+            errors = np.abs(frame - to_pixels(table.scene())).max(axis=2)
+            assert errors.mean() < 1
+            assert (errors == 0).mean() > 0.9  # only the edges of shapes are blends
     assert "exists already" in icegames(*words, "--gif", "games", cwd=tmp_path, code=2).stderr
     assert "games 1 to 2" in icegames("replay", "games", "--game", 3, cwd=tmp_path, code=2).stderr
