@@ -21,10 +21,10 @@ from icegames.envs.common.errors import IceGamesError, brief
 from icegames.envs.core.game import NOT_OVER
 from icegames.envs.jit.memory import take_records
 
-# What is valued for each seat: its chance p of first place, its reward, and p(1 - p). The last is
-# lucky for the stronger agent, whose skill counts most while the game is open.
+# What is valued for each seat: its probability p of first place, its reward, and p(1 - p). The
+# last is lucky for the stronger agent, whose skill counts most while the game is open.
 FIRST, REWARD, OPENNESS = range(3)
-MAX_OUTCOMES = 400  # a chance step with more, such as drawing a board, keeps its luck
+MAX_CHANCES = 400  # a chance step with more, such as drawing a board, keeps its luck
 _MAX_CHOICES = 100  # so does an agent's random choice among more actions
 _STEPS_AT_ONCE = 512
 _TRUST = 2  # imagined deals in which luck is worth just what the value function says
@@ -50,31 +50,31 @@ class Judge:
             raw = np.stack([step.before.states.view(np.uint8) for _, step in chunk])
             before = Positions(self._setup, raw.view(self._setup.game.State.dtype)[:, 0])
             taken = np.array([s.action if s.roll is None else s.roll for _, s in chunk])
-            outcomes = before.states["chances"]
+            chances = before.states["chances"]
             for kind, luck_of in (
-                ((outcomes > 1) & (outcomes <= MAX_OUTCOMES), self._luck_of_rolls),
-                (outcomes == 0, self._luck_of_choices),
+                ((chances > 1) & (chances <= MAX_CHANCES), self._luck_of_rolls),
+                (chances == 0, self._luck_of_choices),
             ):
                 found = luck_of(before.subset(kind), taken[kind], lineups[games[kind]])
                 np.add.at(luck, games[kind], found)
         return luck
 
     def _luck_of_rolls(self, before: Positions, fell: Array, lineups: Array) -> Array:
-        counts = before.states["chances"][before.rows]
-        rows, outcomes = np.nonzero(np.arange(counts.max(initial=0)) < counts[:, None])
+        chances = before.states["chances"][before.rows]
+        rows, outcomes = np.nonzero(np.arange(chances.max(initial=0)) < chances[:, None])
         after = _after(before.subset(rows), outcomes, self._setup.loops.roll)
         values = self._values_as_played(after, lineups[rows])
-        return _totals(len(before), rows, (outcomes == fell[rows]) - 1 / counts[rows], values)
+        return _totals(len(before), rows, (outcomes == fell[rows]) - 1 / chances[rows], values)
 
     def _luck_of_choices(self, before: Positions, chosen: Array, lineups: Array) -> Array:
-        rows, actions, chances = self._policies(before, lineups, fewest=2)
+        rows, actions, probabilities = self._policies(before, lineups, fewest=2)
         values = self._values(_after(before.subset(rows), actions, self._setup.loops.play))
-        return _totals(len(before), rows, (actions == chosen[rows]) - chances, values)
+        return _totals(len(before), rows, (actions == chosen[rows]) - probabilities, values)
 
     def _values_as_played(self, positions: Positions, lineups: Array) -> Array:
-        rows, actions, chances = self._policies(positions, lineups, fewest=1)
+        rows, actions, probabilities = self._policies(positions, lineups, fewest=1)
         moved = self._values(_after(positions.subset(rows), actions, self._setup.loops.play))
-        values = _totals(len(positions), rows, chances, moved)
+        values = _totals(len(positions), rows, probabilities, moved)
         unknown = np.bincount(rows, minlength=len(positions)) == 0
         values[unknown] = self._values(positions.subset(unknown))
         return values
@@ -82,7 +82,7 @@ class Judge:
     def _policies(
         self, positions: Positions, lineups: Array, fewest: int
     ) -> tuple[Array, Array, Array]:
-        """The rows in which a known policy picks among a few actions; those, and their chances."""
+        """Each row, action and probability where a known policy picks among a few actions."""
         acting = (positions.states["chances"][positions.rows] == 0) & (positions.ending == NOT_OVER)
         due = np.where(acting, lineups[np.arange(len(lineups)), positions.player * acting], -1)
         found = [(np.zeros(0, int), np.zeros(0, int), np.zeros(0))]
@@ -93,8 +93,8 @@ class Judge:
                 policy[(choices < fewest) | (choices > _MAX_CHOICES)] = 0
                 rows, actions = policy.nonzero()
                 found.append((own[rows], actions, policy[rows, actions]))
-        rows, actions, chances = map(np.concatenate, zip(*found, strict=True))
-        return rows, actions, chances
+        rows, actions, probabilities = map(np.concatenate, zip(*found, strict=True))
+        return rows, actions, probabilities
 
     def _values(self, positions: Positions) -> Array:
         """`[positions, players, 3]`. A finished game has its own result."""
@@ -109,8 +109,8 @@ class Judge:
                 and np.isfinite(given).all()
             ):
                 raise IceGamesError(
-                    "A value function gives each seat's chance of first place and its expected "
-                    f"reward: two finite arrays of shape {shape}. Got {brief(given)}."
+                    "A value function gives each seat's probability of first place and its "
+                    f"expected reward: two finite arrays of shape {shape}. Got {brief(given)}."
                 )
             values[~over, :, FIRST], values[~over, :, REWARD] = given
         values[..., OPENNESS] = values[..., FIRST] * (1 - values[..., FIRST])
