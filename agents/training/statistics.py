@@ -35,17 +35,17 @@ def interquartile_mean(scores: Array) -> Estimate:
 def probability_of_improvement(ours: Array, theirs: Array) -> Estimate:
     """How often a run with one of `ours` scores above one of `theirs`; a tie counts a half.
 
-    A bootstrap would give no width where all of one group beat all of the other. So this is a score
-    interval: all the probabilities whose own variance puts them near enough to the estimate.
+    A bootstrap would give no width where all of one group beat all of the other. The estimate
+    varies most if one group is steady and the other all or nothing, and is then a binomial share
+    of that group's runs. So this is Agresti and Coull's interval for the size of the smaller group.
     """
     mean = float((np.sign(ours[:, None] - theirs).mean() + 1) / 2)
-    if min(len(ours), len(theirs)) < MIN_SEEDS:
+    count, z = min(len(ours), len(theirs)), NormalDist().inv_cdf(0.975)
+    if count < MIN_SEEDS:
         return Estimate(mean, None, None)
-    p, size = np.linspace(0, 1, 10_001), (len(ours) + len(theirs)) / 2
-    overlap = (size - 1) * ((1 - p) / (2 - p) + p / (1 + p))  # pairs that share a run
-    variance = p * (1 - p) * (1 + overlap) / (len(ours) * len(theirs))
-    plausible = p[(p - mean) ** 2 <= NormalDist().inv_cdf(0.975) ** 2 * variance]
-    return Estimate(mean, float(plausible.min()), float(plausible.max()))
+    centre = (count * mean + z**2 / 2) / (count + z**2)
+    reach = z * (centre * (1 - centre) / (count + z**2)) ** 0.5
+    return Estimate(mean, max(centre - reach, 0.0), min(centre + reach, 1.0))
 
 
 def _middle_mean(scores: Array) -> Array:

@@ -54,6 +54,15 @@ def test_the_interval_of_the_probability_covers_the_truth(lead, seeds):
     assert np.mean([estimate.high - estimate.low for estimate in estimates]) < 0.65
 
 
+@pytest.mark.parametrize(("seeds", "others"), [(ENOUGH_SEEDS, 10), (ENOUGH_SEEDS, 30), (20, 20)])
+def test_it_does_so_for_a_group_that_is_all_or_nothing_against_a_steady_one(seeds, others):
+    wins = np.arange(seeds + 1)
+    found = [probability_of_improvement(wins[:-1] < k, np.full(others, 0.5)) for k in wins]
+    for truth in np.linspace(0.01, 0.99, 99):
+        covers = [estimate.low <= truth <= estimate.high for estimate in found]
+        assert stats.binom.pmf(wins, seeds, truth) @ covers >= 0.92
+
+
 def test_too_few_or_equal_scores_get_no_interval():
     assert interquartile_mean(np.arange(4.0)).low is None
     assert interquartile_mean(np.zeros(9)).low is None
