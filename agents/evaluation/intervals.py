@@ -49,13 +49,13 @@ def mean_of(
     """
     from scipy.special import stdtrit
 
-    sizes = np.bincount(deals)
-    totals, sizes = np.bincount(deals, values)[sizes > 0], sizes[sizes > 0]
+    _, firsts, deals = np.unique(deals, return_index=True, return_inverse=True)
+    totals, sizes = np.bincount(deals, values), np.bincount(deals)
     mean, count = float(totals.sum() / sizes.sum()), len(sizes)
     centre = min(max(mean, least), most)
     expected = np.full(count, mean)
     if tables is not None:
-        table = np.unique(tables[np.unique(deals, return_index=True)[1]], return_inverse=True)[1]
+        table = np.unique(tables[firsts], return_inverse=True)[1]
         if np.bincount(table).min() >= _DEALS_A_TABLE:
             expected = (np.bincount(table, totals) / np.bincount(table, sizes))[table]
     samples = centre + (totals - expected * sizes) / sizes.mean()

@@ -30,16 +30,19 @@ class Meetings:
         self._deal_count, self._deals = len(lineups) // self.players, games // self.players
         self._pairs = lineups[games, own] * count + lineups[games, other]
         self._points = (1 + np.sign(ranks[games, other] - ranks[games, own])) / 2
+        # Searching all meetings for each pair's would take the square of the time.
+        order = self._pairs.argsort(kind="stable")
+        self._of_pair = np.split(order, np.bincount(self._pairs, minlength=count**2).cumsum()[:-1])
         if luck is not None:
             ours, theirs = (luck[games, seat][:, [FIRST, OPENNESS]] for seat in (own, other))
             lead = (ours + theirs * [-1, 1]) / 2
-            for met in (self._pairs == pair for pair in np.unique(self._pairs)):
+            for met in filter(len, self._of_pair):
                 self._points[met] = without_luck(self._points[met], lead[met], self._deals[met])
 
     def score(self, agent: int, rival: int) -> Estimate | None:
         """The share of their points that went to `agent`. None if they never met."""
-        met = self._pairs == agent * self.count + rival
-        return mean_of(self._points[met], self._deals[met]) if met.any() else None
+        met = self._of_pair[agent * self.count + rival]
+        return mean_of(self._points[met], self._deals[met]) if len(met) else None
 
     def ratings(self, seed: int) -> list[Estimate]:
         """Bradley-Terry strengths on the Elo scale, around 0.
