@@ -7,6 +7,7 @@ import typer
 
 from icegames.envs import IceGamesError
 from icegames.scripts.flags import fold_switches
+from icegames.scripts.results import own_standard_output
 
 # Each is a module here whose `command` is a function or, for subcommands, a Typer app.
 COMMANDS = (
@@ -50,7 +51,8 @@ def main(*first_words: str) -> None:
     words = fold_switches([*first_words, *sys.argv[1:]])
     app = build_app((words[0],) if words and words[0] in COMMANDS else COMMANDS)
     try:
-        app(words, prog_name="icegames")
+        with own_standard_output():
+            app(words, prog_name="icegames")
     except (IceGamesError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(BAD_INPUT)

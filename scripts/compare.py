@@ -19,7 +19,7 @@ from icegames.agents.training.statistics import (
     probability_of_improvement,
 )
 from icegames.envs.common.files import write_atomically
-from icegames.envs.common.validation import one_of
+from icegames.envs.common.validation import one_of, require
 from icegames.envs.render.scene import printable
 from icegames.scripts.cli import main
 from icegames.scripts.flags import Json
@@ -54,6 +54,7 @@ def command(
     if out == _PICTURE:  # so that the command can be repeated, and still overwrites nothing
         numbered = (out.with_stem(f"{_PICTURE.stem}-{n}") for n in itertools.count(2))
         out = next(path for path in itertools.chain([out], numbered) if not path.exists())
+    require(csv_file != out, "--out and --csv name the same file.")
     found = find_runs(runs)
     groups, axis = grouped(found), "seconds" if wall_time else "steps"
     figures = [_figures(group, groups, measure) for group in groups]
@@ -109,7 +110,7 @@ def _notes(runs: list[Run], groups: list[Group], figures: list[dict[str, Any]]) 
         )
     if any(MIN_SEEDS <= len(group["runs"]) < ENOUGH_SEEDS for group in figures):
         notes.append(
-            "Too few seeds for an honest interval if some runs never learn: an IQM's may then "
+            "Too few seeds for an honest interval if some runs never learn: it may then "
             f"miss one time in five. With {ENOUGH_SEEDS} seeds it holds in that case too."
         )
     notes += [

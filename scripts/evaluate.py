@@ -22,7 +22,6 @@ from icegames.scripts.flags import (
     with_game_options,
 )
 from icegames.scripts.results import (
-    claim_file,
     print_evaluation,
     print_json,
     report_failures,
@@ -38,8 +37,11 @@ def command(
     games: Annotated[int, typer.Option(min=1, help="How many games to play in all.")] = 1000,
     seed: Seed = 0,
     records: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write every game to this new file.")
+        Path | None, typer.Option(metavar="FILE", help="Write each game to this new file.")
     ] = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on from the games in the --records file.")
+    ] = False,
     adjust_luck: AdjustLuck = False,
     rotate: Annotated[
         bool, typer.Option(help="With --no-rotate, agents keep the seats of their order.")
@@ -53,7 +55,7 @@ def command(
     Example: icegames evaluate glacier_collapse greedy walker --players 4 --games 2000
     """
     setup = setup_for(game, options, agents)
-    with claim_file(records), results_only():
+    with results_only():
         result = evaluate(
             setup,
             agents,
@@ -61,21 +63,23 @@ def command(
             seed=seed,
             workers=workers,
             ray=ray,
-            records=records is not None,
+            records=records or False,
+            resume=resume,
             on_failure="forfeit",
             progress=True,
             adjust_luck=adjust_luck,
             rotate=rotate,
         )
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        print_evaluation(result)
-    if records is not None:
-        write_atomically(records, records_text(result.records))
+    try:
+        if result.failures:
+            file = Path(tempfile.mkdtemp(prefix="icegames-"), "failures.jsonl")
+            write_atomically(file, records_text(failure.record for failure in result.failures))
+    finally:  # a full disk must not cost the results too
+        if as_json:
+            print_json(result.to_dict())
+        else:
+            print_evaluation(result)
     if result.failures:
-        file = Path(tempfile.mkdtemp(prefix="icegames-"), "failures.jsonl")
-        write_atomically(file, records_text(failure.record for failure in result.failures))
         report_failures(result, file)
 
 

@@ -32,6 +32,9 @@ Workers = Annotated[
 Ray = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Play on the Ray cluster at this address.")
 ]
+Resume = Annotated[
+    bool, typer.Option("--resume", help="Go on from the games in --out, or the newest in runs/.")
+]
 AdjustLuck = Annotated[
     bool, typer.Option("--adjust-luck", help="Also report figures with the dice's luck taken out.")
 ]

@@ -1,7 +1,9 @@
 """How commands show and save their results."""
 
 import contextlib
+import itertools
 import json
+import os
 import re
 import shlex
 import sys
@@ -20,11 +22,15 @@ from icegames.envs.render.scene import printable
 
 AGENT_FAILED = 1  # the exit code
 ADJUSTED = "\nWith the luck taken out:"
+_RUNS = Path("runs")
 
 
 @contextlib.contextmanager
 def claim_file(file: Path | None) -> Iterator[None]:
-    """Make a new, empty file before the work that will fill it, and remove it if that fails."""
+    """Check that a new file can be made, before the work that will make it.
+
+    Nothing stands in its place meanwhile, so a command that is killed can be run again.
+    """
     if file is None:
         yield
         return
@@ -34,14 +40,67 @@ def claim_file(file: Path | None) -> Iterator[None]:
         file.touch(exist_ok=False)
     except FileExistsError:
         raise IceGamesError(f"{str(file)!r} exists already. Remove it or name another.") from None
+    file.unlink()
     try:
         yield
-    except BaseException:
-        file.unlink(missing_ok=True)
-        with contextlib.suppress(OSError):
+    finally:
+        with contextlib.suppress(OSError):  # unless they hold something
             for folder in made:
                 folder.rmdir()
-        raise
+
+
+@contextlib.contextmanager
+def results_folder(out: Path | None, kind: str, resume: bool) -> Iterator[Path]:
+    """`out`, or else `runs/KIND-N` with the next number or, to resume, the highest so far."""
+    found = (re.fullmatch(rf"{kind}-([1-9][0-9]*)", path.name) for path in _RUNS.glob("*"))
+    highest = max((int(match[1]) for match in found if match), default=0)
+    if out or (resume and highest):
+        yield out or _RUNS / f"{kind}-{highest}"
+        return
+    had_runs = _RUNS.exists()
+    _RUNS.mkdir(exist_ok=True)
+    for number in itertools.count(highest + 1):  # commands that start together get one each
+        with contextlib.suppress(FileExistsError):
+            (folder := _RUNS / f"{kind}-{number}").mkdir()
+            break
+    try:
+        yield folder
+    finally:
+        with contextlib.suppress(OSError):  # unless they hold something
+            folder.rmdir()
+            if not had_runs:
+                _RUNS.rmdir()
+
+
+@contextlib.contextmanager
+def own_standard_output() -> Iterator[None]:
+    """Let only `sys.stdout` reach standard output, and only within this block.
+
+    What C libraries and child processes write to file descriptor 1 goes to standard error, and
+    still does when they flush their buffers at exit.
+    """
+    if sys.stdout is not sys.__stdout__:  # a program that calls us has taken it
+        yield
+        return
+    # A closed descriptor's number would go to the next file that we open.
+    while (nowhere := os.open(os.devnull, os.O_RDWR)) <= 2:
+        os.set_inheritable(nowhere, True)
+    sys.stderr = sys.stderr or os.fdopen(nowhere, "w", errors="backslashreplace")
+    encoding = getattr(sys.stdout, "encoding", None)
+    # A name that the code page lacks is shown with escapes.
+    results = os.fdopen(os.dup(1), "w", encoding=encoding, errors="backslashreplace")
+    os.dup2(2, 1)
+    sys.stdout = results
+    try:
+        yield
+    finally:
+        sys.stdout = sys.stderr
+        try:
+            results.close()
+        except BrokenPipeError:  # the reader, such as `head`, has seen enough
+            pass
+        except OSError as error:
+            raise IceGamesError(f"Cannot print the results: {error.strerror}.") from None
 
 
 def print_json(fields: Mapping[str, object], kind: str | None = None) -> None:

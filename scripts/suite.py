@@ -1,20 +1,22 @@
 """`icegames suite`"""
 
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from icegames.agents.measuring.suite import SuiteResult, suite
+from icegames.agents.measuring.suite import RESULTS, SuiteResult, suite
 from icegames.agents.measuring.tasks import all_tasks
 from icegames.envs.render.scene import printable
 from icegames.scripts.cli import main
-from icegames.scripts.flags import Json, Ray, Workers
+from icegames.scripts.flags import Json, Ray, Resume, Workers
 from icegames.scripts.results import (
     AGENT_FAILED,
     adjusted_cells,
     print_json,
     print_table,
+    results_folder,
     results_only,
     with_bounds,
 )
@@ -32,6 +34,11 @@ def command(
         str | None,
         typer.Option(metavar="NAME,...", help=f"By default all: {', '.join(all_tasks())}."),
     ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="A new or empty folder. By default runs/suite-N."),
+    ] = None,
+    resume: Resume = False,
     workers: Workers = None,
     ray: Ray = None,
     as_json: Json = False,
@@ -41,12 +48,15 @@ def command(
     Example: icegames suite greedy --tasks pond,sprint
     """
     names = None if tasks is None else tasks.replace(",", " ").split()
-    with results_only():
-        result = suite(agent, tasks=names, workers=workers, ray=ray, progress=True)
+    with results_folder(out, "suite", resume) as folder, results_only():
+        result = suite(
+            agent, tasks=names, workers=workers, ray=ray, progress=True, out=folder, resume=resume
+        )
     if as_json:
         print_json(result.to_dict())
     else:
         _print_scores(result)
+    print(f"Results: {folder / RESULTS}", file=sys.stderr)
     failed = [
         (t.name, t.evaluation)
         for t in result.tasks

@@ -1,6 +1,5 @@
 """`icegames tournament`"""
 
-import itertools
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,7 +9,6 @@ import typer
 from icegames.agents import tournament
 from icegames.agents.evaluation.lineup import setup_for
 from icegames.agents.evaluation.tournament import Tournament
-from icegames.envs.common.validation import require
 from icegames.scripts.cli import main
 from icegames.scripts.flags import (
     AdjustLuck,
@@ -18,6 +16,7 @@ from icegames.scripts.flags import (
     GameName,
     Json,
     Ray,
+    Resume,
     Seed,
     Workers,
     with_game_options,
@@ -26,12 +25,12 @@ from icegames.scripts.results import (
     ADJUSTED,
     adjusted_cells,
     cells,
-    claim_file,
     headings,
     headline,
     print_json,
     print_table,
     report_failures,
+    results_folder,
     results_only,
     with_bounds,
 )
@@ -48,6 +47,7 @@ def command(
         Path | None,
         typer.Option(metavar="DIR", help="A new or empty folder. By default runs/tournament-N."),
     ] = None,
+    resume: Resume = False,
     records: Annotated[bool, typer.Option("--records", help="Write games.jsonl too.")] = False,
     adjust_luck: AdjustLuck = False,
     mixes: Annotated[
@@ -62,17 +62,10 @@ def command(
 
     Example: icegames tournament ice_dice random walker greedy --out results
     """
-    from icegames.agents.evaluation.report import FAILURES, REPORT, write_report
+    from icegames.agents.evaluation.report import FAILURES, REPORT
 
     setup = setup_for(game, options, agents)
-    if out is None:
-        numbered = (Path("runs", f"tournament-{number}") for number in itertools.count(1))
-        out = next(folder for folder in numbered if not folder.exists())
-    require(
-        not out.exists() or (out.is_dir() and not any(out.iterdir())),
-        f"{str(out)!r} exists and is not an empty folder. Name another with --out.",
-    )
-    with claim_file(out / REPORT), results_only():
+    with results_folder(out, "tournament", resume) as folder, results_only():
         result = tournament(
             setup,
             agents,
@@ -85,15 +78,16 @@ def command(
             progress=True,
             adjust_luck=adjust_luck,
             mixes=mixes,
+            out=folder,
+            resume=resume,
         )
-        write_report(result, out)
     if as_json:
         print_json(result.to_dict())
     else:
         _print_standings(result)
-    print(f"Report: {out / REPORT}", file=sys.stderr)
+    print(f"Report: {folder / REPORT}", file=sys.stderr)
     if result.failures:
-        report_failures(result, out / FAILURES)
+        report_failures(result, folder / FAILURES)
 
 
 def _print_standings(result: Tournament) -> None:

@@ -1,8 +1,10 @@
 """One lineup, played through every rotation of the seats."""
 
 import contextlib
+import os
 import secrets
 import time
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
@@ -21,12 +23,14 @@ from icegames.agents.evaluation.jobs import (
 from icegames.agents.evaluation.lineup import Agents, modules_of, named
 from icegames.agents.evaluation.packing import PackedMatch
 from icegames.agents.evaluation.results import Evaluation, summarise
+from icegames.agents.evaluation.saving import SavedJobs, saved_in_file, settings_of
 from icegames.agents.evaluation.workers import map_jobs, usable_cores
 from icegames.agents.players.knowledge import ValueFunction
 from icegames.agents.players.protocol import setup_of
 from icegames.envs.adapters.batch import MAX_THREADS
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.errors import brief
+from icegames.envs.common.files import StrPath
 from icegames.envs.common.validation import one_of, positive, require
 from icegames.envs.core.dice import checked_seed
 
@@ -43,11 +47,12 @@ def evaluate(
     seed: int | None = 0,
     workers: int | None = 1,
     ray: str | None = None,
-    records: bool = False,
+    records: bool | StrPath = False,
     on_failure: OnFailure = "raise",
     progress: bool = False,
     adjust_luck: bool | ValueFunction = False,
     rotate: bool = True,
+    resume: bool = False,
 ) -> Evaluation:
     """Play `games` games with the options of `env`, rotating the agents through the seats.
 
@@ -59,16 +64,28 @@ def evaluate(
         seed: Decides the dice and the agents' own randomness. None draws one.
         workers: How many processes to play in; None is all cores if the games prove slow.
         ray: The address of a Ray cluster to play on. Neither this nor `workers` changes the result.
-        records: Whether to keep a `Record` of every game.
+        records: Whether to keep a `Record` of every game in the result. Or a new file, which
+            then gets them as the games finish.
         on_failure: With "forfeit", an agent that raises or moves illegally loses only that game.
         progress: Whether to show a progress bar on a terminal.
         adjust_luck: Whether to report `first_adjusted` and `reward_adjusted` too, which have the
             dice's luck taken out. It may also be the function that is to judge the luck: from
-            `Positions` to each seat's chance of first place and expected reward, both
+            `Positions` to each seat's probability of first place and expected reward, both
             `[games, players]`. The games played stay the same.
         rotate: If False, the agents keep the seats of their order, and each game has its own dice.
+        resume: Go on from the games in the `records` file, if it exists.
     """
-    match = new_match(env, agents, seed, on_failure, records, adjust_luck, rotate)
+    match = new_match(env, agents, seed, on_failure, bool(records), adjust_luck, rotate)
+    lineups = seated(match, games)
+    if not records or not isinstance(records, str | os.PathLike):
+        require(not resume, "Resuming goes on from a file of records. Name it with --records.")
+        return summarise(match, play_all(match, lineups, workers, ray, progress))
+    with saved_in_file(records, settings_of(match, games=len(lineups)), resume) as saved:
+        return summarise(match, play_all(match, lineups, workers, ray, progress, saved))
+
+
+def seated(match: Match, games: int) -> Array:
+    """`[games, players]`: the agent in each seat."""
     players, count = match.setup.players, len(match.agents)
     require(
         count <= players,
@@ -77,13 +94,12 @@ def evaluate(
     )
     games = positive("games", games, MAX_GAMES)
     require(
-        games >= players or not rotate,
+        games >= players or not match.rotates,
         f"Play at least {players} games, so that each agent has each seat.",
     )
     order = np.minimum(np.arange(players), count - 1)
-    seatings = rotated(order[None]) if rotate else order[None]
-    lineups = np.resize(seatings, (games, players))
-    return summarise(match, play_all(match, lineups, workers, ray, progress))
+    seatings = rotated(order[None]) if match.rotates else order[None]
+    return np.resize(seatings, (games, players))
 
 
 def new_match(
@@ -107,16 +123,27 @@ def new_match(
 
 
 def play_all(
-    match: Match, lineups: Array, workers: int | None, ray: str | None, progress: bool
+    match: Match,
+    lineups: Array,
+    workers: int | None,
+    ray: str | None,
+    progress: bool,
+    saved: SavedJobs | None = None,
 ) -> Played:
-    """Play a game for each row of `lineups`, `[games, players]`."""
+    """Play a game for each row of `lineups`, `[games, players]`, unless it is in `saved`."""
     count = usable_cores() if workers is None else positive("workers", workers, MAX_THREADS)
+    match = replace(match, is_saved=saved is not None)
     referee = Referee(match)  # so that a bad agent is reported before any worker starts
-    jobs, done = split_into_jobs(lineups), {}
-    with tqdm(total=len(lineups), unit="game", leave=False, disable=not progress or None) as bar:
+    every_job = split_into_jobs(lineups)
+    done = saved.load(every_job, referee) if saved else {}
+    jobs = [job for job in every_job if job.first_game not in done]
+    before = sum(len(played.lineups) for played in done.values())
+    with tqdm(
+        total=len(lineups), initial=before, unit="game", leave=False, disable=not progress or None
+    ) as bar:
 
         def collect(job: Job, played: Played) -> None:
-            done[job.first_game] = played
+            done[job.first_game] = saved.add(job, played) if saved else played
             bar.update(len(job.lineups))
 
         alone = count == 1 or len(jobs) == 1
@@ -124,12 +151,12 @@ def play_all(
             # Quick games are over before workers could start, and so are the last few jobs.
             start, patience = time.monotonic(), float("inf") if alone else _START_SECONDS
             with contextlib.suppress(OutOfTimeError):
-                for job in jobs:
-                    collect(job, referee.play(job, start + patience / (1 - len(done) / len(jobs))))
-        if left := jobs[len(done) :]:
+                for number, job in enumerate(jobs):
+                    collect(job, referee.play(job, start + patience / (1 - number / len(jobs))))
+        if left := [job for job in jobs if job.first_game not in done]:
             modules = [
                 *modules_of(match.agents.values()),
                 getattr(match.adjust_luck, "__module__", ""),
             ]
             map_jobs(PackedMatch(match), left, collect, workers=count, ray=ray, modules=modules)
-    return joined([done[job.first_game] for job in jobs])
+    return joined([done[job.first_game] for job in every_job])

@@ -5,54 +5,32 @@ A *deal* is one stream of dice, played once in each rotation of the seats or, if
 just once.
 """
 
+import contextlib
 import inspect
 import math
+import sys
 import time
-import traceback
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from icegames.agents.evaluation.failures import Failure, in_words, told_as
 from icegames.agents.evaluation.luck import Judge
 from icegames.agents.players.knowledge import ValueFunction
 from icegames.agents.players.memory import per_game, plays_singly
 from icegames.agents.players.protocol import BatchAgent, OneAtATime, game_actions
-from icegames.agents.registry import AgentSpec, make_agent, value_function_of
-from icegames.envs import IllegalActionError, Positions, Setup
+from icegames.agents.players.stored import import_users
+from icegames.agents.registry import AgentSpec, make_agent, split_settings, value_function_of
+from icegames.envs import IceGamesError, Positions, Setup
 from icegames.envs.adapters.games import Games, forfeit
 from icegames.envs.adapters.records import Record, recover_rolls
 from icegames.envs.common.arrays import Array
 from icegames.envs.core.dice import new_dice
 
 JOB_GAMES = 100  # a change here changes every seeded result
-
-
-@dataclass(frozen=True)
-class Failure:
-    """An agent raised or played an illegal move, and so forfeited a game.
-
-    Attributes:
-        agent: Its name.
-        game: Which game, counted from 1.
-        move: Which move of that game, counted from 1.
-        seat: Its seat, counted from 0.
-        problem: The exception or the broken rule, in words.
-        record: The game, up to where the agent was to act.
-    """
-
-    agent: str
-    game: int
-    move: int
-    seat: int
-    problem: str
-    record: Record = field(compare=False, repr=False)
-
-    def __str__(self) -> str:
-        place = f"game {self.game}, move {self.move}, as player_{self.seat}"
-        return f"{self.agent} failed in {place}: {self.problem}"
+_MADE_ONCE = "An agent that has a seed(seed) method is made only once."
 
 
 @dataclass(frozen=True)
@@ -66,6 +44,7 @@ class Match:
     keeps_records: bool
     adjust_luck: bool | ValueFunction
     rotates: bool
+    is_saved: bool = False  # so that it can be resumed
 
     def deals(self, games: int) -> Array:
         """The number of each game's deal."""
@@ -119,21 +98,18 @@ class Referee:
 
     def __init__(self, match: Match) -> None:
         self.match, self._names = match, list(match.agents)
-        self._agents = [make_agent(spec, match.setup) for spec in match.agents.values()]
+        self._agents = [self._made(name, 0) for name in self._names]
         values = value_function_of(match.setup) if match.adjust_luck is True else match.adjust_luck
         self._judge = Judge(values, self._agents) if values else None
+        self._remakes: dict[str, bool] = {}  # whether an agent's factory has borne another call
 
     def play(self, job: Job, deadline: float = math.inf) -> Played:
         """Raises `OutOfTimeError` once `time.monotonic()` passes the deadline."""
-        setup, count = self.match.setup.plain, len(job.lineups)
         for index in np.unique(job.lineups).tolist():
             self._reseed(index, self._seed(job, 1 + index))
         agents = [per_game(agent) for agent in self._agents]
-        dice = new_dice(self._seed(job, 0), count)[self.match.deals(count)]
-        games, moves = Games(setup, dice.copy()), np.zeros(count, np.int64)
-        log: list[tuple[Array, Array]] = []
-        problems: dict[int, str] = {}
-        while len(waiting := games.unfinished()):
+
+        def decide(waiting: Positions, move: int, problems: dict[int, str]) -> Array:
             if time.monotonic() > deadline:
                 raise OutOfTimeError
             due = job.lineups[waiting.rows, waiting.player]
@@ -141,6 +117,28 @@ class Referee:
             for index in np.unique(due):
                 own = due == index
                 actions[own] = self._ask(agents[index], waiting.subset(own), problems)
+            return actions
+
+        return self._play(job, decide)
+
+    def replay(self, job: Job, actions: Sequence[Sequence[int]], excuses: Sequence[str]) -> Played:
+        """Play each game's `actions` again. If they run out, it is forfeited with its excuse."""
+
+        def decide(waiting: Positions, move: int, problems: dict[int, str]) -> Array:
+            rows = waiting.rows.tolist()
+            problems |= {row: excuses[row] for row in rows if move >= len(actions[row])}
+            return waiting.whole_numbers([0 if r in problems else actions[r][move] for r in rows])
+
+        return self._play(job, decide)
+
+    def _play(self, job: Job, decide: Callable[[Positions, int, dict[int, str]], Array]) -> Played:
+        setup, count = self.match.setup.plain, len(job.lineups)
+        dice = new_dice(self._seed(job, 0), count)[self.match.deals(count)]
+        games, moves = Games(setup, dice.copy()), np.zeros(count, np.int64)
+        log: list[tuple[Array, Array]] = []
+        problems: dict[int, str] = {}
+        while len(waiting := games.unfinished()):
+            actions = decide(waiting, len(log), problems)
             if problems:
                 failed = np.isin(waiting.rows, list(problems))
                 forfeit(waiting.subset(failed))
@@ -163,8 +161,8 @@ class Referee:
             if row in problems:
                 seat, game = int(ended.player[row]), job.first_game + row + 1
                 failure = Failure(names[seat], game, len(made) + 1, seat, problems[row], record)
-                record = replace(record, note=str(failure))
-                played.failures.append(replace(failure, record=record))
+                played.failures.append(failure.noted())
+                record = played.failures[-1].record
             played.records.append(record)
         if self._judge:
             played = played._replace(luck=self._judge.luck(played.records, job.lineups))
@@ -176,12 +174,41 @@ class Referee:
         return int(sequence.generate_state(1, np.uint32 if purpose else np.uint64)[0])
 
     def _reseed(self, index: int, seed: int) -> None:
-        agent = self._agents[index]
+        agent, name = self._agents[index], self._names[index]
         if isinstance(agent, OneAtATime) and not inspect.ismethod(getattr(agent.agent, "seed", 0)):
             # Only making it anew can clear what it kept from the last job.
-            spec = self.match.agents[self._names[index]]
-            agent = self._agents[index] = make_agent(spec, self.match.setup, seed)
-        agent.seed(seed)
+            self._agents[index] = self._made_anew(name, seed) or agent
+        with self._naming(f"{name} could not be reseeded"):
+            self._agents[index].seed(seed)
+
+    def _made(self, name: str, seed: int) -> BatchAgent:
+        with self._naming(f"{name} could not be made"):
+            return make_agent(self.match.agents[name], self.match.setup, seed)
+
+    def _made_anew(self, name: str, seed: int) -> BatchAgent | None:
+        """None if its factory fails, and the agent that it made before is to play on."""
+        match, remakes = self.match, self._remakes.get(name)
+        if remakes is False:
+            return None
+        try:
+            agent = self._made(name, seed)
+        except IceGamesError as error:
+            # Without its new seed it plays other games. So stop, if resuming can do better.
+            can_resume = remakes and match.is_saved and _takes_seed(match.agents[name])
+            if can_resume or not match.forfeits:
+                raise IceGamesError(f"{error} {_MADE_ONCE}") from error
+            agent = None
+            print(
+                f"{error} The agent that was made before plays on, so the seed may not repeat "
+                f"this result. {_MADE_ONCE}",
+                file=sys.stderr,
+            )
+        self._remakes[name] = agent is not None
+        return agent
+
+    def _naming(self, what: str) -> contextlib.AbstractContextManager[None]:
+        """Where failures are forfeits, one outside any game is told in words too."""
+        return told_as(what) if self.match.forfeits else contextlib.nullcontext()
 
     def _ask(self, agent: BatchAgent, games: Positions, problems: dict[int, str]) -> Array:
         """The agent's actions. A game in which it fails goes into `problems` instead."""
@@ -192,15 +219,13 @@ class Referee:
                 return games.checked(game_actions(agent, games))
             except (Exception, SystemExit) as error:
                 if len(games) == 1:
-                    problems[int(games.rows[0])] = _in_words(error, int(games.rows[0]))
+                    problems[int(games.rows[0])] = in_words(error, int(games.rows[0]))
                     return np.zeros(1, np.int64)
         singles = (games.subset(slice(i, i + 1)) for i in range(len(games)))
         return np.concatenate([self._ask(agent, single, problems) for single in singles])
 
 
-def _in_words(error: BaseException, row: int) -> str:
-    if isinstance(error, IllegalActionError) and error.game is not None:
-        return "illegal move. " + str(error).removeprefix(f"Game {row}: ")
-    last = traceback.extract_tb(error.__traceback__)[-1]
-    said = traceback.format_exception_only(error)[-1].strip()[:300]
-    return f"{said} ({Path(last.filename).name}, line {last.lineno})"
+def _takes_seed(spec: AgentSpec) -> bool:
+    if not isinstance(spec, str):
+        return False
+    return "seed" in inspect.signature(import_users(split_settings(spec)[0], "agent")).parameters

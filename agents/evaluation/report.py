@@ -23,7 +23,7 @@ from icegames.envs.adapters.records import records_text
 from icegames.envs.common.files import write_atomically
 from icegames.envs.render.scene import printable
 
-REPORT, FAILURES = "report.html", "failures.jsonl"
+REPORT, GAMES, FAILURES = "report.html", "games.jsonl", "failures.jsonl"
 _FAILURES_SHOWN = 10  # for each agent
 _INK = "#0b4f7c"
 # Names stay text: not outlines, and never read as TeX. The salt makes the ids repeatable.
@@ -32,8 +32,6 @@ _STYLE = {"svg.fonttype": "none", "svg.hashsalt": "icegames", "text.parse_math":
 
 def write_report(result: Tournament, folder: Path) -> None:
     write_atomically(folder / "tournament.json", json.dumps(result.to_dict(), indent=2) + "\n")
-    if result.records:
-        write_atomically(folder / "games.jsonl", records_text(result.records))
     if result.failures:
         write_atomically(folder / FAILURES, records_text(f.record for f in result.failures))
     write_atomically(folder / "standings.csv", _standings_csv(result))

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from icegames.agents.evaluation.failures import Failure
 from icegames.agents.evaluation.intervals import Estimate, length_of, mean_of
-from icegames.agents.evaluation.jobs import Failure, Match, Played
+from icegames.agents.evaluation.jobs import Match, Played
 from icegames.agents.evaluation.luck import FIRST, OPENNESS, REWARD, without_luck
 from icegames.envs.adapters.records import Record
 from icegames.envs.common.arrays import Array

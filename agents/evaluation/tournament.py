@@ -2,7 +2,9 @@
 
 import itertools
 import math
+import os
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,9 +16,11 @@ from icegames.agents.evaluation.lineup import Agents
 from icegames.agents.evaluation.luck import OPENNESS, REWARD, without_luck
 from icegames.agents.evaluation.ratings import Meetings
 from icegames.agents.evaluation.results import AgentResult, Evaluation, summarise
+from icegames.agents.evaluation.saving import saved_in_folder, settings_of
 from icegames.agents.players.knowledge import ValueFunction
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.errors import brief
+from icegames.envs.common.files import StrPath
 from icegames.envs.common.validation import positive, require
 
 Scores = dict[str, dict[str, Estimate]]
@@ -85,6 +89,8 @@ def tournament(
     progress: bool = False,
     adjust_luck: bool | ValueFunction = False,
     mixes: bool = False,
+    out: StrPath | None = None,
+    resume: bool = False,
 ) -> Tournament:
     """Rate the agents, by playing every pairing or, with more seats, every balanced table.
 
@@ -95,7 +101,15 @@ def tournament(
         games: How many each table plays, rounded up to whole rotations of the seats.
         mixes: Whether to play every way to seat the agents, such as (A, A, B) and (A, A, A), and
             give the `payoffs`. Seatings that are rotations of each other make one table.
+        records: Whether to keep every game: in `out`, or without that in the result.
+        out: A new or empty folder. It keeps the games as they finish, and then gets the report.
+        resume: Go on from the games in `out`, if there are any.
     """
+    require(
+        not isinstance(records, str | os.PathLike),
+        "records is True or False. Name a folder for them with out=.",
+    )
+    require(out is not None or not resume, "Resuming goes on from a folder. Name it with out=.")
     match = new_match(env, agents, seed, on_failure, records, adjust_luck)
     players, names = match.setup.players, list(match.agents)
     require(players > 1, "A tournament needs 2 or more players. Use evaluate for a solo game.")
@@ -114,13 +128,24 @@ def tournament(
     orders = np.repeat(tables, deals, axis=0)
     if not mixes:  # rotating alone would leave each agent with the same neighbours in every game
         orders = np.random.default_rng(match.seed).permuted(orders, axis=1)
-    played = play_all(match, rotated(orders), workers, ray, progress)
+    lineups = rotated(orders)
+    if out is None:
+        return _result(match, play_all(match, lineups, workers, ray, progress), len(tables), mixes)
+    from icegames.agents.evaluation.report import GAMES, write_report  # this imports matplotlib
 
+    settings = settings_of(match, games=deals * players, mixes=mixes, records=bool(records))
+    with saved_in_folder(out, settings, resume, GAMES if records else None) as saved:
+        played = play_all(match, lineups, workers, ray, progress, saved)
+        write_report(result := _result(match, played, len(tables), mixes), Path(out))
+    return result
+
+
+def _result(match: Match, played: Played, tables: int, mixes: bool) -> Tournament:
     found = _standings(match, played, None, mixes)
     if match.adjust_luck:
         adjusted = _standings(match, played, played.luck, mixes)
         found |= {f"{name}_adjusted": value for name, value in adjusted.items()}
-    return Tournament(**vars(summarise(match, played)), tables=len(tables), **found)
+    return Tournament(**vars(summarise(match, played)), tables=tables, **found)
 
 
 def _standings(match: Match, played: Played, luck: Array | None, mixes: bool) -> dict[str, Any]:

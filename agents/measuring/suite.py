@@ -1,18 +1,25 @@
 """Scoring an agent on the named tasks."""
 
+import json
 import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 from typing import Any
 
-from icegames.agents.evaluation.evaluate import evaluate
+from icegames.agents.evaluation.evaluate import new_match, play_all, seated
 from icegames.agents.evaluation.intervals import Estimate
-from icegames.agents.evaluation.results import Evaluation
+from icegames.agents.evaluation.lineup import named
+from icegames.agents.evaluation.results import Evaluation, summarise
+from icegames.agents.evaluation.saving import SavedJobs, identity, saved_in_folder
 from icegames.agents.measuring.tasks import VERSION, Entrant, Task, agent_for, all_tasks, check_keys
 from icegames.agents.registry import make_agent
 from icegames.envs import IceGamesError
 from icegames.envs.common.errors import brief
+from icegames.envs.common.files import StrPath, write_atomically
 from icegames.envs.common.validation import one_of, require
+
+RESULTS = "suite.json"
 
 
 @dataclass(frozen=True)
@@ -69,6 +76,8 @@ def suite(
     workers: int | None = 1,
     ray: str | None = None,
     progress: bool = False,
+    out: StrPath | None = None,
+    resume: bool = False,
 ) -> SuiteResult:
     """Score an agent on the named tasks, each of which fixes its options, opponents and dice.
 
@@ -83,7 +92,10 @@ def suite(
         workers: As for `evaluate`.
         ray: As for `evaluate`.
         progress: Whether to show progress bars on a terminal.
+        out: A new or empty folder. It keeps the games as they finish, and then gets `suite.json`.
+        resume: Go on from the games in `out`, if there are any.
     """
+    require(out is not None or not resume, "Resuming goes on from a folder. Name it with out=.")
     known = all_tasks()
     require(
         tasks is None or (isinstance(tasks, list | tuple) and tasks),
@@ -96,13 +108,33 @@ def suite(
     first = next(iter(problems.values()))
     if first and all(_problem_with(agent, task) == first for task in known.values()):
         raise IceGamesError(first)
-    results = [
-        TaskResult(name, None, problem, None)
-        if problem
-        else _play(agent, known[name], workers=workers, ray=ray, progress=progress)
-        for name, problem in problems.items()
-    ]
-    return SuiteResult(VERSION, tuple(results), _mean([r.score for r in results if r.score]))
+
+    def play(saved: SavedJobs | None) -> SuiteResult:
+        results = [
+            TaskResult(name, None, problem, None)
+            if problem
+            else _play(agent, known[name], workers, ray, progress, saved and saved.of_part(name))
+            for name, problem in problems.items()
+        ]
+        return SuiteResult(VERSION, tuple(results), _mean([r.score for r in results if r.score]))
+
+    if out is None:
+        return play(None)
+    settings = {"suite": VERSION, "tasks": list(names)} | {
+        f"the agent for {name}": _identity(agent, known[name]) for name in names
+    }
+    with saved_in_folder(out, settings, resume) as saved:
+        result = play(saved)
+        write_atomically(Path(out, RESULTS), json.dumps(result.to_dict(), indent=2) + "\n")
+    return result
+
+
+def _identity(entrant: Entrant, task: Task) -> list[str] | None:
+    try:
+        spec = agent_for(entrant, task)
+    except IceGamesError:
+        return None
+    return [*named([spec]), identity(spec)]
 
 
 def _problem_with(entrant: Entrant, task: Task) -> str | None:
@@ -115,16 +147,18 @@ def _problem_with(entrant: Entrant, task: Task) -> str | None:
     return None
 
 
-def _play(entrant: Entrant, task: Task, **where: Any) -> TaskResult:
-    found = evaluate(
-        task.setup,
-        [agent_for(entrant, task), *task.opponents],
-        games=task.games,
-        seed=task.seed,
-        on_failure="forfeit",
-        adjust_luck=True,
-        **where,
-    )
+def _play(
+    entrant: Entrant,
+    task: Task,
+    workers: int | None,
+    ray: str | None,
+    progress: bool,
+    saved: SavedJobs | None,
+) -> TaskResult:
+    agents = [agent_for(entrant, task), *task.opponents]
+    match = new_match(task.setup, agents, task.seed, "forfeit", records=False, adjust_luck=True)
+    played = play_all(match, seated(match, task.games), workers, ray, progress, saved)
+    found = summarise(match, played)
     own = found.agents[0]
     if own.forfeits == own.games:
         return TaskResult(

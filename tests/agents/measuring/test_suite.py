@@ -91,7 +91,7 @@ def test_bad_input(agent, tasks, message):
 
 @pytest.mark.slow
 def test_the_command(tmp_path):
-    shown = icegames("suite", "optimal", "--tasks", "unseen_boards").stdout
+    shown = icegames("suite", "optimal", "--tasks", "unseen_boards", cwd=tmp_path).stdout
     assert "unseen_boards  does not fit" in shown
     write_users_module(tmp_path)
     words = ["suite", "mine:Shaky", "--tasks", "pond", "--workers", 1, "--json"]

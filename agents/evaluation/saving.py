@@ -1,0 +1,192 @@
+"""Keeping each job on disk as it finishes, and finding the finished ones again."""
+
+import contextlib
+import os
+import sys
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from filelock import FileLock, Timeout
+
+from icegames.agents.evaluation.failures import Failure
+from icegames.agents.evaluation.jobs import Job, Match, Played, Referee
+from icegames.agents.evaluation.journal import Journal
+from icegames.agents.evaluation.packing import fingerprint
+from icegames.agents.evaluation.records_file import RecordsFile
+from icegames.agents.registry import AgentSpec
+from icegames.envs.adapters.records import Record, records_text
+from icegames.envs.common.errors import IceGamesError
+from icegames.envs.common.files import StrPath
+from icegames.envs.common.validation import require
+
+_JOURNAL, _EARLY, _LOCK = ".journal", ".early", ".lock"
+_DRAFTS = f".*.{'[0-9a-f]' * 16}.tmp"  # what a kill leaves of `write_atomically`
+_ARRAYS = ("rewards", "standings", "ranks", "moves", "endings", "luck")
+
+
+class SavedJobs:
+    """The finished jobs of one match. `part` tells it from others in the same journal."""
+
+    def __init__(self, journal: Journal, records: RecordsFile | None, part: str = "") -> None:
+        self._journal, self._records, self._part = journal, records, part
+
+    def of_part(self, part: str) -> "SavedJobs":
+        return SavedJobs(self._journal, None, part)
+
+    def load(self, jobs: Sequence[Job], referee: Referee) -> dict[int, Played]:
+        """Those that need not be played again, by their first games."""
+        if self._records is None:
+            entries = ((job, self._journal.get(self._key(job))) for job in jobs)
+            return {j.first_game: _played(entry, j, referee.match) for j, entry in entries if entry}
+        found = {}
+        for job, lines in self._records.read(jobs):
+            entry = self._journal.get(self._key(job))
+            if entry and entry["records"] == zlib.crc32(b"".join(lines)):
+                played = _played(entry, job, referee.match)
+            else:  # the records say enough, though replaying them takes longer
+                played = self._records.replay(job, lines, referee)._replace(records=[])
+            if len(lines) == len(job.lineups):
+                found[job.first_game] = played
+        return found
+
+    def add(self, job: Job, played: Played) -> Played:
+        """Save a job. Returns it without its records, which would fill the memory."""
+        lines = records_text(played.records).encode()
+        entry = {name: getattr(played, name).tolist() for name in _ARRAYS}
+        entry["records"] = zlib.crc32(lines)
+        entry["failures"] = [
+            vars(failure) | {"record": [failure.record.actions, failure.record.rolls]}
+            for failure in played.failures
+        ]
+        self._journal.add(self._key(job), entry)  # first, since it marks a folder as ours
+        if self._records:
+            self._records.add(job, lines)
+        return played._replace(records=[])
+
+    def _key(self, job: Job) -> str:
+        return f"{self._part}/{job.first_game}"
+
+
+def _played(entry: Mapping[str, Any], job: Job, match: Match) -> Played:
+    names, failures = list(match.agents), []
+    for fields in entry["failures"]:
+        seated = [names[index] for index in job.lineups[fields["game"] - 1 - job.first_game]]
+        actions, rolls = fields["record"]
+        record = Record(match.setup.plain, actions, rolls, agents=seated)
+        failures.append(Failure(**fields | {"record": record}).noted())
+    return Played._make([job.lineups, *(np.array(entry[name]) for name in _ARRAYS), failures, []])
+
+
+def settings_of(match: Match, **more: Any) -> dict[str, Any]:
+    """All that decides the results. `more` is what the caller adds to the match."""
+    setup, judge = match.setup, match.adjust_luck
+    return {
+        "game": setup.id,
+        **setup.option_values(),
+        "view": setup.view,
+        "agents": list(match.agents),
+        **{f"agent {name!r}": identity(spec) for name, spec in match.agents.items()},
+        "seed": match.seed,
+        "on_failure": "forfeit" if match.forfeits else "raise",
+        "adjust_luck": judge if isinstance(judge, bool) else _code_name(judge),
+        "rotate": match.rotates,
+        **more,
+    }
+
+
+def identity(agent: AgentSpec) -> str:
+    """Changes with the weights of an agent that is given by name, but not with a user's code."""
+    return fingerprint(agent) if isinstance(agent, str | os.PathLike) else _code_name(agent)
+
+
+def _code_name(thing: object) -> str:
+    return str(getattr(thing, "__qualname__", type(thing).__qualname__))
+
+
+@contextlib.contextmanager
+def saved_in_file(path: StrPath, settings: Mapping[str, Any], resume: bool) -> Iterator[SavedJobs]:
+    """Save to a file of records. Hidden files lie beside it until all games are in it."""
+    file = Path(path)
+
+    def check() -> None:
+        require(
+            not os.path.lexists(file) or (resume and file.is_file()),
+            f"{str(file)!r} exists already. Remove it or name another"
+            + (", or add --resume to go on from its games." if file.is_file() else "."),
+        )
+
+    check()  # before a lock file is put among somebody's files
+    journal, early, lock = (file.with_name(f".{file.name}{e}") for e in (_JOURNAL, _EARLY, _LOCK))
+    with _locked(lock, file):
+        check()
+        records = RecordsFile(file, early)
+        if not (resume and records.exists()):  # what lies here belongs to a file that is gone
+            records.drop_early()
+            journal.unlink(missing_ok=True)
+        with _saved(Journal(journal, settings), records) as saved:
+            yield saved
+        journal.unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def saved_in_folder(
+    path: StrPath, settings: Mapping[str, Any], resume: bool, records: str | None = None
+) -> Iterator[SavedJobs]:
+    """Save to a folder of results, which keeps its journal. `records` names their file, if any."""
+    folder = Path(path)
+
+    def check() -> None:
+        is_ours = (folder / _JOURNAL).is_file()
+        is_empty = folder.is_dir() and all(
+            file.name == _LOCK or file.match(_DRAFTS) for file in folder.iterdir()
+        )
+        require(
+            not folder.exists() or is_empty or (resume and is_ours),
+            f"{str(folder)!r} exists and is not an empty folder. Name another with --out"
+            + (", or add --resume to go on from its games." if is_ours else "."),
+        )
+
+    check()
+    with _locked(folder / _LOCK, folder):
+        check()
+        for draft in list(folder.glob(_DRAFTS)):
+            draft.unlink()
+        file = RecordsFile(folder / records, folder / _EARLY) if records else None
+        with _saved(Journal(folder / _JOURNAL, settings), file) as saved:
+            yield saved
+
+
+@contextlib.contextmanager
+def _saved(journal: Journal, records: RecordsFile | None) -> Iterator[SavedJobs]:
+    before = len(journal)
+    try:
+        yield SavedJobs(journal, records)
+    except BaseException:
+        if len(journal) > before and (records is None or records.exists()):
+            print("The finished games are saved. Add --resume to go on.", file=sys.stderr)
+        raise
+    if records:
+        records.finish()
+
+
+@contextlib.contextmanager
+def _locked(path: Path, owned: Path) -> Iterator[None]:
+    """Be the only writer. The folders that this makes go again if nothing is put in them."""
+    made = [folder for folder in path.parents if not folder.exists()]
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(path)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise IceGamesError(f"Another command is writing to {str(owned)!r}.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+        with contextlib.suppress(OSError):
+            path.unlink(missing_ok=True)
+            for folder in made:
+                folder.rmdir()
