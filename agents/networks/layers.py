@@ -8,6 +8,7 @@ from gymnasium import spaces
 from torch import Tensor, nn
 
 from icegames.agents.networks.spec import NetworkSpec
+from icegames.envs.common.validation import require
 
 UNUSED = -1e8  # the logit of a slot with no move in it
 _CODE_WIDTH = 8
@@ -43,15 +44,28 @@ class MoveNetwork(nn.Module):
         used = moves[:, :, -1].flatten().nonzero()[:, 0]
         rows = moves.flatten(0, 1).index_select(0, used)
         if self.codes:
-            codes = rows[:, : self.codes].long().flatten()
-            looked_up = self.lookup.weight.index_select(0, codes).view(len(rows), -1)
-            rows = torch.cat([looked_up, rows[:, self.codes :]], dim=1)
+            codes = rows[:, : self.codes].flatten()
+            _require_unscaled(codes)
+            looked_up = self.lookup.weight.index_select(0, codes.long())
+            # Tracing would take `len(rows)` for a constant.
+            rows = torch.cat(
+                [looked_up.view(-1, self.codes * _CODE_WIDTH), rows[:, self.codes :]], dim=1
+            )
         logit, worth = self.heads(self.body(rows)).unbind(1)
         logits = (
             moves.new_full((games * slots,), UNUSED).index_copy(0, used, logit).view(games, slots)
         )
         worths = moves.new_zeros(games * slots).index_copy(0, used, worth).view(games, slots)
         return logits, (logits.detach().softmax(1) * worths).sum(1, keepdim=True)
+
+
+def _require_unscaled(codes: Tensor) -> None:
+    is_traced = torch.jit.is_tracing() or torch.compiler.is_compiling()  # type: ignore[attr-defined,no-untyped-call]
+    require(
+        is_traced or not (codes < 0).any(),
+        "MovePolicy looks up the codes in this game's moves view, so its observations cannot be "
+        "normalised or scaled. Use VecNormalize(env, norm_obs=False).",
+    )
 
 
 class PlainNetwork(nn.Module):
