@@ -6,6 +6,7 @@ from icegames.agents.ice_dice.solver.boards import check_board, generate_board
 from icegames.agents.ice_dice.solver.solution import solve
 from icegames.agents.measuring.exploit import exploit
 from icegames.agents.measuring.suite import suite
+from icegames.agents.players.policy import policy_agent
 from icegames.agents.players.protocol import Agent, BatchAgent
 from icegames.agents.registry import make_agent
 from icegames.agents.training.start import train
@@ -20,6 +21,7 @@ __all__ = [
     "exploit",
     "generate_board",
     "make_agent",
+    "policy_agent",
     "read_records",
     "solve",
     "suite",

@@ -4,10 +4,11 @@ import functools
 import inspect
 import os
 import re
+import sys
 import tomllib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from icegames.agents import glacier, ice_dice
 from icegames.agents.networks.stored import CARD
@@ -15,6 +16,9 @@ from icegames.agents.players import blind
 from icegames.agents.players.baselines import Baseline
 from icegames.agents.players.knowledge import Knowledge, Solver, ValueFunction
 from icegames.agents.players.memory import MemoryAgent, UsersMemory, remembers
+from icegames.agents.players.models.kinds import SB3_PREFIX, is_sb3, model_file, refuse_other_files
+from icegames.agents.players.models.onnx import onnx_agent, value_network_in
+from icegames.agents.players.policy import is_module, is_policy, policy_agent
 from icegames.agents.players.protocol import Agent, BatchAgent, OneAtATime, setup_of
 from icegames.agents.players.search.agent import SearchAgent
 from icegames.agents.players.stored import import_users, pretrained_agent, run_agent
@@ -28,11 +32,19 @@ from icegames.envs.common.files import StrPath
 from icegames.envs.common.validation import require
 from icegames.envs.core.dice import checked_seed
 
-AgentSpec = str | os.PathLike[str] | Agent
+
+class _Algorithm(Protocol):
+    """An SB3 model."""
+
+    def predict(self, observation: Any) -> Any: ...
+
+
+AgentSpec = str | os.PathLike[str] | Agent | _Algorithm | Callable[..., Any]
 Made = TypeVar("Made")
 
 _KNOWLEDGE = {"ice_dice-v0": ice_dice.KNOWLEDGE, "glacier_collapse-v0": glacier.KNOWLEDGE}
 _FACTORY = re.compile(r"\w+(\.\w+)*:\w+(\.\w+)*")
+_MAX_COLONS = 32
 
 
 def knowledge_of(setup: Setup) -> Knowledge:
@@ -94,12 +106,13 @@ def _expert(
     inputs = knowledge_of(setup).value_inputs
     require(
         network is None or isinstance(network, str | os.PathLike),
-        f"network is the folder of a td run; got {brief(network)}.",
+        f"network is a td run, or its ONNX file; got {brief(network)}.",
     )
-    folder = expert_folder(inputs, setup) if network is None else Path(network)
-    if folder is None:
+    place = expert_folder(inputs, setup) if network is None else Path(network)
+    if place is None:
         return _search(setup, seed, simulations, seconds)
-    spec, weights = read_value_network(folder, inputs, setup)
+    read = value_network_in if model_file(str(place)) else read_value_network
+    spec, weights = read(place, inputs, setup)
     return ExpertAgent(inputs, setup, spec, weights, simulations, seconds, _stand_in(setup, seed))
 
 
@@ -119,30 +132,29 @@ def make_agent(agent: AgentSpec, env: Any, seed: int | None = 0, **settings: Any
     """Make an agent.
 
     Args:
-        agent: A built-in name, a run folder, `module:factory`, or your own object.
+        agent: A built-in name, a run folder, an ONNX file, `sb3:FILE` or `module:factory`. Or an
+            object: your own agent, an SB3 model, or what `policy_agent` takes.
         env: Any env, batch, table or set-up. Your own agent is shown its view.
         seed: For the agent's own randomness. An object is reseeded too.
         **settings: The agent's. They may also follow a name: `"search:simulations=600"`.
     """
     setup, seed = _setup_for(agent, env), checked_seed(seed)
     if not isinstance(agent, str | os.PathLike):
-        require(not settings, "Settings apply to agents given by name.")
-        return _adopt(agent, setup, seed)
+        return _adopt(agent, setup, seed, **settings)
     name, written = split_settings(os.fspath(agent))
     settings = written | settings
+    inputs = knowledge_of(setup).value_inputs
+    if file := model_file(name):
+        if name.startswith(SB3_PREFIX):
+            return _sb3_agent(name, file, setup, seed, settings)
+        return _call(name, onnx_agent, inputs, file, setup, seed, **settings)
     if is_run(name):
-        inputs = knowledge_of(setup).value_inputs
         return _call(name, run_agent, inputs, Path(name), setup.plain, seed, **settings)
     if name in BUILT_IN:
         return _call(name, BUILT_IN[name], setup.plain, seed, **settings)
+    refuse_other_files(name, bool(_FACTORY.fullmatch(name)))
     if _FACTORY.fullmatch(name):
-        factory = import_users(name, "agent")
-        require(callable(factory), f"{brief(name)} must be a function or class that takes the env.")
-        if "seed" in inspect.signature(factory).parameters:
-            settings["seed"] = seed
-        env = GameEnv(setup)
-        env.reset(seed=0)
-        return _adopt(_call(name, factory, env, **settings), setup, seed)
+        return _from_factory(name, setup, seed, settings)
     if os.sep in name or "/" in name:
         raise IceGamesError(f"There is no run folder at {brief(name, 200)}.")
     raise IceGamesError(f"{unknown('agent', name, BUILT_IN)} Or give a run or module:factory.")
@@ -155,25 +167,64 @@ def _setup_for(agent: AgentSpec, env: Any) -> Setup:
     return setup_inside(env) if is_ours else setup_of(env)
 
 
+def _sb3_agent(
+    name: str, model: object, setup: Setup, seed: int | None, settings: dict[str, Any]
+) -> BatchAgent:
+    from icegames.agents.players.models.sb3 import model_agent  # this imports torch
+
+    return _call(name, model_agent, model, setup, seed, **settings)
+
+
 def is_run(name: str) -> bool:
     if name == "expert":  # runs had this name before the agent did
         return Path(name, CARD).is_file()
-    return bool(name) and name not in BUILT_IN and os.path.exists(name)  # noqa: PTH110
+    return name not in BUILT_IN and os.path.isdir(name)  # noqa: PTH112
 
 
 def split_settings(spec: str) -> tuple[str, dict[str, Any]]:
     """`"search:simulations=600,guide=runs/a"` as its name and its settings."""
+    require(spec.count(":") <= _MAX_COLONS, f"The agent {brief(spec)} nests too many others.")
     found = re.fullmatch(r"(.+?):(\w+=.*)", spec)
-    if not found or is_run(spec):
+    if not found or is_run(spec) or model_file(spec):
         return spec, {}
     settings = {}
     for setting in re.split(r",(?=\w+=)", found[2]):
         key, _, text = setting.partition("=")
         try:
             settings[key] = tomllib.loads(f"value = {text}")["value"]
-        except tomllib.TOMLDecodeError:
+        except (ValueError, RecursionError):
             settings[key] = text
     return found[1], settings
+
+
+def _from_factory(
+    name: str, setup: Setup, seed: int | None, settings: dict[str, Any]
+) -> BatchAgent:
+    factory = import_users(name, "agent")
+    if _is_model(factory):
+        return _adopt(factory, setup, seed, **settings)
+    problem = f"{brief(name)} must be a function or class that takes the env."
+    require(callable(factory), problem)
+    env = GameEnv(setup)
+    env.reset(seed=0)
+    try:
+        if "seed" in inspect.signature(factory).parameters:
+            settings["seed"] = seed
+        made = _call(name, factory, env, **settings)
+    except Exception as error:
+        # The traceback of a user's own code is theirs to read.
+        if re.split("[.:]", name)[0] in sys.stdlib_module_names:
+            raise IceGamesError(problem) from error
+        raise
+    return _adopt(made, setup, seed)
+
+
+def _is_model(thing: object) -> bool:
+    """Whether what `module:name` gives is a model itself, and no factory."""
+    if not inspect.isfunction(thing):
+        return is_sb3(thing) or is_module(thing)
+    needed = [p.name for p in inspect.signature(thing).parameters.values() if p.default is p.empty]
+    return len(needed) == 2 and "mask" in needed[1] and needed[0] != "env"
 
 
 def _call(name: str, maker: Callable[..., Made], /, *args: Any, **settings: Any) -> Made:
@@ -188,7 +239,13 @@ def _call(name: str, maker: Callable[..., Made], /, *args: Any, **settings: Any)
     return maker(*args, **settings)
 
 
-def _adopt(agent: object, setup: Setup, seed: int | None) -> BatchAgent:
+def _adopt(agent: object, setup: Setup, seed: int | None, /, **settings: Any) -> BatchAgent:
+    if not isinstance(agent, Agent):
+        if is_sb3(agent):
+            return _sb3_agent(type(agent).__name__, agent, setup, seed, settings)
+        if is_policy(agent):
+            return _call("policy", policy_agent, agent, setup, seed=seed, **settings)
+    require(not settings, "Settings apply to models, and to agents given by name.")
     if isinstance(agent, BatchAgent):
         differences = agent.setup.differences(setup)
         require(not differences, f"That agent was made for {differences}.")
@@ -197,6 +254,9 @@ def _adopt(agent: object, setup: Setup, seed: int | None) -> BatchAgent:
     elif isinstance(agent, Agent) and not isinstance(agent, type):
         agent = (UsersMemory if remembers(agent) else OneAtATime)(setup, agent)
     else:
-        raise IceGamesError(f"An agent is an object with an act(env) method; got {brief(agent)}.")
+        raise IceGamesError(
+            "An agent is an object with an act(env) method, an SB3 model, a torch module or a "
+            f"function(observations, masks); got {brief(agent)}."
+        )
     agent.seed(seed)
     return agent

@@ -18,6 +18,7 @@ COMMANDS = (
     "exploit",
     "suite",
     "compare",
+    "export",
     "replay",
     "board",
     "play",

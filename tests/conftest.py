@@ -1,7 +1,10 @@
+import os
 import signal
 from pathlib import Path
 
 import pytest
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # onnxruntime reads it at its import
 
 # Every test in these starts Python anew.
 SLOW = [Path(__file__).parent / path for path in ("scripts", "envs/jit/test_cache.py")]

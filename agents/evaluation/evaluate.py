@@ -20,7 +20,7 @@ from icegames.agents.evaluation.jobs import (
     rotated,
     split_into_jobs,
 )
-from icegames.agents.evaluation.lineup import Agents, modules_of, named
+from icegames.agents.evaluation.lineup import Agents, modules_of, named, portable
 from icegames.agents.evaluation.packing import PackedMatch
 from icegames.agents.evaluation.results import Evaluation, summarise
 from icegames.agents.evaluation.saving import SavedJobs, saved_in_file, settings_of
@@ -154,6 +154,8 @@ def play_all(
                 for number, job in enumerate(jobs):
                     collect(job, referee.play(job, start + patience / (1 - number / len(jobs))))
         if left := [job for job in jobs if job.first_game not in done]:
+            sent = {name: portable(spec, match.setup) for name, spec in match.agents.items()}
+            match = replace(match, agents=sent)
             modules = [
                 *modules_of(match.agents.values()),
                 getattr(match.adjust_luck, "__module__", ""),

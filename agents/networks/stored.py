@@ -60,6 +60,10 @@ def save_agent(
     """The card never changes within a run, so the two files always belong together."""
     notes = {"format": _WEIGHTS_FORMAT, "version": _VERSION, "steps": steps}
     write_tensors(folder / WEIGHTS, weights, notes)
+    write_atomically(folder / CARD, json.dumps(card_of(setup, network), indent=2) + "\n")
+
+
+def card_of(setup: Setup, network: Architecture) -> dict[str, Any]:
     card = _Card(
         format=_CARD_FORMAT,
         version=1 if type(network) is NetworkSpec else _CARD_VERSION,  # the oldest that has it
@@ -67,7 +71,7 @@ def save_agent(
         options=setup.option_values(),
         network=network,
     )
-    write_atomically(folder / CARD, json.dumps(card.model_dump(), indent=2) + "\n")
+    return card.model_dump()
 
 
 def run_setup(folder: StrPath) -> Setup:
@@ -92,13 +96,16 @@ def pretrained_folder(setup: Setup) -> Path:
 def read_card(folder: Path) -> tuple[Setup, Architecture]:
     require(folder.is_dir(), f"There is no run folder at {folder}.")
     require((folder / CARD).exists(), f"{folder} is not a run folder: it has no {CARD}.")
-    data = read_json(folder / CARD, "agent")
-    check_format(data, _CARD_FORMAT, _CARD_VERSION, folder / CARD)
+    return parse_card(read_json(folder / CARD, "agent"), folder / CARD)
+
+
+def parse_card(data: Any, source: Path) -> tuple[Setup, Architecture]:
+    check_format(data, _CARD_FORMAT, _CARD_VERSION, source)
     try:
         card = validated(_Card, data, "key")
         return setup_without_files(card.game, card.options), card.network
     except IceGamesError as error:
-        raise IceGamesError(f"{folder / CARD}: {error}") from None
+        raise IceGamesError(f"{source}: {error}") from None
 
 
 def shapes(weights: Mapping[str, Any]) -> dict[str, tuple[int, ...]]:
@@ -143,8 +150,17 @@ def load_network(folder: Path, setup: Setup, build: Callable[[], "nn.Module"]) -
     """The network that `build` makes, with the run's weights, ready to play."""
     import torch
 
-    with torch.random.fork_rng(devices=[]):  # making layers draws from the global generator
-        network = build()
+    network = built_on_cpu(build)
     weights = read_weights(folder, network.state_dict(), setup)
-    network.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
+    network.load_state_dict(
+        {name: torch.tensor(value, device="cpu") for name, value in weights.items()}
+    )
     return network.eval()
+
+
+def built_on_cpu(build: Callable[[], "nn.Module"]) -> "nn.Module":
+    """In float32, whatever torch's defaults are. The global generator is left as it was."""
+    import torch
+
+    with torch.random.fork_rng(devices=[]), torch.device("cpu"):
+        return build().float()

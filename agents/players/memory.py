@@ -54,9 +54,7 @@ class UsersMemory(MemoryAgent, OneAtATime):
         self._seeds = np.random.default_rng(seed)
 
     def new_game(self) -> BatchAgent:
-        made = self.agent.new_game()  # type: ignore[attr-defined]
-        if made is None or made is self.agent:
-            made = _copy(self.agent)
+        made = for_new_game(self.agent)
         require(
             isinstance(made, Agent) and not isinstance(made, type),
             f"new_game() returns the agent for that game, or None; got {brief(made)}.",
@@ -126,6 +124,12 @@ def remembers(agent: object) -> bool:
         warnings.warn(f"{name}.new_game takes arguments, so it is never called.", stacklevel=2)
         return False
     return True
+
+
+def for_new_game(agent: Any) -> Any:
+    """What `agent.new_game()` returns or, if that only resets the agent, a copy of it."""
+    made = agent.new_game()
+    return _copy(agent) if made is None or made is agent else made
 
 
 def _copy(agent: object) -> Any:

@@ -1,79 +1,84 @@
-"""A network as an agent."""
+"""Torch networks as agents."""
 
+import contextlib
+import inspect
 from collections.abc import Callable, Iterator
+from typing import Any
 
-import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from icegames.agents.players.protocol import RatingAgent
-from icegames.envs import Positions, Setup
-from icegames.envs.adapters.positions import Observed
+from icegames.agents.players.policy import PolicyAgent
+from icegames.envs import Setup
 from icegames.envs.common.arrays import Array
-from icegames.envs.common.validation import require
 
-Network = Callable[[Tensor], tuple[Tensor, Tensor]]
-
-_CHUNK = 2048  # games at a time, which keeps the layers' outputs in the CPU's cache
+Network = Callable[[Tensor], Tensor | tuple[Tensor, Tensor]]
 
 
-class NetworkAgent(RatingAgent):
-    """Plays the network's likeliest legal move or, with `sample`, draws one from its policy.
-
-    The network is shown the view of `setup`, and scores that view's actions.
-    """
+class NetworkAgent(PolicyAgent):
+    """Plays one of our networks, which gives logits and perhaps values."""
 
     weighs_cheaply = True
 
     def __init__(
         self, setup: Setup, network: Network, seed: int | None, sample: bool = False
     ) -> None:
-        super().__init__(setup)
-        require(isinstance(sample, bool), "sample is true or false.")
-        self.view, self.network, self.sample = setup.view, network, sample
-        self.seed(seed)
+        super().__init__(setup, network, seed, sample)
+        self.network = network
 
-    def seed(self, seed: int | None) -> None:
-        self._draws = np.random.default_rng(seed)
+    def scores(self, observations: Array, masks: Array) -> Any:
+        with torch.no_grad():
+            return self.network(torch.from_numpy(observations))
 
-    def choose(self, positions: Positions) -> Array:
-        actions = np.empty(len(positions), np.int64)
-        for part, seen, logits, _ in self._think(positions):
-            if self.sample:  # the largest logit after Gumbel noise is a draw from the softmax
-                logits[seen.mask > 0] += self._draws.gumbel(size=np.count_nonzero(seen.mask))
-            actions[part] = seen.game_actions(logits.argmax(1))
-        return actions
 
-    def rate(self, positions: Positions) -> Array:
-        rated = np.full((len(positions), self.setup.action_count), -np.inf)
-        for part, seen, logits, _ in self._think(positions):
-            games, own = seen.mask.nonzero()
-            rated[part][games, seen.actions[games, own] if seen.actions.size else own] = logits[
-                games, own
-            ]
-        return rated
+class ActorCritic(nn.Module):
+    """An SB3 policy with the interface of our networks."""
 
-    def weigh(self, positions: Positions) -> Array:
-        if not self.sample:
-            chosen: Array = np.arange(self.setup.action_count) == self.choose(positions)[:, None]
-            return chosen.astype(np.float64)
-        logits = self.rate(positions)
-        odds = np.exp(logits - logits.max(1, keepdims=True))
-        probabilities: Array = odds / odds.sum(1, keepdims=True)
-        return probabilities
+    def __init__(self, policy: Any) -> None:
+        super().__init__()
+        self.policy = policy
 
-    def estimate(self, positions: Positions) -> Array:
-        """The reward that the player to act can expect, as the critic sees it."""
-        estimates = np.empty(len(positions))
-        for part, _, _, values in self._think(positions):
-            estimates[part] = values
-        return estimates
+    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
+        logits = self.policy.get_distribution(observations).distribution.logits
+        return logits, self.policy.predict_values(observations)
 
-    def _think(self, positions: Positions) -> Iterator[tuple[slice, Observed, Array, Array]]:
-        for first in range(0, len(positions), _CHUNK):
-            part = slice(first, first + _CHUNK)
-            seen = positions.subset(part).with_view(self.view).observed()
-            with torch.no_grad():
-                logits, values = self.network(torch.from_numpy(seen.observation))
-            masked = np.where(seen.mask, logits.cpu().numpy(), -np.inf)
-            yield part, seen, masked, values.cpu().numpy()[:, 0]
+
+@contextlib.contextmanager
+def evaluating(module: nn.Module) -> Iterator[None]:
+    """No gradients, dropout or batch statistics. Each layer gets its own mode back afterwards."""
+    # The flags are set directly, because a module from `torch.export` refuses `eval()`.
+    learning = [layer for layer in module.modules() if getattr(layer, "training", False)]
+    for layer in learning:
+        layer.training = False
+    try:
+        with torch.no_grad():
+            yield
+    finally:
+        for layer in learning:
+            layer.training = True
+
+
+def module_scores(module: Any, observations: Array, masks: Array) -> Any:
+    """Call a user's module, with tensors of its own dtype on its own device."""
+    weights = (weight for weight in module.parameters() if weight.is_floating_point())
+    given = [torch.from_numpy(observations)]
+    given[0] = given[0].to(next(weights, given[0]))
+    by_name: dict[str, Tensor] = {}
+    for index, (name, is_required) in enumerate(_arguments(module)[1:]):
+        if "mask" in name or (is_required and not index):
+            by_name[name] = torch.from_numpy(masks).to(given[0].device)
+            if not index:
+                given.append(by_name.pop(name))
+            break
+    with evaluating(module):
+        return module(*given, **by_name)
+
+
+def _arguments(module: Any) -> list[tuple[str, bool]]:
+    """Each argument of `forward`, and whether it must be given."""
+    if isinstance(module, torch.jit.ScriptModule):
+        scripted: Any = module.forward
+        return [(a.name, not a.has_default_value()) for a in scripted.schema.arguments[1:]]
+    parameters = inspect.signature(module.forward).parameters.values()
+    named = (p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD))
+    return [(p.name, p.default is p.empty) for p in named]

@@ -36,14 +36,8 @@ def run_agent(
         transfer: Play other options than the run was trained with, if its network fits them.
         policy: The class, or "module:Class", for a run that was trained with one of the user's.
     """
-    require(isinstance(transfer, bool), "transfer is true or false.")
     trained_for, spec = read_card(folder)
-    differences, same_game = trained_for.differences(setup), trained_for.id == setup.id
-    require(
-        not differences or (transfer and same_game),
-        f"The run {folder} was trained with {differences}."
-        + (" To play it all the same, give it transfer=true." if same_game else ""),
-    )
+    require_same_task(f"The run {folder}", trained_for, setup, transfer)
     if isinstance(spec, OwnPolicy):
         require(
             policy is not None,
@@ -58,6 +52,16 @@ def run_agent(
     return _load(folder, setup, seed, sample, policy)
 
 
+def require_same_task(who: str, trained_for: Setup, setup: Setup, transfer: object) -> None:
+    require(isinstance(transfer, bool), "transfer is true or false.")
+    differences, same_game = trained_for.differences(setup), trained_for.id == setup.id
+    require(
+        not differences or (transfer and same_game),
+        f"{who} was trained with {differences}."
+        + (" To play it all the same, give it transfer=true." if same_game else ""),
+    )
+
+
 def pretrained_agent(setup: Setup, seed: int | None, sample: bool = False) -> BatchAgent:
     return _load(pretrained_folder(setup), setup, seed, sample)
 
@@ -69,11 +73,15 @@ def policy_class(policy: object) -> type:
     return found
 
 
-def import_users(target: str, what: str) -> Any:
-    """What `module:name` names. `what` is its role, for the error."""
-    # Installed commands do not search the current folder, where a user's code usually is.
+def search_here() -> None:
+    """Installed commands do not import from the current folder, where a user's code usually is."""
     if (here := str(Path.cwd())) not in sys.path:
         sys.path.append(here)
+
+
+def import_users(target: str, what: str) -> Any:
+    """What `module:name` names. `what` is its role, for the error."""
+    search_here()
     try:
         return pkgutil.resolve_name(target)
     except Exception as error:
@@ -85,7 +93,7 @@ def _load(
     folder: Path, setup: Setup, seed: int | None, sample: bool, policy: object = None
 ) -> BatchAgent:
     from icegames.agents.networks.layers import build_network  # these import torch
-    from icegames.agents.players.network import NetworkAgent
+    from icegames.agents.players.network import ActorCritic, NetworkAgent
 
     spec = read_card(folder)[1]
     assert not isinstance(spec, ValueSpec)
@@ -99,8 +107,4 @@ def _load(
     build, sizes = policy_class(policy), (view.box(), view.action_space())
     require(hasattr(build, "get_distribution"), f"{brief(policy)} is not an SB3 policy class.")
     own: Any = load_network(folder, setup, lambda: build(*sizes, lambda _: 0.0, **spec.arguments))
-
-    def forward(seen: Any) -> Any:
-        return own.get_distribution(seen).distribution.logits, own.predict_values(seen)
-
-    return NetworkAgent(seen, forward, seed, sample)
+    return NetworkAgent(seen, ActorCritic(own).eval(), seed, sample)

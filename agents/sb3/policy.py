@@ -1,18 +1,24 @@
 """Our networks as SB3 policies, and SB3 policies as agents."""
 
+import copy
+from pathlib import Path
 from typing import Any, cast
 
+import numpy as np
+import torch
 from gymnasium import spaces
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.running_mean_std import RunningMeanStd
 from stable_baselines3.common.type_aliases import Schedule
+from stable_baselines3.common.vec_env import VecNormalize
 from torch import Tensor, nn
 
 from icegames.agents.networks.layers import build_network
 from icegames.agents.networks.spec import NetworkSpec
-from icegames.agents.players.network import NetworkAgent
+from icegames.agents.players.models.sb3 import Model, model_agent
+from icegames.agents.players.models.wrappers import Normalized, Step
 from icegames.agents.players.protocol import BatchAgent, setup_of
 from icegames.envs import Setup
-from icegames.envs.common.errors import brief
 from icegames.envs.common.validation import require, validated
 
 
@@ -54,7 +60,7 @@ class MovePolicy(MaskableActorCriticPolicy):
     def _build(self, lr_schedule: Schedule) -> None:
         spec, space = validated(NetworkSpec, self._layers, "policy setting"), self.observation_space
         assert isinstance(space, spaces.Box) and isinstance(self.action_space, spaces.Discrete)
-        network = build_network(spec, space, int(self.action_space.n))
+        network = build_network(spec, space, int(self.action_space.n)).float()
         self.mlp_extractor = _Halves(network, space.shape)  # type: ignore[assignment]
         self.action_net = self.value_net = nn.Identity()  # type: ignore[assignment]
         settings = {"lr": lr_schedule(1), **self.optimizer_kwargs}
@@ -65,55 +71,71 @@ class MovePolicy(MaskableActorCriticPolicy):
 
 
 class PolicyNetwork(nn.Module):
-    """Any actor-critic policy of SB3 with the interface of our networks."""
+    """A model that is learning, from observations to scores. Its `state_dict` is one version."""
 
     def __init__(self, model: Any, setup: Setup) -> None:
         super().__init__()
-        policy = getattr(model, "policy", model)
+        self._model = Model(model, setup, setup.view)
         require(
-            hasattr(policy, "get_distribution"),
-            f"Expected an SB3 actor-critic model, such as MaskablePPO; got {brief(model)}.",
+            self._model.has_policy and not self._model.has_memory,
+            "Self-play needs an actor-critic model without memory or stacked frames. "
+            "Use OneSeatVecEnv, with an earlier model as its opponent.",
         )
-        shapes, view = _shapes(policy), setup.observer
-        require(
-            shapes == (view.shape, view.action_count),
-            f"That model has observations {shapes[0]} and {shapes[1]} actions, but these options "
-            f"give {view.shape} and {view.action_count}. Use the options that it was trained with.",
-        )
-        self.policy = policy
+        self.policy = self._model.policy
+        self.statistics: Tensor | None
+        self.register_buffer("statistics", None)  # `functional_call` sets an earlier version's
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
-        policy, observations = self.policy, observations.to(self.policy.device)
-        if isinstance(policy, MovePolicy):  # one pass gives both
-            logits, values = policy.network(observations)
-            return logits, values
-        logits = policy.get_distribution(observations).distribution.logits
-        return logits, policy.predict_values(observations)
+        model = self._model
+        if self.statistics is not None:
+            model = copy.copy(model)
+            model.steps = [_as_it_was(step, self.statistics) for step in model.steps]
+        scores: Tensor = model(observations.numpy(), np.ones(0))
+        return scores, scores.new_empty(0)
+
+    def state_dict(self, *args: Any, **kwargs: Any) -> Any:
+        state = super().state_dict(*args, **kwargs)
+        for step in self._model.steps:
+            if isinstance(step, Normalized):
+                moments: Any = step.wrapper.obs_rms
+                state["statistics"] = torch.from_numpy(np.stack([moments.mean, moments.var]))
+        return state
+
+
+def _as_it_was(step: Step, statistics: Tensor) -> Step:
+    if not isinstance(step, Normalized):
+        return step
+    wrapper: Any = copy.copy(step.wrapper)
+    moments = RunningMeanStd()
+    moments.mean, moments.var = statistics.cpu().numpy()
+    wrapper.obs_rms = moments
+    return Normalized(wrapper)
 
 
 def agent_from_model(
-    model: Any, env: Any, seed: int | None = 0, sample: bool = False, view: str | None = None
+    model: Any,
+    env: Any,
+    seed: int | None = 0,
+    sample: bool = False,
+    view: str | None = None,
+    *,
+    normalize: VecNormalize | str | Path | None = None,
+    frames: int | None = None,
 ) -> BatchAgent:
-    """An SB3 actor-critic model, or its policy, as an agent.
+    """An SB3 actor-critic or DQN model, or its policy, as an agent.
+
+    The wrappers of the model's own env are applied as in training, or refused. A loaded model has
+    no env: name its wrappers with `normalize` and `frames`, which replace all others.
 
     Args:
-        model: Such as a `MaskablePPO`.
+        model: Such as a `MaskablePPO` or a `RecurrentPPO`.
         env: Any env or set-up with the options that it was trained with.
         seed: For `sample`.
         sample: Draw each move from the policy, in place of its likeliest.
         view: The one that it was trained on. By default that is the one whose spaces are the
-            model's: the view of `env`, or else another of the game's.
+            model's: the view of its own env, of `env`, or else another of the game's.
+        normalize: Its `VecNormalize`, or the file that that was saved to, which is unpickled.
+        frames: The `n_stack` of its `VecFrameStack`.
     """
-    setup = setup_of(env).with_view(view)
-    if view is None:
-        views = (setup.with_view(name) for name in (setup.view, *setup.game.VIEWS))
-        fitting = (
-            s for s in views if (s.observer.shape, s.observer.action_count) == _shapes(model)
-        )
-        setup = next(fitting, setup)
-    return NetworkAgent(setup, PolicyNetwork(model, setup), seed, sample)
-
-
-def _shapes(model: Any) -> tuple[object, object]:
-    observations, actions = (getattr(model, f"{n}_space", None) for n in ("observation", "action"))
-    return getattr(observations, "shape", None), getattr(actions, "n", None)
+    require(not isinstance(model, str | Path), 'Give a file to make_agent, as "sb3:FILE".')
+    return model_agent(model, setup_of(env), seed, sample, view, normalize, frames)

@@ -1,0 +1,1 @@
+"""Models in other libraries' forms, as agents."""

@@ -1,0 +1,285 @@
+"""Stable-Baselines3's models as agents, shown just what they were shown in training."""
+
+import copy
+import pickle
+from collections.abc import Sequence
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
+from sb3_contrib.qrdqn.policies import QRDQNPolicy
+from stable_baselines3.common.save_util import load_from_zip_file
+from stable_baselines3.common.torch_layers import FlattenExtractor
+from stable_baselines3.common.utils import obs_as_tensor
+from stable_baselines3.common.vec_env import VecNormalize
+from stable_baselines3.dqn.policies import DQNPolicy
+
+from icegames.agents.networks.layers import MoveNetwork, PlainNetwork
+from icegames.agents.networks.stored import built_on_cpu
+from icegames.agents.players.memory import MemoryAgent
+from icegames.agents.players.models.wrappers import (
+    WAYS_ROUND,
+    Frames,
+    Memory,
+    Normalized,
+    Step,
+    parts,
+    steps_of,
+)
+from icegames.agents.players.network import evaluating
+from icegames.agents.players.policy import PolicyAgent, fitting_view, masked, pick
+from icegames.agents.players.protocol import BatchAgent
+from icegames.agents.players.stored import search_here
+from icegames.envs import IceGamesError, Positions, Setup
+from icegames.envs.common.arrays import Array
+from icegames.envs.common.errors import brief
+from icegames.envs.common.validation import positive, require
+
+_MAX_FRAMES = 1000
+
+
+class Model:
+    """A policy, and the way from a view to its input. It holds no env, so it can be pickled.
+
+    The arguments are those of `agent_from_model`.
+    """
+
+    def __init__(
+        self,
+        model: Any,
+        setup: Setup,
+        view: str | None = None,
+        normalize: Any = None,
+        frames: int | None = None,
+    ) -> None:
+        self.policy = getattr(model, "policy", model)
+        self.has_policy = hasattr(self.policy, "get_distribution")
+        require(
+            self.has_policy or isinstance(self.policy, DQNPolicy | QRDQNPolicy),
+            f"Expected an SB3 actor-critic or DQN model, such as MaskablePPO; got {brief(model)}.",
+        )
+        self.steps: list[Step] = []
+        space, trained_on = self.policy.observation_space, None
+        if normalize is not None or frames is not None:
+            self.steps, space = _given_steps(space, normalize, frames)
+        elif getattr(model, "env", None) is not None:
+            self.steps, space, trained_on = steps_of(model.env)
+        self._key, self._mask_key = _keys(space)
+        shapes = parts(space)[self._key].shape, getattr(self.policy.action_space, "n", None)
+
+        def fits(seen: Setup) -> bool:
+            return shapes == (seen.observer.shape, seen.observer.action_count)
+
+        own_view = (trained_on or setup).view
+        first = setup.with_view(own_view) if own_view in setup.game.VIEWS else setup
+        self.setup = fitting_view(first, view, fits)
+        require(
+            fits(self.setup),
+            f"That model has observations {shapes[0]} and {shapes[1]} actions, but these options "
+            f"give {self.setup.observer.shape} and {self.setup.observer.action_count}. Use the "
+            "options that it was trained with. If it stacked N frames, give it frames=N.",
+        )
+        self._require_same_codes(trained_on)
+        if normalize is None and all(isinstance(step, Frames) for step in self.steps):
+            self._require_plain_inputs(model)
+        self.is_recurrent = isinstance(self.policy, RecurrentActorCriticPolicy)
+        self.has_memory = self.is_recurrent or any(isinstance(s, Frames) for s in self.steps)
+
+    def __call__(self, observations: Array, masks: Array, memories: Sequence[Memory] = ()) -> Any:
+        seen: Any = observations
+        if self._key is not None:
+            seen = {self._key: observations}
+            seen |= {self._mask_key: masks.astype(np.int8)} if self._mask_key else {}
+        for step in self.steps:
+            seen = step(seen, memories)
+        with evaluating(self.policy):
+            tensors = obs_as_tensor(seen, self.policy.device)
+            if self.is_recurrent:
+                return self._recurrent_logits(tensors, memories)
+            return scores_of(self.policy, tensors)
+
+    def _recurrent_logits(self, seen: Any, memories: Sequence[Memory]) -> Any:
+        like = next(self.policy.parameters())
+        blank = like.new_zeros((2, *self.policy.lstm_hidden_state_shape))
+        states = torch.cat([memory.get("lstm", blank) for memory in memories], dim=2)
+        starts = like.new_zeros(len(memories))  # a new game's state is blank already
+        distribution, states = self.policy.get_distribution(seen, states.unbind(), starts)
+        for memory, state in zip(memories, torch.split(torch.stack(states), 1, dim=2), strict=True):
+            memory["lstm"] = state.clone()
+        return distribution.distribution.logits
+
+    def _require_same_codes(self, trained_on: Setup | None) -> None:
+        """`MovePolicy` learns what each of one board's squares is worth. A file has their count."""
+        network, view = getattr(self.policy, "network", None), self.setup.observer
+        require(
+            not (isinstance(network, MoveNetwork) and network.codes)
+            or (
+                self.policy.observation_space == view.box()
+                and np.array_equal((trained_on or self.setup).observer.constants, view.constants)
+            ),
+            "That model knows the squares of another board or objective. Use the options that it "
+            "was trained with.",
+        )
+
+    def _require_plain_inputs(self, model: Any) -> None:
+        """A saved model has no env, but it keeps the last observations of its training."""
+        last = getattr(model, "_last_obs", None)
+        if last is None:  # as after loading it with a new env
+            # Of the algorithms with a policy, only those under VecNormalize keep the originals.
+            was_wrapped = self.has_policy and getattr(model, "_last_original_obs", None) is not None
+            looks_plain = not was_wrapped or model.get_vec_normalize_env() is not None
+        else:
+            seen, box = parts(last)[self._key], self.setup.observer.box()
+            looks_plain = box.low.min() <= seen.min() and seen.max() <= box.high.max()
+            if len(box.shape) == 2:  # its bounds are wide, but each row ends in a flag
+                looks_plain &= np.isin(seen[..., -1], (0, 1)).all()
+        require(
+            looks_plain,
+            "That model was not trained on observations as the game gives them. If it used "
+            f"VecNormalize, give it normalize=FILE with the saved statistics. {WAYS_ROUND}",
+        )
+
+
+def scores_of(policy: Any, seen: Any) -> Any:
+    """A policy's logits or, for DQN, its action values."""
+    if isinstance(policy, DQNPolicy):
+        scores = policy.q_net(seen)
+    elif isinstance(policy, QRDQNPolicy):
+        scores = policy.quantile_net(seen).mean(dim=1)
+    elif (
+        isinstance(getattr(policy, "network", None), MoveNetwork | PlainNetwork)
+        and type(policy.features_extractor) is FlattenExtractor
+        and type(policy).get_distribution is MaskableActorCriticPolicy.get_distribution
+    ):
+        scores = policy.network(seen)[0]  # much quicker than building a distribution
+    else:
+        scores = policy.get_distribution(seen).distribution.logits
+    return scores
+
+
+class ModelWithMemory(MemoryAgent):
+    """A recurrent model, or one that is shown a stack of frames. All games go in one batch."""
+
+    def __init__(self, model: Model, seed: int | None, sample: bool) -> None:
+        super().__init__(model.setup)
+        self.model, self.sample, self.name = model, sample, type(model.policy).__name__
+        self.memory: Memory = {}
+        self.seed(seed)
+
+    def seed(self, seed: int | None) -> None:
+        self._draws = np.random.default_rng(seed)
+
+    def new_game(self) -> BatchAgent:
+        player = copy.copy(self)
+        player.memory = {}
+        return player
+
+    def choose_each(self, players: Sequence[Any], positions: Positions) -> Array:
+        if not len(positions):
+            return np.zeros(0, np.int64)
+        seen = positions.observed()
+        scores = self.model(seen.observation, seen.mask, [player.memory for player in players])
+        return pick(masked(scores, seen.mask), self._draws if self.sample else None)
+
+
+class ModelAgent(PolicyAgent):
+    """A model without memory."""
+
+    name = "NetworkAgent"  # in results, as for a run's network
+    weighs_cheaply = True
+
+
+def model_agent(
+    model: Any,
+    setup: Setup,
+    seed: int | None,
+    sample: bool = False,
+    view: str | None = None,
+    normalize: Any = None,
+    frames: int | None = None,
+) -> BatchAgent:
+    """`agent_from_model`. A `Path` is a saved model, which is unpickled."""
+    model = load_model(model) if isinstance(model, Path) else model
+    ready = Model(model, setup, view, normalize, frames)
+    require(isinstance(sample, bool), "sample is true or false.")
+    require(ready.has_policy or not sample, "DQN learns values, and has no policy to sample.")
+    if ready.has_memory:
+        return ModelWithMemory(ready, seed, sample)
+    return ModelAgent(ready.setup, ready, seed, sample)
+
+
+def load_model(file: Path) -> Any:
+    """The policy alone: an algorithm's own `load` would reseed the global generators."""
+    search_here()
+    try:
+        loaded: Any = load_from_zip_file(file, device="cpu")
+        data, weights, _ = loaded
+        assert data is not None, "it holds no model"
+        sizes, settings = (data["observation_space"], data["action_space"]), data["policy_kwargs"]
+        policy = built_on_cpu(lambda: data["policy_class"](*sizes, lambda _: 0.0, **settings))
+        policy.load_state_dict(weights["policy"])
+    except Exception as error:  # unpickling may raise anything
+        problem = f"{type(error).__name__}: {error}"[:300]
+        raise IceGamesError(f"Cannot load {file} as an SB3 model. {problem}") from error
+    return SimpleNamespace(**data, policy=policy, get_vec_normalize_env=lambda: None)
+
+
+def _given_steps(
+    space: spaces.Space[Any], normalize: Any, frames: Any
+) -> tuple[list[Step], spaces.Space[Any]]:
+    """The steps that the user names for a model with this input, and the input of the first."""
+    steps: list[Step] = []
+    whole = space
+    if frames is not None:
+        count, boxes = positive("frames", frames, _MAX_FRAMES), parts(space)
+        require(
+            all(isinstance(b, spaces.Box) and b.shape[-1] % count == 0 for b in boxes.values()),
+            f"That model's observations are no stack of {count} frames on their last axis.",
+        )
+        steps.append(Frames(count, dict.fromkeys(boxes, -1), dict.fromkeys(boxes, 0)))
+        single: dict[Any, Any] = {
+            key: spaces.Box(0, 1, (*box.shape[:-1], box.shape[-1] // count), box.dtype)
+            for key, box in boxes.items()
+        }
+        space = single[None] if None in single else spaces.Dict(single)
+    if normalize is not None:
+        wrapper = _normalizer(normalize)
+        stacked, alone, scaled = (
+            {key: box.shape for key, box in parts(each).items()}
+            for each in (whole, space, wrapper.observation_space)
+        )
+        require(scaled in (stacked, alone), "That VecNormalize is for other observations.")
+        steps.insert(0 if scaled == alone else len(steps), Normalized(wrapper))
+    return steps, space
+
+
+def _normalizer(given: Any) -> VecNormalize:
+    found = given
+    if isinstance(given, str | Path):
+        try:
+            found = pickle.loads(Path(given).expanduser().read_bytes())
+        except Exception as error:
+            problem = f"{type(error).__name__}: {error}"[:300]
+            raise IceGamesError(f"Cannot load the statistics {brief(given)}. {problem}") from error
+    if not isinstance(found, VecNormalize):
+        raise IceGamesError(f"normalize is a VecNormalize or its saved file; got {brief(given)}.")
+    return found
+
+
+def _keys(space: spaces.Space[Any]) -> tuple[str | None, str | None]:
+    """The keys of the observation and of the mask, if a model takes a dict."""
+    boxes = parts(space)
+    masks = [key for key, box in boxes.items() if key and np.dtype(box.dtype).kind in "biu"]
+    masks = masks or [key for key in boxes if key and "mask" in key]
+    others = [key for key in boxes if key not in masks]
+    require(
+        len(others) == 1 and len(masks) <= 1,
+        f"That model takes a dict of {brief(list(boxes))}, and not one of an observation and a "
+        "mask, as observation_keys gives. Build that dict in a function for policy_agent.",
+    )
+    return others[0], next(iter(masks), None)

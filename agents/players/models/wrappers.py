@@ -1,0 +1,264 @@
+"""What stood between an env and an SB3 model in training, as steps to apply wherever it plays."""
+
+import copy
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import wrappers
+from gymnasium.utils.env_checker import data_equivalence
+from gymnasium.vector.utils import batch_space
+from stable_baselines3.common import vec_env
+from stable_baselines3.common.monitor import Monitor
+
+from icegames.envs import IceGamesError, Setup
+from icegames.envs.common.arrays import Array
+from icegames.envs.common.validation import require
+
+Seen = Any  # observations `[games, ...]`, or a dict of such arrays
+Memory = dict[object, Any]  # what each step, and the model, keeps for one seat of one game
+
+_HARMLESS = (
+    gymnasium.RewardWrapper,
+    gymnasium.Wrapper,
+    Monitor,
+    vec_env.VecCheckNan,
+    vec_env.VecMonitor,
+    vec_env.VecVideoRecorder,
+    wrappers.OrderEnforcing,
+    wrappers.PassiveEnvChecker,
+    wrappers.RecordEpisodeStatistics,
+    wrappers.RecordVideo,
+    wrappers.TimeLimit,
+)
+_CHANGING = (gymnasium.ObservationWrapper, gymnasium.ActionWrapper, wrappers.FrameStackObservation)
+_TRIAL_STEPS = 8
+WAYS_ROUND = (
+    "Do the same in a function for policy_agent. To play it on observations as they are, give "
+    "model.policy."
+)
+
+
+@dataclass(eq=False)
+class Frames:
+    """Frame stacking. Its dicts have an entry for each key of the observation, or for None."""
+
+    count: int
+    axes: dict[str | None, int | None]  # along which frames are joined; None for a new first one
+    padding: dict[str | None, Any]  # the frame before the first; None repeats the first
+
+    def __call__(self, seen: Seen, memories: Sequence[Memory]) -> Seen:
+        stacks = {key: self._stacked(key, part, memories) for key, part in parts(seen).items()}
+        return stacks.get(None, stacks)
+
+    def _stacked(self, key: str | None, frames: Array, memories: Sequence[Memory]) -> Array:
+        stacks, axis, padding = [], self.axes[key], self.padding[key]
+        for frame, memory in zip(frames, memories, strict=True):
+            blank = frame if padding is None else np.full_like(frame, padding)
+            kept = memory.get((self, key), [blank] * self.count)
+            kept = memory[self, key] = [*kept[1:], frame.copy()]
+            stacks.append(np.stack(kept) if axis is None else np.concatenate(kept, axis))
+        return np.stack(stacks)
+
+
+@dataclass
+class Normalized:
+    wrapper: vec_env.VecNormalize  # it pickles without its env
+
+    def __call__(self, seen: Seen, memories: Sequence[Memory]) -> Seen:
+        return self.wrapper.normalize_obs(seen)
+
+
+@dataclass
+class Extracted:
+    key: str
+
+    def __call__(self, seen: Seen, memories: Sequence[Memory]) -> Seen:
+        return seen[self.key]
+
+
+@dataclass
+class Transformed:
+    wrapper: Any  # a Gymnasium `ObservationWrapper`, without its env
+
+    def __call__(self, seen: Seen, memories: Sequence[Memory]) -> Seen:
+        given, shown = parts(seen), []
+        for row in zip(*given.values(), strict=True):
+            one = dict(zip(given, row, strict=True))
+            shown.append(parts(self.wrapper.observation(one.get(None, one))))
+        stacks = {key: np.stack([one[key] for one in shown]) for key in shown[0]}
+        return stacks.get(None, stacks)
+
+
+Step = Callable[[Seen, Sequence[Memory]], Seen]
+
+
+def parts(whole: Any) -> dict[str | None, Any]:
+    """The entries of a dict or a `Dict` space. Anything else is the one entry None."""
+    return dict(whole.items()) if hasattr(whole, "items") else {None: whole}
+
+
+def steps_of(env: Any) -> tuple[list[Step], gymnasium.Space[Any], Setup | None]:
+    """From the inside of a model's env outwards: the steps, their first input, and its set-up."""
+    steps: list[Step | None] = []
+    while isinstance(env, vec_env.VecEnvWrapper):
+        _warn_of_masks(env)
+        steps.append(_vector_step(env))
+        env = env.venv
+    if isinstance(env, vec_env.SubprocVecEnv) and not env.closed:
+        require(
+            not any(any(env.env_is_wrapped(kind)) for kind in _CHANGING),
+            "That model's observations or actions pass through a wrapper in another process. "
+            "Load the model with a DummyVecEnv of the same envs.",
+        )
+    if isinstance(env, vec_env.DummyVecEnv):
+        env = env.envs[0]
+    while isinstance(env, gymnasium.Wrapper):
+        _warn_of_masks(env)
+        steps.append(_single_step(env))
+        env = env.env
+    setup = getattr(env, "setup", None)
+    setup = setup if isinstance(setup, Setup) else None
+    return [step for step in reversed(steps) if step], env.observation_space, setup
+
+
+def _warn_of_masks(wrapper: object) -> None:
+    if hasattr(type(wrapper), "action_masks"):
+        warnings.warn(
+            f"That model's env has a {type(wrapper).__name__}, which makes its own masks. The "
+            "model plays with the game's, so it may make moves that the wrapper forbade.",
+            stacklevel=2,
+        )
+
+
+def _vector_step(wrapper: Any) -> Step | None:
+    if _acts_as(wrapper, vec_env.VecNormalize):
+        return Normalized(wrapper) if wrapper.norm_obs else None
+    if _acts_as(wrapper, vec_env.VecExtractDictObs):
+        return Extracted(wrapper.key)
+    if _acts_as(wrapper, vec_env.VecFrameStack):
+        whole = wrapper.stacked_obs
+        stacks = parts(getattr(whole, "sub_stacked_observations", whole))
+        axes = {key: stack.repeat_axis for key, stack in stacks.items()}
+        return Frames(whole.n_stack, axes, dict.fromkeys(axes, 0))
+    _require_harmless(wrapper, _VectorReplay, wrapper.venv)
+    return None
+
+
+def _single_step(wrapper: Any) -> Step | None:
+    if _acts_as(wrapper, wrappers.FrameStackObservation):
+        padding, repeats = parts(wrapper.padding_value), wrapper.padding_type == "reset"
+        no_values = dict.fromkeys(padding)
+        return Frames(wrapper.stack_size, no_values, no_values if repeats else padding)
+    if not _acts_as(wrapper, gymnasium.ObservationWrapper):
+        _require_harmless(wrapper, _Replay, wrapper.env)
+        return None
+    alone, examples = copy.copy(wrapper), _examples(wrapper.env.observation_space)
+    alone.observation_space, alone.env = wrapper.observation_space, None
+    if isinstance(alone, wrappers.NormalizeObservation):
+        alone.update_running_mean = False
+    try:
+        shown = [copy.deepcopy(alone.observation(examples[i % 2])) for i in range(3)]
+    except Exception as error:
+        raise _refusal(wrapper, "reads more of its env than the observation") from error
+    if not data_equivalence(shown[0], shown[2]):
+        raise _refusal(wrapper, "shows one observation in different ways")
+    return Transformed(alone)
+
+
+def _acts_as(wrapper: object, kind: type) -> bool:
+    methods = ("reset", "step", "step_async", "step_wait")
+    return isinstance(wrapper, kind) and all(
+        getattr(type(wrapper), name, None) is getattr(kind, name, None) for name in methods
+    )
+
+
+def _require_harmless(wrapper: Any, replay_kind: Any, inner: Any) -> None:
+    """Try a copy of an unknown wrapper on made-up steps. It must pass on all but the rewards."""
+    if any(_acts_as(wrapper, kind) for kind in _HARMLESS):
+        return
+    # A `VecEnvWrapper` cannot be copied whole, and keeps its class's members in an attribute.
+    replay, twin = replay_kind(inner), object.__new__(type(wrapper))
+    members = vars(wrapper).get("class_attributes")
+    try:
+        shared = {id(wrapper): twin, id(inner): replay, id(members): members}
+        vars(twin).update(copy.deepcopy(vars(wrapper), shared))
+        shown = [copy.deepcopy(replay.observation_in(twin.reset()))]
+        shown += [copy.deepcopy(twin.step(copy.copy(action))[0]) for action in replay.actions]
+    except Exception as error:
+        if wrapper.observation_space != inner.observation_space:
+            raise _refusal(wrapper, "changes observations") from error
+        warnings.warn(
+            f"Cannot tell whether {type(wrapper).__name__} changes what the model sees "
+            f"({type(error).__name__}: {error}). The model plays without it.",
+            stacklevel=2,
+        )
+        return
+    if not np.array_equal(replay.taken, replay.actions):
+        raise _refusal(wrapper, "changes actions")
+    if not data_equivalence(shown, replay.observations, exact=True):
+        raise _refusal(wrapper, "changes observations")
+
+
+def _refusal(wrapper: object, problem: str) -> IceGamesError:
+    name = type(wrapper).__name__
+    return IceGamesError(f"That model's env has a {name}, which {problem}. {WAYS_ROUND}")
+
+
+def _examples(space: gymnasium.Space[Any]) -> list[Any]:
+    space = copy.deepcopy(space)
+    space.seed(0)
+    return [space.sample() for _ in range(_TRIAL_STEPS + 1)]
+
+
+class _Script:
+    """Stands in for an env: it gives set observations, and notes the actions."""
+
+    def prepare(self, observations: gymnasium.Space[Any], actions: gymnasium.Space[Any]) -> None:
+        self.observations, self.actions = _examples(observations), _examples(actions)[1:]
+        self.taken: list[Any] = []
+
+    def current(self) -> Any:
+        return copy.deepcopy(self.observations[len(self.taken) % len(self.observations)])
+
+
+class _Replay(_Script, gymnasium.Wrapper[Any, Any, Any, Any]):
+    def __init__(self, env: Any) -> None:
+        super().__init__(env)
+        self.prepare(env.observation_space, env.action_space)
+        self._info = {"action_mask": np.ones(env.action_space.n, np.int8), "seat": 0, "rank": 0}
+
+    def observation_in(self, started: Any) -> Any:
+        return started[0]
+
+    def reset(self, **settings: Any) -> Any:
+        return self.current(), dict(self._info)
+
+    def step(self, action: Any) -> Any:
+        self.taken.append(action)
+        return self.current(), 0.0, False, False, dict(self._info)
+
+
+class _VectorReplay(_Script, vec_env.VecEnvWrapper):
+    def __init__(self, venv: Any) -> None:
+        super().__init__(venv)
+        self.prepare(
+            *(batch_space(s, self.num_envs) for s in (venv.observation_space, venv.action_space))
+        )
+
+    def observation_in(self, started: Any) -> Any:
+        return started
+
+    def reset(self) -> Any:
+        return self.current()
+
+    def step_async(self, actions: Array) -> None:
+        self.taken.append(actions)
+
+    def step_wait(self) -> Any:
+        count = self.num_envs
+        infos: list[dict[str, Any]] = [{} for _ in range(count)]
+        return self.current(), np.zeros(count, np.float32), np.zeros(count, bool), infos

@@ -1,0 +1,263 @@
+"""An SB3 model plays the moves that it would make in its own env, or is refused."""
+
+import gymnasium
+import numpy as np
+import pytest
+import torch
+from gymnasium import wrappers
+from sb3_contrib import QRDQN, MaskablePPO, RecurrentPPO
+from stable_baselines3 import DQN
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+from stable_baselines3.common.vec_env import (
+    DummyVecEnv,
+    VecCheckNan,
+    VecEnvWrapper,
+    VecExtractDictObs,
+    VecFrameStack,
+    VecNormalize,
+)
+from torch import nn
+
+from icegames.agents import evaluate, make_agent
+from icegames.agents.sb3 import MovePolicy, OneSeatVecEnv, SelfPlayVecEnv, agent_from_model
+from icegames.envs import IceGamesError, make_setup
+
+OPTIONS = {"board": "pond", "max_cycles": 6}
+POND = make_setup("ice_dice", **OPTIONS)
+BRIEF = {"n_steps": 16, "batch_size": 16, "n_epochs": 1, "seed": 0}
+pytestmark = pytest.mark.filterwarnings("error:Cannot tell whether")
+KEYS = ("seen", "legal")
+
+
+def vector(view="plain"):
+    return OneSeatVecEnv(POND, 1, "random", view=view, seed=0)
+
+
+def single(**settings):
+    return gymnasium.make("icegames/IceDice-v0", opponent="random", **OPTIONS, **settings)
+
+
+def dummy(**settings):
+    return DummyVecEnv([lambda: single(**settings)])
+
+
+def trained(env):
+    is_dict = isinstance(env.observation_space, gymnasium.spaces.Dict)
+    return MaskablePPO("MultiInputPolicy" if is_dict else "MlpPolicy", env, **BRIEF).learn(32)
+
+
+def assert_plays_as_in_its_env(agent, model):
+    env = model.get_env()
+    if normalizer := model.get_vec_normalize_env():
+        normalizer.training = False
+    inner = env.unwrapped
+    if isinstance(inner, DummyVecEnv):
+        inner.env_method("set_wrapper_attr", "update_running_mean", False)
+        inner = inner.envs[0].unwrapped
+    seen, done = env.reset(), [True]
+    for _ in range(30):
+        if done[0]:
+            player = agent.new_game() if hasattr(agent, "new_game") else agent
+        own = model.predict(seen, action_masks=inner.action_masks(), deterministic=True)[0]
+        assert player.act(inner.positions().table(0)) == own[0]
+        seen, _, done, _ = env.step(own)
+
+
+class Generous(VecEnvWrapper):
+    def reset(self):
+        return self.venv.reset()
+
+    def step_wait(self):
+        seen, rewards, done, infos = self.venv.step_wait()
+        return seen, rewards + 1, done, infos
+
+
+class Dim(Generous):
+    def step_wait(self):
+        seen, *rest = self.venv.step_wait()
+        return seen / 2, *rest
+
+
+class Paying(gymnasium.Wrapper):
+    def step(self, action):
+        seen, reward, *rest = self.env.step(action)
+        return seen, reward + len(self.unwrapped.position()), *rest
+
+
+class Peeking(gymnasium.ObservationWrapper):
+    def observation(self, seen):
+        return seen * len(self.unwrapped.position())
+
+
+ENVS = {
+    "compact": lambda: vector("compact"),
+    "normalised": lambda: VecCheckNan(VecNormalize(vector())),
+    "rewards alone": lambda: Generous(VecNormalize(vector(), norm_obs=False)),
+    "normalised, then stacked": lambda: VecFrameStack(VecNormalize(vector()), 3),
+    "stacked, then normalised": lambda: VecNormalize(VecFrameStack(vector(), 3)),
+    "stacked planes": lambda: VecFrameStack(vector("planes"), 2, "first"),
+    "dict": lambda: single(observation_keys=KEYS),
+    "dict, stacked": lambda: VecFrameStack(dummy(observation_keys=KEYS), 2),
+    "dict, normalised": lambda: VecNormalize(dummy(observation_keys=KEYS), norm_obs_keys=["seen"]),
+    "extracted": lambda: VecExtractDictObs(dummy(observation_keys=KEYS), "seen"),
+    "flattened dict": lambda: wrappers.FlattenObservation(single(observation_keys=KEYS)),
+    "transformed": lambda: wrappers.TransformObservation(Paying(single()), lambda x: 1 - x, None),
+    "Gymnasium's normaliser": lambda: wrappers.NormalizeObservation(single()),
+    "Gymnasium's stack": lambda: wrappers.FrameStackObservation(single(), 3),
+    "padded stack": lambda: wrappers.FrameStackObservation(single(), 3, padding_type="zero"),
+}
+
+
+@pytest.mark.parametrize("name", ENVS)
+def test_what_stood_between_the_env_and_the_model_is_applied(name):
+    model = trained(ENVS[name]())
+    assert_plays_as_in_its_env(make_agent(model, POND), model)
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "hint"),
+    [
+        ("compact", "", None),
+        ("rewards alone", "", None),
+        ("dict", "", None),
+        ("normalised", ":normalize=stats.pkl", "normalize=FILE"),
+        ("dict, stacked", ":frames=2", "frames=N"),
+        ("dict, normalised", ":normalize=stats.pkl", "normalize=FILE"),
+        ("normalised, then stacked", ":frames=3,normalize=stats.pkl", "frames=N"),
+        ("stacked, then normalised", ":frames=3,normalize=stats.pkl", "frames=N"),
+    ],
+)
+def test_a_saved_model_plays_once_its_wrappers_are_named(
+    name, settings, hint, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    model = trained(ENVS[name]())
+    model.save("model")
+    if normalizer := model.get_vec_normalize_env():
+        normalizer.save("stats.pkl")
+    for unnamed in ("sb3:model.zip", MaskablePPO.load("model")) if hint else ():
+        with pytest.raises(IceGamesError, match=hint):
+            make_agent(unnamed, POND)
+    assert_plays_as_in_its_env(make_agent(f"sb3:model.zip{settings}", POND), model)
+
+
+def test_a_normalised_model_that_was_loaded_with_a_bare_env_is_refused(tmp_path):
+    trained(VecNormalize(vector())).save(tmp_path / "model")
+    with pytest.raises(IceGamesError, match="VecNormalize"):
+        make_agent(MaskablePPO.load(tmp_path / "model", vector()), POND)
+
+
+@pytest.mark.parametrize(
+    ("make_env", "message"),
+    [
+        (lambda: Dim(vector()), "Dim, which changes observations"),
+        (lambda: Peeking(single()), "Peeking, which reads more"),
+        (lambda: wrappers.DelayObservation(single(), 1), "DelayObservation"),
+        (lambda: wrappers.TimeAwareObservation(wrappers.TimeLimit(single(), 9)), "TimeAware"),
+        (lambda: wrappers.TransformAction(single(), lambda a: a // 2, None), "changes actions"),
+    ],
+)
+def test_a_wrapper_that_cannot_be_applied_is_refused_by_name(make_env, message):
+    with pytest.raises(IceGamesError, match=message):
+        make_agent(MaskablePPO("MlpPolicy", make_env(), **BRIEF), POND)
+
+
+class Noisy(BaseFeaturesExtractor):
+    def __init__(self, space):
+        super().__init__(space, 8)
+        self.layers = nn.Sequential(nn.Linear(space.shape[0], 8), nn.BatchNorm1d(8), nn.Dropout())
+
+    def forward(self, seen):
+        return self.layers(seen)
+
+
+def test_dropout_and_batch_norm_rest_while_a_model_plays():
+    settings = {"features_extractor_class": Noisy}
+    model = MaskablePPO("MlpPolicy", vector(), policy_kwargs=settings, **BRIEF).learn(16)
+    agent = make_agent(model, POND)
+    first, second = (evaluate(POND, [agent], games=4, records=True).records for _ in range(2))
+    assert [game.actions for game in first] == [game.actions for game in second]
+    assert all(layer.training for layer in model.policy.modules())
+    assert_plays_as_in_its_env(agent, model)
+
+
+@pytest.mark.parametrize("kind", [DQN, QRDQN])
+def test_dqn_plays_its_best_legal_action(kind):
+    env = OneSeatVecEnv(POND, 32, "random", seed=0)
+    model, seen = kind("MlpPolicy", env, buffer_size=32, seed=0), env.reset()
+    own = model.predict(seen, deterministic=True)[0]
+    table = make_agent(model, POND).function(seen, env.action_masks())
+    assert np.array_equal(table.argmax(1), own)
+    best = np.where(env.action_masks(), table, -np.inf).argmax(1)
+    assert np.array_equal(make_agent(model, POND).act(env), best)
+
+
+def test_a_recurrent_model_carries_its_state_through_each_game_and_seat():
+    model = RecurrentPPO("MlpLstmPolicy", vector(), policy_kwargs={"lstm_hidden_size": 8}, seed=0)
+    for weights in model.policy.lstm_actor.parameters():
+        weights.data *= 4  # so that the past matters
+    blank, changed = (torch.zeros(model.policy.lstm_hidden_state_shape),) * 2, 0
+
+    def think(table, state):
+        seen = torch.tensor(table.observation(table.player)[None])
+        with torch.no_grad():
+            distribution, state = model.policy.get_distribution(seen, state, torch.zeros(1))
+        return np.where(table.action_mask(), distribution.distribution.logits, -99).argmax(), state
+
+    for record in evaluate(POND, [model], games=6, records=True).records:
+        states = [blank, blank]
+        for table, action in record.frames():
+            if action is not None:
+                own, states[table.player] = think(table, states[table.player])
+                assert action == own
+                changed += own != think(table, blank)[0]
+    assert changed
+
+
+@pytest.mark.slow
+def test_models_with_their_wrappers_travel_to_workers(tmp_path):
+    log = (tmp_path / "log").open("w")  # as a Monitor's, it cannot be pickled
+    stacked = trained(ENVS["normalised, then stacked"]())
+    stacked.get_env().log = log
+    flattened = trained(ENVS["flattened dict"]())
+    with log:
+        alone, shared = (evaluate(POND, [stacked, flattened], games=104, workers=n) for n in (1, 2))
+    assert alone.to_dict() == shared.to_dict()
+
+
+@pytest.mark.parametrize("opponent", ["latest", "past"])
+def test_self_play_shows_each_version_its_own_statistics(opponent):
+    envs, shown = SelfPlayVecEnv(POND, 1, opponent, seat=1, seed=0), []
+    scaled, opening = VecNormalize(envs), OneSeatVecEnv(POND, 1, "random", seat=0).reset()
+    model = MaskablePPO("MlpPolicy", scaled, **BRIEF)
+    model.policy.features_extractor.register_forward_pre_hook(lambda _, x: shown.append(x[0]))
+    scaled.obs_rms.mean += 1
+    envs.follow(model)
+    scaled.obs_rms.mean += 1
+    envs.reset()
+    assert np.allclose(shown[0], opening - {"past": 1, "latest": 2}[opponent])
+
+
+def test_self_play_refuses_a_model_with_memory():
+    envs = SelfPlayVecEnv(POND, 2)
+    with pytest.raises(IceGamesError, match="without memory"):
+        envs.follow(MaskablePPO("MlpPolicy", VecFrameStack(envs, 2), **BRIEF))
+
+
+def test_codes_cannot_be_normalised():
+    with pytest.raises(IceGamesError, match="norm_obs=False"):
+        MaskablePPO(MovePolicy, VecNormalize(vector("moves")), **BRIEF).learn(16)
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
+def test_a_traced_or_exported_move_network_plays_other_positions():
+    env = OneSeatVecEnv(POND, 4, "random", view="moves", seed=0)
+    model, example = MaskablePPO(MovePolicy, env, **BRIEF), torch.tensor(env.reset())
+    network = model.policy.network
+    exported = torch.export.export(network, (example,)).module()
+    copies = torch.jit.trace(network, example), exported
+    for _ in range(4):
+        actions = agent_from_model(model, POND).act(env)
+        assert all(np.array_equal(make_agent(c, env).act(env), actions) for c in copies)
+        env.step(actions)
