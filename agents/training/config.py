@@ -8,6 +8,8 @@ from typing import Annotated, Any, Literal
 import tomli_w
 from pydantic import BeforeValidator, Field
 
+from icegames.agents.evaluation.lineup import model_files
+from icegames.agents.evaluation.packing import moved
 from icegames.agents.networks.spec import NetworkSpec, ValueSpec
 from icegames.agents.networks.stored import CARD, read_card
 from icegames.agents.registry import is_run, split_settings
@@ -215,7 +217,9 @@ def resolved(settings: Mapping[str, Any]) -> Config:
 
 
 def _absolute(agent: str) -> str:
-    """A run's folder as an absolute path, so that training can be resumed from any folder."""
+    """Its run or files with absolute paths, so that training can be resumed from any folder."""
+    places = {file: str(Path(file).expanduser().absolute()) for file in model_files(agent)}
+    agent = str(moved(agent, places))
     name = split_settings(agent)[0]
     if not is_run(name) or not Path(name, CARD).is_file():
         return agent

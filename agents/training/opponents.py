@@ -1,35 +1,26 @@
-"""A run keeps copies of the runs that it plays against, so that it can go on without them."""
+"""A run keeps copies of the runs and models that it plays against, to go on without them."""
 
-import hashlib
-import os
 from pathlib import Path
 
-from icegames.agents.evaluation.lineup import run_folders
-from icegames.agents.evaluation.packing import fingerprint, moved
-from icegames.agents.networks.stored import CARD, WEIGHTS
+from icegames.agents.evaluation.packing import copy_of, fingerprint, moved, pack, paths_in, unpack
+from icegames.agents.networks.stored import CARD
+from icegames.agents.players.models.kinds import SB3_PREFIX
 from icegames.agents.registry import split_settings
 from icegames.agents.training.config import Config
-from icegames.envs.common.files import write_atomically
 
 OPPONENTS = "opponents"
 
 
 def keep_opponents(config: Config, folder: Path) -> None:
-    for spec in (*config.self_play.opponents, config.reports.opponent):
-        for run in run_folders(spec):
-            for file in filter(Path.is_file, (Path(run, WEIGHTS), Path(run, CARD))):
-                write_atomically(_copy(run, folder) / file.name, file.read_bytes())
+    unpack(pack(*config.self_play.opponents, config.reports.opponent), folder / OPPONENTS)
 
 
 def located(spec: str, folder: Path) -> str:
-    """The agent, with each run that is gone replaced by the copy in `folder`."""
-    name, settings = split_settings(spec)
+    """The agent, with each run or file that is gone replaced by the copy in `folder`."""
     copies = {
-        part: str(copy)
-        for part in (name, *settings.values())
-        if isinstance(part, str)
-        and ((copy := _copy(part, folder)) / CARD).is_file()
-        and not Path(part, CARD).is_file()
+        path: str(copy)
+        for path in paths_in(spec)
+        if _is_there(copy := copy_of(path, folder / OPPONENTS)) and not _is_there(Path(path))
     }
     return str(moved(spec, copies))
 
@@ -47,14 +38,14 @@ def following_moves(stored: Config, asked: Config, folder: Path) -> Config:
 
 
 def _has_moved(old: str, new: str, folder: Path) -> bool:
-    if old == new or not run_folders(new):
+    if old == new or not pack(new):
         return False
-    if run_folders(found := located(old, folder)):
+    if pack(found := located(old, folder)):
         return fingerprint(found) == fingerprint(new)
     # With no copy to compare, the user's word is all there is.
     (name, settings), (_, new_settings) = split_settings(old), split_settings(new)
-    return Path(name).is_absolute() and settings == new_settings
+    return Path(name.removeprefix(SB3_PREFIX)).is_absolute() and settings == new_settings
 
 
-def _copy(run: str, folder: Path) -> Path:
-    return folder / OPPONENTS / hashlib.sha256(os.fsencode(run)).hexdigest()[:12]
+def _is_there(path: Path) -> bool:
+    return path.is_file() or (path / CARD).is_file()

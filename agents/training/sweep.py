@@ -15,10 +15,9 @@ from typing import Any, NamedTuple
 from tqdm import tqdm
 
 from icegames.agents.evaluation.cluster import WorkerDiedError
-from icegames.agents.evaluation.lineup import modules_of, run_folders
-from icegames.agents.evaluation.packing import moved
+from icegames.agents.evaluation.lineup import modules_of
+from icegames.agents.evaluation.packing import Packed, moved, pack, unpack
 from icegames.agents.evaluation.workers import map_jobs, usable_cores
-from icegames.agents.networks.stored import CARD, WEIGHTS
 from icegames.agents.players.stored import import_users, policy_class
 from icegames.agents.training.config import Config, Source, load_config, merged, nested
 from icegames.agents.training.curves import EVENTS, PROGRESS, read_rows
@@ -43,8 +42,8 @@ class Outcome(NamedTuple):
 class _Job(NamedTuple):
     folder: Path
     config: Config
-    # For a node that shares no disk with us: the run so far, and the other runs that it needs.
-    packed: dict[str, Files] | None = None
+    # For a node that shares no disk with us: the run so far, and what its agents need.
+    packed: tuple[Files, Packed] | None = None
 
 
 def sweep(
@@ -162,10 +161,9 @@ def _train(job: _Job) -> Files | str:
     if job.packed is None:
         return _error_of(_run, job.config, job.folder) or {}
     with tempfile.TemporaryDirectory(prefix="icegames-") as scratch:
-        copies = {name: tempfile.mkdtemp(dir=scratch) for name in job.packed}
-        for name, files in job.packed.items():
-            _write(Path(copies[name]), files)
-        folder = Path(copies.pop(""))
+        (files, others), folder = job.packed, Path(scratch, "run")
+        _write(folder, files)
+        copies = unpack(others, Path(scratch))
         config = job.config.with_agents(lambda spec: str(moved(spec, copies)))
         return _error_of(_run, config, folder) or _files(folder)
 
@@ -191,13 +189,7 @@ def _needs(config: Config) -> list[str]:
 
 
 def _packed(job: _Job) -> _Job:
-    others = {
-        folder: {path.name: path.read_bytes() for path in paths if path.is_file()}
-        for spec in _needs(job.config)
-        for folder in run_folders(spec)
-        for paths in [(Path(folder, CARD), Path(folder, WEIGHTS))]
-    }
-    return job._replace(packed=others | {"": _files(job.folder)})
+    return job._replace(packed=(_files(job.folder), pack(*_needs(job.config))))
 
 
 def _files(folder: Path) -> Files:

@@ -1,0 +1,131 @@
+"""`icegames export`, and ONNX files as agents."""
+
+import subprocess
+import sys
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+from onnx import TensorProto, helper, numpy_helper
+
+from icegames.agents import evaluate, make_agent, policy_agent
+from icegames.agents.evaluation.lineup import setup_for
+from icegames.agents.evaluation.packing import moved, pack, unpack
+from icegames.agents.networks.stored import run_setup
+from icegames.agents.networks.value import FATES
+from icegames.envs import IceGamesError, make_setup
+from icegames.envs.common.files import shipped_path
+from icegames.scripts.export import command as export
+from support.entrants import write_run
+
+POND = make_setup("ice_dice", board="pond", max_cycles=20)
+
+
+def moves(agent, setup, games):
+    result = evaluate(setup, [agent, "random"], games=games, records=True, rotate=False)
+    return [record.actions for record in result.records]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["sprint", "glacier_2", "planes"])
+def test_an_exported_policy_plays_the_same_moves_at_any_batch_size(name, tmp_path):
+    is_shipped, file = name != "planes", tmp_path / "agent.onnx"
+    run = shipped_path("pretrained", name) if is_shipped else write_run(tmp_path, POND, view=name)
+    export(name if is_shipped else str(run), file)
+    setup = run_setup(run)
+    assert not setup_for(setup.name, {}, [str(file)]).differences(setup)
+    assert b"layers.py" not in file.read_bytes()  # no paths of this machine
+    for games in (1, 20):
+        assert moves(file, setup, games) == moves(run, setup, games)
+    with pytest.raises(IceGamesError, match="was trained with max_cycles"):
+        make_agent(file, setup.with_options(max_cycles=7))
+    make_agent(file, setup.with_options(max_cycles=7), transfer=True)
+    if name == "sprint":
+        code = f"""
+import sys
+from icegames.agents import evaluate
+from icegames.envs import make_setup
+assert evaluate(make_setup("ice_dice"), [{str(file)!r}, "random"], games=8).games == 8
+assert "torch" not in sys.modules
+"""
+        subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("name", ["ice_dice_race", "glacier_collapse"])
+def test_an_exported_value_network_gives_the_same_values_and_moves(name, tmp_path):
+    run, file = shipped_path("experts", name), tmp_path / "agent.onnx"
+    export(name, file)
+    onnx.checker.check_model(file, full_check=True)
+    setup = run_setup(run)
+    assert moves(file, setup, 2) == moves(run, setup, 2)
+    experts = (make_agent("expert", setup, simulations=3, network=n) for n in (file, run))
+    assert moves(next(experts), setup, 1) == moves(next(experts), setup, 1)
+
+    # The kernel leaves its last inputs and outputs behind, but not the count of sparse inputs.
+    agent, played = make_agent(run, setup), evaluate(setup, ["greedy"], games=8, records=True)
+    agent.values(list(played.records[0].frames())[6][0])
+    kernel, fates = agent.evaluator, agent.evaluator.value[:FATES]
+    size, ones = kernel.network.sparse, kernel.sparse
+    inputs = [
+        np.concatenate([kernel.dense, np.bincount(ones[:count], minlength=size)], dtype="f4")
+        for count in range(len(ones) + 1 if size else 1)
+    ]
+    session = onnxruntime.InferenceSession(file, None, ["CPUExecutionProvider"])
+    odds = np.exp(session.run(None, {"inputs": np.stack(inputs)})[0][:, :FATES]) * (fates > 0)
+    assert np.count_nonzero(fates) > 1
+    assert np.abs(odds / odds.sum(1, keepdims=True) - fates).max(1).min() < 1e-5
+
+    model = onnx.load(file)
+    model.graph.node[1].op_type = "Relu"
+    onnx.save(model, file)
+    with pytest.raises(IceGamesError, match="has been changed"):
+        make_agent(file, setup)
+
+
+def write_linear(file, view, games, takes_masks):
+    """Someone else's model, with its weights in a second file. Returns it as a function."""
+    sizes = POND.with_view(view).observer
+    weights = np.random.default_rng(0).normal(size=(sizes.size, sizes.action_count))
+    given = [helper.make_tensor_value_info("x", TensorProto.DOUBLE, [games, sizes.size])]
+    scores = helper.make_tensor_value_info("y", TensorProto.DOUBLE, [games, sizes.action_count])
+    nodes = [helper.make_node("MatMul", ["x", "w"], ["z" if takes_masks else "y"])]
+    if takes_masks:
+        given.insert(0, helper.make_value_info("mask", scores.type))
+        nodes.append(helper.make_node("Mul", ["z", "mask"], ["y"]))
+    graph = helper.make_graph(nodes, "g", given, [scores], [numpy_helper.from_array(weights, "w")])
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 18)], ir_version=8)
+    onnx.save(model, file, save_as_external_data=True, location="weights.data")
+    return policy_agent(lambda seen, _: seen @ weights, POND, view)
+
+
+@pytest.mark.parametrize(
+    ("view", "games", "takes_masks"),
+    [("plain", "n", False), ("compact", 1, True), ("plain", 3, True)],
+)
+def test_anyones_file_plays_in_the_view_that_fits_and_travels_without_its_folder(
+    view, games, takes_masks, tmp_path
+):
+    function = write_linear(file := tmp_path / "theirs.onnx", view, games, takes_masks)
+    with pytest.raises(IceGamesError, match="takes observations"):
+        make_agent(file, make_setup("glacier_collapse"))
+    sent = pack(file)
+    for path in tmp_path.iterdir():
+        path.unlink()
+    assert moves(moved(file, unpack(sent, tmp_path)), POND, 8) == moves(function, POND, 8)
+
+
+@pytest.mark.parametrize(
+    ("run", "out", "message"),
+    [
+        ("sprint", "taken.onnx", "exists already"),
+        ("sprint", "new.zip", "must end in .onnx"),
+        ("sprint:sample=true", "new.onnx", "where the file is played"),
+        ("sprunt", "new.onnx", "no run folder.*sprint"),
+    ],
+)
+def test_a_refused_export_changes_nothing(run, out, message, tmp_path):
+    (tmp_path / "taken.onnx").write_text("mine")
+    with pytest.raises(IceGamesError, match=message):
+        export(run, tmp_path / out)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
