@@ -4,7 +4,7 @@ import functools
 import itertools
 import sys
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ from icegames.envs.common.errors import IceGamesError, IllegalActionError, unkno
 from icegames.envs.common.validation import one_of, require, whole_number
 from icegames.envs.core.dice import Seeding, new_dice
 from icegames.envs.core.game import FORFEITED, TERMINATED, TRUNCATED, Position
+from icegames.envs.core.reading import reader_for, scorer_of
 from icegames.envs.core.setup import Setup
 from icegames.envs.core.steps import RESTART, STAY
 from icegames.envs.core.view_loops import ILLEGAL
@@ -30,6 +31,8 @@ from icegames.envs.render.scene import Scene
 Observation = dict[str, Array]
 
 _NOT_RESET = "Call reset() before using the environment."
+_LINKS = ("_take_turn", "_score")  # compiled code, which a copy binds anew
+_INT64 = np.int64  # what spaces sample
 _WORKSPACE_ROWS = 256  # plenty for one game
 
 
@@ -48,7 +51,7 @@ class GameEnv(Shaped, AECEnv):  # type: ignore[misc]
     # What each step reads. Python finds attributes slowly in an object that has over 30.
     __slots__ = (
         *("_action_count", "_cumulative_rewards", "_infos", "_is_plain", "_mask", "_observation"),
-        *("_playing", "_ranks", "_rewarded", "_settles_always", "_stepped", "_take_turn"),
+        *("_playing", "_ranks", "_rewarded", "_settles_always", "_stepped", *_LINKS),
     )
 
     def __init__(
@@ -128,7 +131,8 @@ class GameEnv(Shaped, AECEnv):  # type: ignore[misc]
         if not self._playing:
             self._step_after_the_end(action)
             return
-        number = action if type(action) is int else whole_number(action)
+        kind = type(action)
+        number = action if kind is int else int(action) if kind is _INT64 else whole_number(action)
         if number is None or not 0 <= number < self._action_count:
             if not all(self.terminations[a] or self.truncations[a] for a in self.agents):
                 raise IllegalActionError(str(self.table().problem_with(action)))
@@ -137,10 +141,11 @@ class GameEnv(Shaped, AECEnv):  # type: ignore[misc]
         if self._settles_always and self.shaping:
             self._shaper = self._shaper or Shaper(1, self.setup.players)
             self._shaper.note_decisions(self.positions())
-        player = self._take_turn(number)
-        if player == ILLEGAL:
-            forfeit_for(self.positions(), number, self.on_illegal)
+        take_turn = self._take_turn  # Python looks a slot up slowly if it is called at once
+        player = take_turn(number)
         if player < 0 or self._rewarded or self._settles_always:
+            if player == ILLEGAL:
+                forfeit_for(self.positions(), number, self.on_illegal)
             self._settle_up()
         else:
             self._cumulative_rewards[self.agent_selection] = 0.0
@@ -165,8 +170,9 @@ class GameEnv(Shaped, AECEnv):  # type: ignore[misc]
     def observe(self, agent: str) -> Observation:
         if self._playing and agent == self.agent_selection:
             return {"observation": self._observation.copy(), "action_mask": self._mask.copy()}
-        seen = self.positions().observed(self._seats[self._known(agent)])
-        return {"observation": seen.observation[0], "action_mask": seen.mask[0]}
+        require(self._started, _NOT_RESET)
+        seen, mask = reader_for(self._setup).observed(self._states, self._seats[self._known(agent)])
+        return {"observation": seen, "action_mask": mask}
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
         require(self._started, _NOT_RESET)
@@ -225,7 +231,7 @@ class GameEnv(Shaped, AECEnv):  # type: ignore[misc]
         self._screen.close()
 
     def __getstate__(self) -> dict[str, Any]:
-        slots = (name for name in GameEnv.__slots__ if name != "_take_turn" and hasattr(self, name))
+        slots = (name for name in GameEnv.__slots__ if name not in _LINKS and hasattr(self, name))
         return vars(self) | {name: getattr(self, name) for name in slots}
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
@@ -241,6 +247,7 @@ class GameEnv(Shaped, AECEnv):  # type: ignore[misc]
         arrays = (setup.rules, self._states, self._dice, tools, *drawing, self._scores)
         kernel = without_dispatch(view.loops.take_turn, *arrays, action)
         self._take_turn = functools.partial(kernel, *arrays)
+        self._score = scorer_of(setup, self._states)
         return self._take_turn(action)
 
     def _turns(self, limit: int) -> Iterator[str]:
@@ -266,36 +273,38 @@ class GameEnv(Shaped, AECEnv):  # type: ignore[misc]
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self._true_totals, self._shaper = dict(self._cumulative_rewards), None
         # Rolls from a chance step can pay at once. What was earned before it is not paid again.
-        earned = None if table is None or not table.chances else np.array(table.payoffs())
-        self._read_scores()
-        self._pay(self._scores[0] - (self._scores[0] if earned is None else earned))
+        before = table.payoffs() if table is not None and table.chances else None
+        payoffs = self._read_scores()
+        self._pay(before or payoffs, payoffs)
 
     def _settle_up(self) -> None:
         """The slow half of a step, for the few that pay a reward or end the game."""
         mover = self.agent_selection
         self._cumulative_rewards[mover] = self._true_totals[mover] = 0.0
-        before = self._scores[0].copy()
-        self._read_scores()
-        self._shaper = self._shaper if self.setup.shaping else None
-        terms = self._shaper.terms(self.positions(), self.setup)[0] if self._shaper else 0.0
-        self._pay(self._scores[0] - before, terms)
+        before, payoffs = self._scores[0].tolist(), self._read_scores()
+        self._shaper = self._shaper if self._setup.shaping else None
+        terms = self._shaper.terms(self.positions(), self.setup)[0].tolist() if self._shaper else []
+        self._pay(before, payoffs, terms)
 
-    def _read_scores(self) -> None:
-        scores, ending = self.positions().scores(), int(self._states["ending"][0])
-        self._scores[:] = scores.payoffs[0], scores.standings[0]
-        self._ranks = dict(zip(self.agents, scores.ranks[0].tolist(), strict=True))
-        self.terminations = dict.fromkeys(self.agents, ending in (TERMINATED, FORFEITED))
-        self.truncations = dict.fromkeys(self.agents, ending == TRUNCATED)
+    def _read_scores(self) -> list[float]:
+        """Bring the ranks, the flags and the selection up to date. Returns the payoffs."""
+        scores, agents, ending = self._score(), self.agents, self._states["ending"].item()
+        self._scores[0], self._scores[1] = scores.payoffs, scores.standings
+        self._ranks = dict(zip(agents, scores.ranks.tolist(), strict=True))
+        self.terminations = dict.fromkeys(agents, ending in (TERMINATED, FORFEITED))
+        self.truncations = dict.fromkeys(agents, ending == TRUNCATED)
         self._playing = not ending
-        self.agent_selection = self.agents[self._states["player"][0] if self._playing else 0]
+        self.agent_selection = agents[0 if ending else self._states["player"].item()]
+        return scores.payoffs.tolist()  # type: ignore[no-any-return]
 
-    def _pay(self, earned: Array, shaping: Array | float = 0.0) -> None:
-        self.true_rewards = dict(zip(self.agents, earned.tolist(), strict=True))
-        self.rewards = dict(zip(self.agents, (earned + shaping).tolist(), strict=True))
-        for agent, reward in self.true_rewards.items():
-            self._true_totals[agent] += reward
-        self._rewarded = any(self.rewards.values()) or any(self.true_rewards.values())
-        self._accumulate_rewards()
+    def _pay(self, before: list[float], after: list[float], shaping: Sequence[float] = ()) -> None:
+        self.true_rewards = dict.fromkeys(self.agents, 0.0)
+        self.rewards, self._rewarded = self.true_rewards.copy(), before != after or any(shaping)
+        for seat, agent in enumerate(self.agents if self._rewarded else ()):
+            self.true_rewards[agent] = earned = after[seat] - before[seat]
+            self.rewards[agent] = earned + shaping[seat] if shaping else earned
+            self._true_totals[agent] += earned
+            self._cumulative_rewards[agent] += self.rewards[agent]
 
     def _info(self, agent: str) -> dict[str, Any]:
         if self._reports_true_reward:
@@ -309,10 +318,14 @@ class GameEnv(Shaped, AECEnv):  # type: ignore[misc]
             return
         if action is not None:
             raise IllegalActionError("The game is over, so each player's last action is None.")
-        self.agents, self._playing = [a for a in self.agents if a != self.agent_selection], False
-        for name in ("terminations", "truncations", "_cumulative_rewards"):
-            setattr(self, name, {agent: getattr(self, name)[agent] for agent in self.agents})
-        self.rewards, self.true_rewards = (dict.fromkeys(self.agents, 0.0) for _ in range(2))
+        gone, self._playing = self.agent_selection, False
+        self.agents = [agent for agent in self.agents if agent != gone]
+        # New dicts, since a caller may have kept the old ones.
+        self.terminations, self.truncations = self.terminations.copy(), self.truncations.copy()
+        self._cumulative_rewards = self._cumulative_rewards.copy()
+        del self.terminations[gone], self.truncations[gone], self._cumulative_rewards[gone]
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self.true_rewards = self.rewards.copy()
         self._infos, self._stepped = None, True
         if self.agents:
             self.agent_selection = self.agents[0]

@@ -28,6 +28,19 @@ def scores_of(setup: Setup, states: Array, rows: Array) -> Scores:
     return scores
 
 
+def scorer_of(setup: Setup, states: Array) -> Callable[[], Scores]:
+    """A quick `scores_of` for one game. Each call rewrites the same `[players]` arrays."""
+    scores = scores_of(setup, states, ONLY_ROW)
+    arrays, own = (setup.rules, states, ONLY_ROW, *scores), Scores(*(part[0] for part in scores))
+    kernel = without_dispatch(setup.loops.score, *arrays)
+
+    def score() -> Scores:
+        kernel(*arrays)
+        return own
+
+    return score
+
+
 class Reader:
     """Reads a length-1 array of states. Its kernels skip Numba's type checks, which cost the most.
 
@@ -54,11 +67,16 @@ class Reader:
         if self._observer.own_actions:
             self.observation(states, None)
         else:
-            self._seats[0], setup = -1, self._setup
-            arrays = (ONLY_ROW, self._seats, self._mask, self._tools.legal)
-            self._call(setup.loops.write_masks, setup.rules, states, *arrays)
+            self._write_mask(states, -1)
         mask: Array = self._mask[0].copy()
         return mask
+
+    def observed(self, states: Array, seat: int) -> tuple[Array, Array]:
+        """A seat's observation and mask."""
+        observation = self.observation(states, seat)
+        if not self._observer.own_actions:
+            self._write_mask(states, seat)
+        return observation, self._mask[0].copy()
 
     def game_actions(self, states: Array) -> Array:
         """The game's action for each of the view's own. It is stale after the next call."""
@@ -69,6 +87,11 @@ class Reader:
     def key(self, states: Array) -> bytes:
         count = self._call(self._setup.loops.write_key, self._setup.rules, states, self._key)
         return self._key[:count].tobytes()
+
+    def _write_mask(self, states: Array, seat: int) -> None:
+        self._seats[0], setup = seat, self._setup
+        arrays = (ONLY_ROW, self._seats, self._mask, self._tools.legal)
+        self._call(setup.loops.write_masks, setup.rules, states, *arrays)
 
     def _call(self, kernel: Callable[..., object], *arguments: object) -> int:
         if kernel not in self._code:
