@@ -60,16 +60,17 @@ def wrapped_mask(env: Any) -> Array | None:
     changing = [layer for layer in _layers(env) if _overridden(layer)]
     if not changing:
         return None
-    is_aec, count = isinstance(env, AECEnv), setup_inside(env).observer.action_count
-    space = env.action_space(env.agent_selection) if is_aec else getattr(env, "action_space", None)
+    count = setup_inside(env).observer.action_count
+    aec = next((layer for layer in _layers(env) if isinstance(layer, AECEnv)), None)
+    space = env.action_space(aec.agent_selection) if aec else getattr(env, "action_space", None)
     renumbers = gymnasium.ActionWrapper | gymnasium.vector.VectorActionWrapper
     require(
         getattr(space, "n", count) == count and not any(isinstance(c, renumbers) for c in changing),
         "A wrapper changes what this env's actions mean, and agents know only the game's. "
         "Ask the agent about env.unwrapped, and convert its action.",
     )
-    if is_aec:
-        seen, _, _, _, info = env.last()
+    if aec:
+        seen, _, _, _, info = aec.last()
         shown = (part for part in (seen, info) if isinstance(part, Mapping))
         mask = next((part["action_mask"] for part in shown if "action_mask" in part), None)
     else:

@@ -132,6 +132,28 @@ def test_built_in_agents_play_within_a_wrappers_mask(name, view):
         assert tempted
 
 
+@pytest.mark.parametrize("view", ["plain", "moves"])
+@pytest.mark.parametrize("name", ["search", "expert"])
+def test_an_analysis_leaves_out_what_a_wrapper_masks(name, view):
+    env = ForbiddingWrapper(GameEnv(SETUP.with_view(view)))
+    env.reset(seed=0)
+    analysis = make_agent(name, env, simulations=8).analyse(env)
+    assert len(analysis.actions) == len(analysis.values) == mask_of(env.unwrapped).sum() - 1
+    assert mask_of(env)[analysis.actions].all()
+
+
+def test_the_mask_of_an_aec_env_inside_a_parallel_one_counts():
+    for env in (
+        ParallelGameEnv(ForbiddingEnv(SETUP)),
+        conversions.turn_based_aec_to_parallel(ForbiddingWrapper(GameEnv(SETUP))),
+    ):
+        agent = make_agent("random", env)
+        for seed in range(30):
+            seen, _ = env.reset(seed=seed)
+            mover = env.possible_agents[env.unwrapped.positions().player[0]]
+            assert seen[mover]["action_mask"][agent.act(env)]
+
+
 def test_they_keep_to_an_action_masker_too():
     env = ActionMasker(gymnasium.make(ICE), lambda env: without_first(env.unwrapped.action_masks()))
     agent = make_agent("random", env)

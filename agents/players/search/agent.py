@@ -13,6 +13,7 @@ from icegames.agents.players.knowledge import Playouts
 from icegames.agents.players.protocol import BatchAgent, RatingAgent
 from icegames.agents.players.search.searcher import Searcher
 from icegames.envs import Positions, Setup
+from icegames.envs.adapters.wrappers import wrapped_mask
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.errors import brief
 from icegames.envs.common.validation import require, whole_number
@@ -37,12 +38,14 @@ class Analysis(NamedTuple):
     simulations: Array
 
 
-def in_view(actions: Array, game: Positions) -> tuple[Array, Array]:
-    """Which of the game's own `actions` one game's view offers, and its numbers for them."""
-    if not game.setup.observer.own_actions:
-        return np.arange(len(actions)), actions
-    kept, offered = np.nonzero(actions[:, None] == game.observed().actions[0])
-    return kept, offered
+def in_view(actions: Array, game: Positions, env: Any) -> tuple[Array, Array]:
+    """Which of the game's own `actions` an env's view and wrappers offer, and their numbers."""
+    kept, offered = np.arange(len(actions)), actions
+    if game.setup.observer.own_actions:
+        kept, offered = np.nonzero(actions[:, None] == game.observed().actions[0])
+    mask = wrapped_mask(env)
+    allowed = slice(None) if mask is None else mask[0, offered]
+    return kept[allowed], offered[allowed]
 
 
 class Budget(NamedTuple):
@@ -132,7 +135,7 @@ class SearchAgent(RatingAgent):
         self._spend(arms, budget, 1)
         nodes = self._searcher.nodes[arms]
         nodes = nodes[np.argsort(-nodes["payoff"] / nodes["visits"], kind="stable")]
-        kept, actions = in_view(nodes["action"].astype(np.int64), positions)
+        kept, actions = in_view(nodes["action"].astype(np.int64), positions, env)
         nodes, visits = nodes[kept], nodes["visits"][kept].astype(np.int64)
         return Analysis(actions, nodes["payoff"] / visits, nodes["first"] / visits, visits)
 

@@ -136,7 +136,7 @@ class ExpertAgent(ValueAgent):
         best = values[values[: self._tree.nodes["shortlisted"][ROOT], REWARD].argmax()]
         values[values[:, REWARD] > best[REWARD]] = best
         order = np.argsort(-values[:, REWARD], kind="stable")
-        kept, actions = in_view(nodes["action"][order].astype(np.int64), positions)
+        kept, actions = in_view(nodes["action"][order].astype(np.int64), positions, env)
         values, visits = values[order[kept]], nodes["visits"][order[kept]].astype(np.int64)
         analysis = FateAnalysis(actions, values[:, REWARD], values[:, FIRST], visits + 1)
         analysis._fates = values[:, :FATES]
