@@ -59,10 +59,14 @@ class MoveNetwork(nn.Module):
         return logits, (logits.detach().softmax(1) * worths).sum(1, keepdim=True)
 
 
+def is_traced() -> bool:
+    """Whether torch is recording a graph, which cannot hold a check of the data."""
+    return bool(torch.jit.is_tracing() or torch.compiler.is_compiling())  # type: ignore[attr-defined,no-untyped-call]
+
+
 def _require_unscaled(codes: Tensor) -> None:
-    is_traced = torch.jit.is_tracing() or torch.compiler.is_compiling()  # type: ignore[attr-defined,no-untyped-call]
     require(
-        is_traced or not (codes < 0).any(),
+        is_traced() or not (codes < 0).any(),
         "MovePolicy looks up the codes in this game's moves view, so its observations cannot be "
         "normalised or scaled. Use VecNormalize(env, norm_obs=False).",
     )

@@ -1,9 +1,11 @@
 """Our networks as ONNX files. The metadata holds the same card as a run's `agent.json`."""
 
+import contextlib
 import importlib.metadata
 import json
 import logging
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -50,11 +52,8 @@ def policy_graph(network: Any, example: Array) -> Any:
     import_extra("onnxscript", "onnx")
     import torch
 
-    logger = logging.getLogger("torch.onnx")
-    level = logger.level
-    logger.setLevel(logging.ERROR)  # it remarks on libraries that we do not use
     try:
-        with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        with _for_export():
             program = torch.onnx.export(
                 network,
                 (torch.from_numpy(example),),
@@ -67,13 +66,26 @@ def policy_graph(network: Any, example: Array) -> Any:
     except torch.onnx.OnnxExporterError as error:
         cause = str(error.__cause__ or error).strip().splitlines()[0][:300]
         raise IceGamesError(f"torch cannot export that network: {cause}") from error
-    finally:
-        logger.setLevel(level)
     assert program is not None
     model = program.model_proto
     for node in model.graph.node:
         del node.metadata_props[:]  # stack traces, with the paths of this machine
     return model
+
+
+@contextlib.contextmanager
+def _for_export() -> Iterator[None]:
+    """Keep the exporter's remarks from users, and distributions from branching on their data."""
+    from torch.distributions import Distribution
+
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(warnings.catch_warnings(action="ignore", category=FutureWarning))
+        for logger in map(logging.getLogger, ("torch.onnx", "onnx_ir")):
+            stack.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.ERROR)
+        stack.callback(Distribution.set_default_validate_args, __debug__)  # torch's default
+        Distribution.set_default_validate_args(False)
+        yield
 
 
 def value_graph(weights: Array, spec: ValueSpec) -> Any:

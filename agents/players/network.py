@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from icegames.agents.networks.layers import MoveNetwork
 from icegames.agents.players.policy import PolicyAgent
 from icegames.envs import Setup
 from icegames.envs.common.arrays import Array
@@ -24,7 +25,7 @@ class NetworkAgent(PolicyAgent):
         self, setup: Setup, network: Network, seed: int | None, sample: bool = False
     ) -> None:
         super().__init__(setup, network, seed, sample)
-        self.network = network
+        self.network, self.scores_rows = network, isinstance(network, MoveNetwork)
 
     def scores(self, observations: Array, masks: Array) -> Any:
         with torch.no_grad():

@@ -18,6 +18,7 @@ from icegames.envs.common.validation import require
 from icegames.envs.core.dice import checked_seed
 
 _CHUNK = 2048  # games at a time, which keeps the layers' outputs in the CPU's cache
+_ROUNDING = 1e-4
 
 
 class PolicyAgent(RatingAgent):
@@ -25,6 +26,8 @@ class PolicyAgent(RatingAgent):
 
     `function` is shown the view of `setup`, and scores that view's actions.
     """
+
+    scores_rows = False  # whether a move's score depends on its own row of the observation alone
 
     def __init__(
         self, setup: Setup, function: Callable[..., Any], seed: int | None, sample: bool = False
@@ -40,7 +43,10 @@ class PolicyAgent(RatingAgent):
     def choose(self, positions: Positions) -> Array:
         actions = np.empty(len(positions), np.int64)
         for part, seen, scores in self._think(positions):
-            actions[part] = seen.game_actions(pick(scores, self._draws if self.sample else None))
+            columns = pick(scores, self._draws if self.sample else None)
+            if self.scores_rows and not self.sample:
+                columns = _first_of_equals(seen.observation, scores, columns)
+            actions[part] = seen.game_actions(columns)
         return actions
 
     def rate(self, positions: Positions) -> Array:
@@ -172,6 +178,15 @@ def pick(scores: Array, draws: np.random.Generator | None) -> Array:
         scores[legal] += draws.gumbel(size=np.count_nonzero(legal))
     columns: Array = scores.argmax(axis=1)
     return columns
+
+
+def _first_of_equals(rows: Array, scores: Array, best: Array) -> Array:
+    """Mirrored moves have equal rows, yet their scores round differently by batch and library."""
+    equal = np.isclose(scores, scores.max(axis=1, keepdims=True), atol=_ROUNDING)
+    games, columns = equal.nonzero()
+    equal[games, columns] = (rows[games, columns] == rows[games, best[games]]).all(axis=1)
+    first: Array = equal.argmax(axis=1)
+    return first
 
 
 def fitting_view(setup: Setup, view: str | None, fits: Callable[[Setup], bool]) -> Setup:

@@ -2,18 +2,22 @@
 
 import copy
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, Self, cast
 
 import numpy as np
 import torch
 from gymnasium import spaces
+from sb3_contrib.common.maskable.distributions import (
+    MaskableCategorical,
+    MaskableCategoricalDistribution,
+)
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.running_mean_std import RunningMeanStd
 from stable_baselines3.common.type_aliases import Schedule
 from stable_baselines3.common.vec_env import VecNormalize
 from torch import Tensor, nn
 
-from icegames.agents.networks.layers import build_network
+from icegames.agents.networks.layers import build_network, is_traced
 from icegames.agents.networks.spec import NetworkSpec
 from icegames.agents.players.models.sb3 import Model, model_agent
 from icegames.agents.players.models.wrappers import Normalized, Step
@@ -40,6 +44,15 @@ class _Halves(nn.Module):
         return self.forward(features)[1]
 
 
+class _Exportable(MaskableCategoricalDistribution):
+    """torch checks a distribution's logits by branching on them, which `torch.export` refuses."""
+
+    def proba_distribution(self, action_logits: Tensor) -> Self:
+        checks = False if is_traced() else None
+        self.distribution = MaskableCategorical(logits=action_logits, validate_args=checks)
+        return self
+
+
 class MovePolicy(MaskableActorCriticPolicy):
     """The trainer's policy for `MaskablePPO`. It scores each move of the "moves" view alike.
 
@@ -63,6 +76,7 @@ class MovePolicy(MaskableActorCriticPolicy):
         network = build_network(spec, space, int(self.action_space.n)).float()
         self.mlp_extractor = _Halves(network, space.shape)  # type: ignore[assignment]
         self.action_net = self.value_net = nn.Identity()  # type: ignore[assignment]
+        self.action_dist = _Exportable(int(self.action_space.n))
         settings = {"lr": lr_schedule(1), **self.optimizer_kwargs}
         self.optimizer = self.optimizer_class(self.parameters(), **settings)
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from icegames.agents.networks import onnx_files
-from icegames.agents.networks.spec import ValueSpec
+from icegames.agents.networks.spec import NetworkSpec, ValueSpec
 from icegames.agents.networks.stored import read_card
 from icegames.agents.players.policy import PolicyAgent, fitting_view
 from icegames.agents.players.protocol import BatchAgent
@@ -110,7 +110,9 @@ def onnx_agent(
         f"view, and need [games, {seen.observer.action_count}] scores.",
     )
     agent = PolicyAgent(seen, session, seed, sample)
-    agent.weighs_cheaply = card is not None  # another's graph may draw random numbers
+    if card:  # of anyone else's graph we know nothing
+        agent.weighs_cheaply = True
+        agent.scores_rows = type(spec) is NetworkSpec and len(seen.observer.shape) == 2
     return agent
 
 

@@ -210,7 +210,9 @@ def model_agent(
     require(ready.has_policy or not sample, "DQN learns values, and has no policy to sample.")
     if ready.has_memory:
         return ModelWithMemory(ready, seed, sample)
-    return ModelAgent(ready.setup, ready, seed, sample)
+    agent = ModelAgent(ready.setup, ready, seed, sample)
+    agent.scores_rows = isinstance(getattr(ready.policy, "network", None), MoveNetwork)
+    return agent
 
 
 def load_model(file: Path) -> Any:

@@ -128,8 +128,8 @@ def steps_of(env: Any) -> tuple[list[Step], gymnasium.Space[Any], Setup | None]:
 def _warn_of_masks(wrapper: object) -> None:
     if hasattr(type(wrapper), "action_masks"):
         warnings.warn(
-            f"That model's env has a {type(wrapper).__name__}, which makes its own masks. The "
-            "model plays with the game's, so it may make moves that the wrapper forbade.",
+            f"{type(wrapper).__name__} gave that model its masks in training. The model "
+            "plays with the game's, so it may make moves that the wrapper forbade.",
             stacklevel=2,
         )
 

@@ -18,6 +18,7 @@ from icegames.envs import IceGamesError, make_setup
 from icegames.envs.common.files import shipped_path
 from icegames.scripts.export import command as export
 from support.entrants import write_run
+from support.runs import tiny_run
 
 POND = make_setup("ice_dice", board="pond", max_cycles=20)
 
@@ -28,9 +29,10 @@ def moves(agent, setup, games):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["sprint", "glacier_2", "planes"])
+@pytest.mark.parametrize("name", ["glacier_2", "moves", "planes"])
 def test_an_exported_policy_plays_the_same_moves_at_any_batch_size(name, tmp_path):
-    is_shipped, file = name != "planes", tmp_path / "agent.onnx"
+    """The pond's starts are mirror images, whose scores torch rounds differently."""
+    is_shipped, file = name == "glacier_2", tmp_path / "agent.onnx"
     run = shipped_path("pretrained", name) if is_shipped else write_run(tmp_path, POND, view=name)
     export(name if is_shipped else str(run), file)
     setup = run_setup(run)
@@ -41,15 +43,27 @@ def test_an_exported_policy_plays_the_same_moves_at_any_batch_size(name, tmp_pat
     with pytest.raises(IceGamesError, match="was trained with max_cycles"):
         make_agent(file, setup.with_options(max_cycles=7))
     make_agent(file, setup.with_options(max_cycles=7), transfer=True)
-    if name == "sprint":
+    if name == "moves":
+        with pytest.raises(IceGamesError, match="Its run may"):
+            make_agent(file, make_setup("ice_dice"), transfer=True)
         code = f"""
 import sys
 from icegames.agents import evaluate
 from icegames.envs import make_setup
-assert evaluate(make_setup("ice_dice"), [{str(file)!r}, "random"], games=8).games == 8
+pond = make_setup("ice_dice", board="pond", max_cycles=20)
+assert evaluate(pond, [{str(file)!r}, "random"], games=8).games == 8
 assert "torch" not in sys.modules
 """
         subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.slow
+def test_a_run_with_a_policy_of_the_users_is_exported_and_needs_its_class_no_more(tmp_path):
+    policy = "sb3_contrib.common.maskable.policies:MaskableActorCriticPolicy"
+    settings = {"options": POND.option_values(), "network": {"view": "compact"}}
+    run = f"{tiny_run(tmp_path / 'run', steps=128, policy=policy, **settings)}:policy={policy}"
+    export(run, file := tmp_path / "agent.onnx")
+    assert moves(file, POND, 20) == moves(run, POND, 20)
 
 
 @pytest.mark.parametrize("name", ["ice_dice_race", "glacier_collapse"])
