@@ -78,7 +78,7 @@ def map_jobs(
 def _pickled(function: object, modules: Mapping[str, object]) -> bytes:
     try:
         return bytes(cloudpickle.dumps((function, modules)))
-    except (pickle.PicklingError, TypeError, AttributeError) as error:
+    except (pickle.PicklingError, TypeError, AttributeError, RuntimeError) as error:
         raise IceGamesError(
             f"An agent cannot be sent to other processes ({error}). "
             "Give it as module:factory, or use one worker."

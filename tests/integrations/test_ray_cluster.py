@@ -33,6 +33,21 @@ class Witness(Drifter):
 """
 
 
+# It saves an SB3 model whose layers only the driver's folder defines.
+SAVING = """
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.vec_env import VecNormalize
+from icegames.agents.sb3 import OneSeatVecEnv
+from icegames.envs import make_setup
+from my_layers import Bent
+
+env = VecNormalize(OneSeatVecEnv(make_setup("ice_dice", max_cycles=10), 4, seed=0))
+settings = {"policy_kwargs": {"activation_fn": Bent}, "n_steps": 16, "seed": 0}
+MaskablePPO("MlpPolicy", env, **settings).learn(1).save("model")
+env.save("stats.pkl")
+"""
+
+
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("driver")
@@ -45,8 +60,10 @@ def test_a_cluster_gives_the_local_results_even_if_it_loses_a_worker_and_a_node(
     evaluate = [*COMMAND, "evaluate", "ice_dice", "mine:Witness", "walker", "--max-cycles", 10]
     evaluate += ["--games", 600, "--json", "--records"]
     tournament = [*COMMAND, "tournament", "ice_dice", folder / "run", "mine:Witness", "greedy"]
-    tournament += ["--games", 100, "--json"]
+    tournament += ["sb3:model.zip:normalize=stats.pkl", "--games", 100, "--json"]
+    (folder / "my_layers.py").write_text("import torch\nclass Bent(torch.nn.Softsign): pass")
     with Confined() as box:
+        box.run(sys.executable, "-c", SAVING, cwd=folder)
         local = box.run(*evaluate, "local.jsonl", "--workers", 1, cwd=folder).stdout
         local_ratings = box.run(*tournament, "--workers", 1, cwd=folder).stdout
         address = box.start_cluster(hidden=folder)

@@ -12,6 +12,7 @@ from torch import nn
 
 from icegames.agents import BatchAgent, evaluate, make_agent, policy_agent
 from icegames.envs import IceGamesError, ice_dice_v0, make_setup
+from icegames.scripts.export import command as export
 from support.entrants import write_run
 
 POND = make_setup("ice_dice", board="pond")
@@ -132,9 +133,30 @@ def files(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     write_run(tmp_path / "run", POND)
     (tmp_path / "bare").mkdir()
+    export("ice_dice_race", tmp_path / "value.onnx")
     zipfile.ZipFile(tmp_path / "model.zip", "w").close()
     for name in ("empty.onnx", "text.onnx", "text.zip", "weights.pt"):
         (tmp_path / name).write_text("" if "empty" in name else "hello")
+
+
+def test_a_name_may_give_a_policy_or_a_factory_of_one(files, tmp_path):
+    (tmp_path / "my_policies.py").write_text(
+        "import torch\n"
+        "def last(observations, masks): return masks.cumsum(1)\n"
+        "def factory(env, mask): return last\n"
+        f"net = torch.nn.Linear({SIZE}, {ACTIONS})\n"
+        f"net.weight.data[:], net.bias.data = 0, torch.arange({ACTIONS}.0)\n"
+    )
+    batch, _ = midgame()
+    for name in ("last", "last:view=compact", "factory:mask=1", "net"):
+        found = make_agent(f"my_policies:{name}", POND).act(batch)
+        assert np.array_equal(found, make_agent(last_action, POND).act(batch))
+
+
+def test_a_file_may_lie_in_the_home_folder(files, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    with pytest.raises(IceGamesError, match="as an SB3 model"):
+        make_agent("sb3:~/model.zip", POND)
 
 
 @pytest.mark.parametrize(
@@ -148,6 +170,8 @@ def files(tmp_path, monkeypatch):
         ("empty.onnx", "not an ONNX model"),
         ("text.onnx", "Cannot read text.onnx"),
         ("weights.pt", "module:factory that loads it"),
+        pytest.param("search:guide=" * 500, "nests too many", id="nested"),
+        ("expert:network=text.onnx", "Cannot read text.onnx"),
         ("sb3:model.zip:frame=2", "Did you mean 'frames'"),
     ],
 )
@@ -158,7 +182,8 @@ def test_a_file_that_cannot_play_is_told_why(spec, message, files):
 
 # Only these words and no free text can stand before a colon, so nothing else is imported.
 NAMES = "random walker search expert pretrained run bare model.zip text.zip empty.onnx text.onnx"
-NAMES += " weights.pt run/agent.json . / sb3: math:pi math:sqrt builtins:int builtins:len absent:x"
+NAMES += " value.onnx weights.pt run/agent.json . / ~ sb3:"
+NAMES += " math:pi math:sqrt builtins:int builtins:len absent:x"
 KEYS = "simulations seconds guide network sample transfer policy view frames normalize seed name"
 KEYS += " setup env agent inputs folder file model function"
 TEXT = st.text(st.characters(exclude_characters=":"), max_size=8) | st.just("x" * 5000)

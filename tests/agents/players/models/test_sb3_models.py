@@ -6,6 +6,7 @@ import pytest
 import torch
 from gymnasium import wrappers
 from sb3_contrib import QRDQN, MaskablePPO, RecurrentPPO
+from sb3_contrib.common.wrappers import ActionMasker
 from stable_baselines3 import DQN
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env import (
@@ -18,9 +19,10 @@ from stable_baselines3.common.vec_env import (
 )
 from torch import nn
 
-from icegames.agents import evaluate, make_agent
+from icegames.agents import evaluate, exploit, make_agent, policy_agent, suite, tournament, train
 from icegames.agents.sb3 import MovePolicy, OneSeatVecEnv, SelfPlayVecEnv, agent_from_model
-from icegames.envs import IceGamesError, make_setup
+from icegames.envs import IceGamesError, Table, make_setup
+from support.runs import tiny_run
 
 OPTIONS = {"board": "pond", "max_cycles": 6}
 POND = make_setup("ice_dice", **OPTIONS)
@@ -216,13 +218,73 @@ def test_a_recurrent_model_carries_its_state_through_each_game_and_seat():
 
 @pytest.mark.slow
 def test_models_with_their_wrappers_travel_to_workers(tmp_path):
-    log = (tmp_path / "log").open("w")  # as a Monitor's, it cannot be pickled
     stacked = trained(ENVS["normalised, then stacked"]())
-    stacked.get_env().log = log
     flattened = trained(ENVS["flattened dict"]())
-    with log:
-        alone, shared = (evaluate(POND, [stacked, flattened], games=104, workers=n) for n in (1, 2))
+    stacked.save(tmp_path / "model")
+    stacked.get_vec_normalize_env().save(tmp_path / "stats")
+    saved = f"sb3:{tmp_path}/model.zip:frames=3,normalize={tmp_path}/stats"
+    entrants = [stacked, flattened, saved, lambda _, masks: masks]
+    with (tmp_path / "log").open("w") as stacked.get_env().log:  # as a Monitor's, it cannot pickle
+        alone, shared = (tournament(POND, entrants, games=20, workers=n) for n in (1, 2))
     assert alone.to_dict() == shared.to_dict()
+
+
+@pytest.mark.parametrize("name", ["normalised", "dict, stacked"])
+@pytest.mark.filterwarnings("ignore:.*copying the environment spec")
+def test_a_model_makes_the_same_moves_as_an_opponent(name):
+    model = trained(ENVS[name]())
+    env = gymnasium.make("icegames/IceDice-v0", opponent=model, seat=1, **OPTIONS)
+    envs = OneSeatVecEnv(POND, 1, model, seat=1)
+    start = make_agent(model, POND).act(Table(POND))
+    for each in (env, envs):
+        each.reset()
+        expected = Table(POND)
+        expected.play(start)
+        assert each.unwrapped.positions().table(0).position() == expected.position()
+
+
+@pytest.mark.slow
+def test_a_model_can_be_exploited_and_scored_on_the_tasks_that_it_fits():
+    model = trained(ENVS["normalised"]())
+    by_hand = policy_agent(
+        lambda seen, _: (
+            model.policy.get_distribution(
+                torch.tensor(model.get_env().normalize_obs(seen))
+            ).distribution.logits
+        ),
+        POND,
+    )
+    ours, theirs = (exploit(POND, each).against_best_reply for each in (model, by_hand))
+    assert ours == theirs != exploit(POND, model.policy).against_best_reply
+    pond, sprint = suite(model, tasks=["pond", "sprint"]).tasks
+    assert pond.score and "options that it was trained with" in sprint.problem
+
+
+@pytest.mark.slow
+def test_a_run_trains_against_a_saved_model_and_resumes_without_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    model = trained(ENVS["normalised"]())
+    model.save("model")
+    model.get_env().save("stats.pkl")
+    opponent = "sb3:model.zip:normalize=stats.pkl"
+    settings = {"options": OPTIONS, "self_play": {"opponents": {opponent: 1}}}
+    settings["reports"] = {"count": 1, "games": 8, "final_games": 0, "opponent": opponent}
+    kept, left = (tiny_run(tmp_path / name, steps=128, **settings) for name in ("kept", "left"))
+    monkeypatch.chdir(kept)
+    train("ice_dice", out=kept, resume=True, steps=256)
+    for name in ("model.zip", "stats.pkl"):
+        (tmp_path / name).unlink()
+    train("ice_dice", out=left, resume=True, steps=256)
+    assert (left / "agent.safetensors").read_bytes() == (kept / "agent.safetensors").read_bytes()
+
+
+def test_games_are_not_resumed_with_other_weights_in_the_file(tmp_path):
+    spec = f"sb3:{tmp_path}/model.zip"
+    MaskablePPO("MlpPolicy", vector(), seed=0).save(tmp_path / "model")
+    tournament(POND, [spec, "random"], games=4, out=tmp_path / "results")
+    MaskablePPO("MlpPolicy", vector(), seed=1).save(tmp_path / "model")
+    with pytest.raises(IceGamesError, match="agent 'sb3:"):
+        tournament(POND, [spec, "random"], games=4, out=tmp_path / "results", resume=True)
 
 
 @pytest.mark.parametrize("opponent", ["latest", "past"])
@@ -244,6 +306,21 @@ def test_self_play_refuses_a_model_with_memory():
         envs.follow(MaskablePPO("MlpPolicy", VecFrameStack(envs, 2), **BRIEF))
 
 
+def test_a_move_policy_is_refused_on_another_board(tmp_path):
+    model = MaskablePPO(MovePolicy, vector("moves"), **BRIEF)
+    model.save(tmp_path / "model")
+    for given in (model, f"sb3:{tmp_path}/model.zip"):
+        make_agent(given, POND.with_options(max_cycles=7))
+        with pytest.raises(IceGamesError, match="another board"):
+            make_agent(given, make_setup("ice_dice"))
+
+
+def test_masks_of_a_wrappers_own_are_not_dropped_in_silence():
+    env = ActionMasker(single(), lambda inner: inner.unwrapped.action_masks())
+    with pytest.warns(UserWarning, match="ActionMasker gave that model its masks"):
+        make_agent(MaskablePPO("MlpPolicy", env, **BRIEF), POND)
+
+
 def test_codes_cannot_be_normalised():
     with pytest.raises(IceGamesError, match="norm_obs=False"):
         MaskablePPO(MovePolicy, VecNormalize(vector("moves")), **BRIEF).learn(16)
@@ -251,13 +328,26 @@ def test_codes_cannot_be_normalised():
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
-def test_a_traced_or_exported_move_network_plays_other_positions():
-    env = OneSeatVecEnv(POND, 4, "random", view="moves", seed=0)
-    model, example = MaskablePPO(MovePolicy, env, **BRIEF), torch.tensor(env.reset())
-    network = model.policy.network
-    exported = torch.export.export(network, (example,)).module()
-    copies = torch.jit.trace(network, example), exported
+def test_a_traced_or_exported_move_policy_plays_other_positions_and_batch_sizes():
+    class Playing(nn.Module):
+        def __init__(self, policy):
+            super().__init__()
+            self.policy = policy
+
+        def forward(self, seen):
+            return self.policy(seen, deterministic=True)
+
+    env, larger = (OneSeatVecEnv(POND, n, "random", view="moves", seed=0) for n in (4, 7))
+    policy, example = MaskablePPO(MovePolicy, env, **BRIEF).policy, torch.tensor(env.reset())
+    whole, any_size = Playing(policy), ({0: torch.export.Dim("games")},)
+    exported = torch.export.export(whole, (example,), dynamic_shapes=any_size).module()
+    traced, network = (torch.jit.trace(each, example) for each in (whole, policy.network))
+    larger.reset()
     for _ in range(4):
-        actions = agent_from_model(model, POND).act(env)
-        assert all(np.array_equal(make_agent(c, env).act(env), actions) for c in copies)
-        env.step(actions)
+        seen = torch.tensor(larger.step(agent_from_model(policy, POND).act(larger))[0])
+        for copy in (exported, traced):
+            torch.testing.assert_close(copy(seen), whole(seen))
+        own = policy.network(seen)[0].argmax(1)
+        assert np.array_equal(make_agent(network, larger).act(larger), own)
+    with pytest.raises(IceGamesError, match="module:factory"):  # TorchScript cannot be pickled
+        evaluate(env, [network], games=104, workers=2)
