@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from icegames.agents.training.config import load_config
-from icegames.agents.training.curves import csv_text
+from icegames.agents.training.curves import csv_text, read_rows
 from icegames.agents.training.groups import find_runs, grouped
 from icegames.envs import IceGamesError
 from icegames.scripts.compare import command as compare
@@ -80,3 +80,36 @@ def test_bad_input_is_named(runs):
     with pytest.raises(IceGamesError, match="Did you mean 'first'"):
         compare([runs], measure="frist")
     assert not Path("curves.png").exists()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "steps;seconds;first\r\n25;1.5;0.25\r\n100;3;0.5\r\n;;\r\n",
+        "Steps\tSeconds \tFirst\n25\t1.5\t0.25\n  \n100\t3\t0.5",
+        'steps, seconds, first, notes,\n25, 1.5, 0.25, "run 2, again",\n100, 3, 0.5,,\n',
+    ],
+)
+def test_reports_that_a_spreadsheet_has_saved_again_read_the_same(text, tmp_path):
+    (tmp_path / "progress.csv").write_text(text, "utf-8-sig", newline="")
+    assert read_rows(tmp_path) == [
+        {"steps": 25, "seconds": 1.5, "first": 0.25},
+        {"steps": 100, "seconds": 3, "first": 0.5},
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("steps;seconds;first\n\n1.024;1;0,25", "line 3 has '0,25' for 'first'"),
+        ("steps,seconds,first\n1,1,nan", "line 2 has 'nan' for 'first'"),
+        ("steps,seconds,first\n1,1", "line 2 has 2 cells, not 3"),
+        ("steps,seconds,first,first\n1,1,0,1", "two columns have the same name"),
+        ("My run\nsteps,seconds,first\n1,1,1", "does not name the column 'steps'"),
+        ("steps,seconds,first", "no reports"),
+    ],
+)
+def test_reports_that_cannot_be_read_are_refused_with_the_cause(text, cause, tmp_path):
+    (tmp_path / "progress.csv").write_text(text)
+    with pytest.raises(IceGamesError, match=f"{cause}.*--resume"):
+        read_rows(tmp_path)
