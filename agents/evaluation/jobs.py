@@ -107,6 +107,8 @@ class Referee:
         """Raises `OutOfTimeError` once `time.monotonic()` passes the deadline."""
         for index in np.unique(job.lineups).tolist():
             self._reseed(index, self._seed(job, 1 + index))
+        if not all(self._remakes.values()):  # workers could not take over without the factory
+            deadline = math.inf
         agents = [per_game(agent) for agent in self._agents]
 
         def decide(waiting: Positions, move: int, problems: dict[int, str]) -> Array:

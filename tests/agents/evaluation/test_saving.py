@@ -263,6 +263,13 @@ def test_an_agent_plays_on_if_its_factory_fails_later(agent, records, capsys):
     assert capsys.readouterr().err.count(f"{agent} could not be made: AssertionError: oops") == 1
 
 
+def test_it_is_then_not_handed_to_workers_however_slow_it_is(monkeypatch):
+    monkeypatch.setattr(evaluation, "_START_SECONDS", 0)
+    monkeypatch.setattr(evaluation, "usable_cores", lambda: 2)
+    monkeypatch.setattr(evaluation, "map_jobs", lambda *_, **__: pytest.fail("Workers started."))
+    assert evaluate(SHORT, ["mine:Once", "walker"], workers=None, **SETTINGS).games == 250
+
+
 def test_unless_it_needs_a_new_seed_and_the_games_can_be_resumed():
     with pytest.raises(IceGamesError, match=r"mine:twice could not be made.*oops \(mine.py"):
         evaluate(SHORT, ["mine:twice", "walker"], records="games", **SETTINGS)
