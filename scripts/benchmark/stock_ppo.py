@@ -15,8 +15,10 @@ from icegames.agents.sb3 import MovePolicy, OneSeatVecEnv, PlanesExtractor, agen
 from icegames.envs import Setup, make_setup
 from icegames.scripts.flags import GameName, with_game_options
 
+SHAPING, GAMMA, STEPS = 0.25, 0.97, 300_000
+
 # Each view's policy, and what that needs.
-_POLICIES: dict[str, tuple[Any, dict[str, Any]]] = {
+POLICIES: dict[str, tuple[Any, dict[str, Any]]] = {
     "plain": ("MlpPolicy", {}),
     "compact": ("MlpPolicy", {}),
     "planes": ("CnnPolicy", {"features_extractor_class": PlanesExtractor}),
@@ -26,7 +28,7 @@ _POLICIES: dict[str, tuple[Any, dict[str, Any]]] = {
 
 def learn(setup: Setup, steps: int, seed: int) -> MaskablePPO:
     """The README's recipe, in the view of `setup`."""
-    policy, arguments = _POLICIES[setup.view]
+    policy, arguments = POLICIES[setup.view]
     envs = OneSeatVecEnv(setup, games=64, opponent="walker")
     settings: dict[str, Any] = {"n_steps": 64, "batch_size": 512, "n_epochs": 4, "seed": seed}
     settings |= {"learning_rate": 1e-3, "ent_coef": 0.01, "gamma": setup.gamma, "gae_lambda": 0.5}
@@ -39,14 +41,14 @@ def command(
     game: GameName,
     options: dict[str, Any],
     view: str = "compact",
-    shaping: float = 0.25,
-    steps: int = 300_000,
+    shaping: float = SHAPING,
+    steps: int = STEPS,
     seeds: int = 3,
     games: Annotated[int, typer.Option(help="To evaluate each seed on.")] = 4000,
 ) -> None:
     """Train on one core for each seed, and evaluate against `walker`."""
     torch.set_num_threads(1)
-    setup = make_setup(game, view=view, shaping=shaping, gamma=0.97, **options)
+    setup = make_setup(game, view=view, shaping=shaping, gamma=GAMMA, **options)
     learn(setup, 1, 0)  # compiles
     for seed in range(seeds):
         began = time.process_time()
