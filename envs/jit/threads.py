@@ -23,10 +23,10 @@ _SPINS = 100_000  # a few tenths of a millisecond
 
 
 def core_count() -> int:
-    """The cores that this process may use."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """The cores that this process may use, within its affinity and its container's quota."""
+    import loky  # slow to import, and one game needs no threads
+
+    return int(loky.cpu_count())
 
 
 def split(count: int, parts: int) -> list[tuple[int, int]]:
