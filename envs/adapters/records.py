@@ -14,11 +14,10 @@ from icegames.envs.common.errors import IceGamesError
 from icegames.envs.common.files import StrPath, check_format, describe, parse_json, read_text
 from icegames.envs.common.text import clean_newlines
 from icegames.envs.common.validation import Checked, require, validated
-from icegames.envs.core.dice import below
+from icegames.envs.core.dice import draw
 from icegames.envs.core.game import Position
 from icegames.envs.core.registry import setup_without_files
 from icegames.envs.core.setup import Setup
-from icegames.envs.jit.compile import entry
 from icegames.envs.render.scene import Scene
 
 FORMAT, VERSION = "icegames-record", 1
@@ -180,7 +179,7 @@ def read_records(path: StrPath) -> list[Record]:
 
 def recover_rolls(setup: Setup, actions: Sequence[int], dice: Array) -> list[int]:
     """The rolls of a new game, from its actions and its one stream as that was at the start."""
-    steps = replay(Table(setup), actions, functools.partial(_draw, dice.copy()))
+    steps = replay(Table(setup), actions, functools.partial(draw, dice.copy()))
     return [step.roll for step in steps if step.roll is not None]
 
 
@@ -188,11 +187,6 @@ def _next_recorded(rolls: Iterator[int]) -> int:
     if (roll := next(rolls, None)) is None:
         raise IceGamesError("The rolls run out.")
     return roll
-
-
-@entry
-def _draw(dice: Array, chances: int) -> int:
-    return below(dice[0], chances)
 
 
 class _Line(Checked):

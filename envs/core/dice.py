@@ -8,7 +8,7 @@ import numpy as np
 
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.errors import IceGamesError, brief
-from icegames.envs.jit.compile import helper
+from icegames.envs.jit.compile import entry, helper
 from icegames.envs.jit.structs import Struct, field
 
 
@@ -36,6 +36,12 @@ def below(dice: Dice, count: int) -> int:
     """A uniform draw from 0 to `count - 1`, for `count` under 2**31."""
     dice.counter += _STEP
     return (((scramble(dice.counter) >> 32) & 0xFFFFFFFF) * count) >> 32
+
+
+@entry
+def draw(dice: Array, count: int) -> int:
+    """`below` from Python, on the first of an array of streams."""
+    return below(dice[0], count)
 
 
 def checked_seed(seed: Any) -> int | None:
