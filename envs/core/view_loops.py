@@ -1,7 +1,7 @@
 """Compiled loops that draw a view: alone, and as part of a step of the AEC env or the batch."""
 
 import functools
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from icegames.envs.common.arrays import Array
 from icegames.envs.core import steps
@@ -100,6 +100,8 @@ def _draw_turn(
 @functools.cache
 class ViewLoops:
     def __init__(self, game: Game, view: ViewKernels) -> None:
+        prefetches = hasattr(view, "prefetch_changes")
+
         def observe(
             rules: Array,
             states: Array,
@@ -175,10 +177,13 @@ class ViewLoops:
             first, last = take_chunk(claims, thread, 0)
             while first < last:
                 for i in range(first, last):
-                    ahead, own = min(i + 2, last - 1), thread * CANVAS_SPACING if fresh else i
+                    ahead, own = min(i + 4, last - 1), thread * CANVAS_SPACING if fresh else i
                     prefetch(games.states[ahead])
                     _step_game(game, games, i, actions[i], out)
                     prefetch(kept.shown[own if fresh else ahead])
+                    if prefetches:  # noqa: SIM102 (Numba drops a branch only on a bare flag)
+                        if not fresh:
+                            _prefetch_canvas(view, games, tools, kept, min(i + 2, last - 1))
                     _redraw(game, view, games, i, tools, kept, own)
                     if fresh:
                         copy_row(out.observation[i], kept.observations[own])
@@ -201,6 +206,11 @@ def _step_game(game: Game, games: BatchGames, i: int, action: int, out: Outputs)
         steps.clear(game, rules, state)
         steps.settle(game, rules, state, dice)
     out.player[i] = state.player
+
+
+@inline
+def _prefetch_canvas(view: Any, games: BatchGames, tools: Tools, kept: Canvases, i: int) -> None:
+    view.prefetch_changes(games.rules[0], tools.layout[0], kept.observations[i], kept.shown[i])
 
 
 @inline

@@ -52,6 +52,8 @@ class ViewKernels(Hashable, Protocol):
     """A module. It may also have:
 
     Shown: a `Struct` in which `observe` notes what it drew, so as to draw only what changes.
+    prefetch_changes(rules, at, out, shown): a kernel that starts loading the parts of `out` that
+        the next drawing is likely to change. It speeds up batches too large for the CPU's cache.
     action_count(options): the size of an action space of its own. `observe` is then handed
         `actions` full of NO_ACTION, and must fill in at least one for the player to act.
     bounds(options): the lowest and highest value, or one of each a column, if not 0 and 1.

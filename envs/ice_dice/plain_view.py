@@ -19,6 +19,7 @@ from icegames.envs.ice_dice.state import (
 )
 from icegames.envs.jit.bits import NOWHERE, STRIDE, Bitboard, column_of, repaint_row, row_of
 from icegames.envs.jit.compile import helper
+from icegames.envs.jit.memory import prefetch_item
 from icegames.envs.jit.structs import Ints, Struct, field
 
 _LAST_MARK = len(MARKS) - 1
@@ -82,6 +83,20 @@ def observe(rules: Rules, state: State, seat: int, canvas: Canvas) -> None:
     out[at.phase + 2] = not playing
     out[at.hill_clock] = stop_clock(rules, state)
     out[at.time] = state.turn / rules.turn_limit
+
+
+@helper
+def prefetch_changes(rules: Rules, at: Parts, out: Array, shown: Shown) -> None:
+    """When the turn passes, each player's token and stop move to the plane before."""
+    area, board = rules.height * rules.width, rules.boards[shown.layout]
+    for k in range(rules.players):
+        code = shown.stops[k]
+        stop = -code - 1 if code < PLAIN else board.marked[board.first_marked[code]]
+        for plane in (k, (k or rules.players) - 1):
+            prefetch_item(out, at.tokens + plane * area + cell_of(rules, shown.tokens[k] - 1))
+            prefetch_item(out, at.stops + plane * area + cell_of(rules, stop))
+    prefetch_item(out, at.homes)
+    prefetch_item(out, at.time)
 
 
 @helper

@@ -66,22 +66,34 @@ def _add_atomically(_: Any, counters: Any, index: Any, amount: Any) -> Any:
     return types.int64(counters, types.int64, types.int64), build
 
 
+def _fetch(builder: Any, pointer: Any, offset: int = 0) -> None:
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+    fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    address = builder.gep(builder.bitcast(pointer, cgutils.voidptr_t), [cgutils.intp_t(offset)])
+    builder.call(fetch, [address, *map(cgutils.int32_t, (1, 3, 1))])  # data, to be written
+
+
 def _prefetch(_: Any, record: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
-        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        start = builder.bitcast(arguments[0], cgutils.voidptr_t)
         heads = {
             (record.offset(name) + byte) // 64 * 64
             for name in record.fields
             for byte in range(min(record.dtype[name].itemsize, _PREFETCHED_BYTES))
         }
         for offset in sorted(heads):
-            address = builder.gep(start, [cgutils.intp_t(offset)])
-            builder.call(fetch, [address, *map(cgutils.int32_t, (1, 3, 1))])  # data, to be written
+            _fetch(builder, arguments[0], offset)
         return context.get_dummy_value()
 
     return types.none(record), build
+
+
+def _prefetch_item(_: Any, array: Any, index: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        _fetch(builder, builder.gep(data, [arguments[1]]))
+        return context.get_dummy_value()
+
+    return types.none(array, types.int64), build
 
 
 def _scratch(_: Any) -> Any:
@@ -104,6 +116,7 @@ blank_like: Callable[[Record], Record] = intrinsic(_blank_like)  # a record of z
 copy_into: Callable[[Struct, Struct], None] = intrinsic(_copy_into)  # (target, source)
 copy_row: Callable[[Array, Array], None] = intrinsic(_copy_row)  # contiguous, of one length
 prefetch: Callable[[Struct], None] = intrinsic(_prefetch)  # start loading the head of each field
+prefetch_item: Callable[[Array, int], None] = intrinsic(_prefetch_item)  # any index is safe
 # (int64 counters, index, amount): safe among threads, and returns the value before.
 add_atomically: Callable[[Array, int, int], int] = intrinsic(_add_atomically)
 
