@@ -13,12 +13,12 @@ from icegames.agents import evaluate, make_agent, policy_agent
 from icegames.agents.evaluation.lineup import setup_for
 from icegames.agents.evaluation.packing import moved, pack, unpack
 from icegames.agents.networks.stored import run_setup
-from icegames.agents.networks.value import FATES
+from icegames.agents.networks.value import ELIMINATED, FIRST
 from icegames.envs import IceGamesError, make_setup
 from icegames.envs.common.files import shipped_path
 from icegames.scripts.export import command as export
 from support.entrants import write_run
-from support.runs import tiny_run
+from support.runs import tiny_run, tiny_td_run
 
 POND = make_setup("ice_dice", board="pond", max_cycles=20)
 
@@ -67,7 +67,7 @@ def test_a_run_with_a_policy_of_the_users_is_exported_and_needs_its_class_no_mor
 
 
 @pytest.mark.parametrize("name", ["ice_dice_race", "glacier_collapse"])
-def test_an_exported_value_network_gives_the_same_values_and_moves(name, tmp_path):
+def test_an_exported_value_network_plays_the_same_moves_unless_it_is_edited(name, tmp_path):
     run, file = shipped_path("experts", name), tmp_path / "agent.onnx"
     export(name, file)
     onnx.checker.check_model(file, full_check=True)
@@ -76,25 +76,31 @@ def test_an_exported_value_network_gives_the_same_values_and_moves(name, tmp_pat
     experts = (make_agent("expert", setup, simulations=3, network=n) for n in (file, run))
     assert moves(next(experts), setup, 1) == moves(next(experts), setup, 1)
 
-    # The kernel leaves its last inputs and outputs behind, but not the count of sparse inputs.
-    agent, played = make_agent(run, setup), evaluate(setup, ["greedy"], games=8, records=True)
-    agent.values(list(played.records[0].frames())[6][0])
-    kernel, fates = agent.evaluator, agent.evaluator.value[:FATES]
-    size, ones = kernel.network.sparse, kernel.sparse
-    inputs = [
-        np.concatenate([kernel.dense, np.bincount(ones[:count], minlength=size)], dtype="f4")
-        for count in range(len(ones) + 1 if size else 1)
-    ]
-    session = onnxruntime.InferenceSession(file, None, ["CPUExecutionProvider"])
-    odds = np.exp(session.run(None, {"inputs": np.stack(inputs)})[0][:, :FATES]) * (fates > 0)
-    assert np.count_nonzero(fates) > 1
-    assert np.abs(odds / odds.sum(1, keepdims=True) - fates).max(1).min() < 1e-5
-
     model = onnx.load(file)
     model.graph.node[1].op_type = "Relu"
     onnx.save(model, file)
     with pytest.raises(IceGamesError, match="has been changed"):
         make_agent(file, setup)
+
+
+def test_onnxruntime_finds_a_td_runs_values_at_any_batch_size(tmp_path):
+    run = tiny_td_run(tmp_path / "run", options=POND.option_values())
+    export(str(run), file := tmp_path / "agent.onnx")
+    agent, inputs, wins = make_agent(run, POND), [], []
+    kernel = agent.evaluator
+    for table, _ in evaluate(POND, ["random"], games=2, records=True).records[0].frames():
+        for move in table.legal_actions():
+            (after := table.copy()).play(move)
+            if after.position()["phase"] == "roll":
+                wins.append(agent.fate_chances(after)[table.player, FIRST])  # leaves its inputs
+                ones = np.bincount(kernel.sparse, minlength=kernel.network.sparse)
+                inputs.append(np.concatenate([kernel.dense, ones], dtype=np.float32))
+    assert kernel.network.sparse and np.ptp(wins) > 0.001
+    session = onnxruntime.InferenceSession(file, None, ["CPUExecutionProvider"])
+    for count in (1, len(inputs)):
+        outputs = session.run(None, {"inputs": np.stack(inputs[:count])})[0]
+        found = 1 / (1 + np.exp(outputs[:, ELIMINATED] - outputs[:, FIRST]))
+        assert np.allclose(found, wins[:count], rtol=0, atol=1e-6)
 
 
 def write_linear(file, view, games, takes_masks):
