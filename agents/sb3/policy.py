@@ -20,7 +20,7 @@ from torch import Tensor, nn
 from icegames.agents.networks.layers import build_network, is_traced
 from icegames.agents.networks.spec import NetworkSpec
 from icegames.agents.players.models.sb3 import Model, model_agent
-from icegames.agents.players.models.wrappers import Normalized, Step
+from icegames.agents.players.models.steps import Normalized, Step
 from icegames.agents.players.protocol import BatchAgent, setup_of
 from icegames.envs import Setup
 from icegames.envs.common.validation import require, validated
@@ -99,13 +99,13 @@ class PolicyNetwork(nn.Module):
         self.statistics: Tensor | None
         self.register_buffer("statistics", None)  # `functional_call` sets an earlier version's
 
-    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, observations: Tensor) -> Tensor:
         model = self._model
         if self.statistics is not None:
             model = copy.copy(model)
             model.steps = [_as_it_was(step, self.statistics) for step in model.steps]
-        scores: Tensor = model(observations.numpy(), np.ones(0))
-        return scores, scores.new_empty(0)
+        scores: Tensor = model(observations.numpy(), np.ones(0))  # only dicts hold masks
+        return scores
 
     def state_dict(self, *args: Any, **kwargs: Any) -> Any:
         state = super().state_dict(*args, **kwargs)

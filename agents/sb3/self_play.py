@@ -83,14 +83,14 @@ class SelfPlayVecEnv(OneSeatVecEnv):
         weights = {name: value.clone() for name, value in self._followed().state_dict().items()}
         self.pool = [*self.pool, weights][-self.pool_size :]
 
-    def _play_latest(self, observations: Tensor) -> tuple[Tensor, Tensor]:
+    def _play_latest(self, observations: Tensor) -> Tensor:
         return self._followed().forward(observations)
 
-    def _play_past(self, observations: Tensor) -> tuple[Tensor, Tensor]:
+    def _play_past(self, observations: Tensor) -> Tensor:
         network, turn = self._followed(), self._steps // _STEPS_A_VERSION
         # SB3 gives its features extractor three names. Swapping its weights under more than one
         # would leave the old ones in the model, which would then stop learning them.
         modules, version = dict(network.named_modules()), self.pool[turn % len(self.pool)]
         weights = {name: w for name, w in version.items() if name.rpartition(".")[0] in modules}
-        logits, values = functional_call(network, weights, observations, tie_weights=False)
-        return logits, values
+        logits: Tensor = functional_call(network, weights, observations, tie_weights=False)
+        return logits

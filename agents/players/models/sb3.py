@@ -1,7 +1,6 @@
 """Stable-Baselines3's models as agents, shown just what they were shown in training."""
 
 import copy
-import pickle
 from collections.abc import Sequence
 from pathlib import Path
 from types import SimpleNamespace
@@ -16,21 +15,13 @@ from sb3_contrib.qrdqn.policies import QRDQNPolicy
 from stable_baselines3.common.save_util import load_from_zip_file
 from stable_baselines3.common.torch_layers import FlattenExtractor
 from stable_baselines3.common.utils import obs_as_tensor
-from stable_baselines3.common.vec_env import VecNormalize
 from stable_baselines3.dqn.policies import DQNPolicy
 
 from icegames.agents.networks.layers import MoveNetwork, PlainNetwork
 from icegames.agents.networks.stored import built_on_cpu
 from icegames.agents.players.memory import MemoryAgent
-from icegames.agents.players.models.wrappers import (
-    WAYS_ROUND,
-    Frames,
-    Memory,
-    Normalized,
-    Step,
-    parts,
-    steps_of,
-)
+from icegames.agents.players.models.steps import Frames, Memory, Step, named_steps, parts
+from icegames.agents.players.models.wrappers import WAYS_ROUND, steps_of
 from icegames.agents.players.network import evaluating
 from icegames.agents.players.policy import PolicyAgent, fitting_view, masked, pick
 from icegames.agents.players.protocol import BatchAgent
@@ -38,9 +29,7 @@ from icegames.agents.players.stored import search_here
 from icegames.envs import IceGamesError, Positions, Setup
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.errors import brief
-from icegames.envs.common.validation import positive, require
-
-_MAX_FRAMES = 1000
+from icegames.envs.common.validation import require
 
 
 class Model:
@@ -66,7 +55,7 @@ class Model:
         self.steps: list[Step] = []
         space, trained_on = self.policy.observation_space, None
         if normalize is not None or frames is not None:
-            self.steps, space = _given_steps(space, normalize, frames)
+            self.steps, space = named_steps(space, normalize, frames)
         elif getattr(model, "env", None) is not None:
             self.steps, space, trained_on = steps_of(model.env)
         self._key, self._mask_key = _keys(space)
@@ -229,48 +218,6 @@ def load_model(file: Path) -> Any:
         problem = f"{type(error).__name__}: {error}"[:300]
         raise IceGamesError(f"Cannot load {file} as an SB3 model. {problem}") from error
     return SimpleNamespace(**data, policy=policy, get_vec_normalize_env=lambda: None)
-
-
-def _given_steps(
-    space: spaces.Space[Any], normalize: Any, frames: Any
-) -> tuple[list[Step], spaces.Space[Any]]:
-    """The steps that the user names for a model with this input, and the input of the first."""
-    steps: list[Step] = []
-    whole = space
-    if frames is not None:
-        count, boxes = positive("frames", frames, _MAX_FRAMES), parts(space)
-        require(
-            all(isinstance(b, spaces.Box) and b.shape[-1] % count == 0 for b in boxes.values()),
-            f"That model's observations are no stack of {count} frames on their last axis.",
-        )
-        steps.append(Frames(count, dict.fromkeys(boxes, -1), dict.fromkeys(boxes, 0)))
-        single: dict[Any, Any] = {
-            key: spaces.Box(0, 1, (*box.shape[:-1], box.shape[-1] // count), box.dtype)
-            for key, box in boxes.items()
-        }
-        space = single[None] if None in single else spaces.Dict(single)
-    if normalize is not None:
-        wrapper = _normalizer(normalize)
-        stacked, alone, scaled = (
-            {key: box.shape for key, box in parts(each).items()}
-            for each in (whole, space, wrapper.observation_space)
-        )
-        require(scaled in (stacked, alone), "That VecNormalize is for other observations.")
-        steps.insert(0 if scaled == alone else len(steps), Normalized(wrapper))
-    return steps, space
-
-
-def _normalizer(given: Any) -> VecNormalize:
-    found = given
-    if isinstance(given, str | Path):
-        try:
-            found = pickle.loads(Path(given).expanduser().read_bytes())
-        except Exception as error:
-            problem = f"{type(error).__name__}: {error}"[:300]
-            raise IceGamesError(f"Cannot load the statistics {brief(given)}. {problem}") from error
-    if not isinstance(found, VecNormalize):
-        raise IceGamesError(f"normalize is a VecNormalize or its saved file; got {brief(given)}.")
-    return found
 
 
 def _keys(space: spaces.Space[Any]) -> tuple[str | None, str | None]:

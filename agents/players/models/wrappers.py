@@ -1,9 +1,7 @@
-"""What stood between an env and an SB3 model in training, as steps to apply wherever it plays."""
+"""Reading the wrappers of an SB3 model's env: each becomes a step, is left out, or is refused."""
 
 import copy
 import warnings
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import gymnasium
@@ -14,12 +12,17 @@ from gymnasium.vector.utils import batch_space
 from stable_baselines3.common import vec_env
 from stable_baselines3.common.monitor import Monitor
 
+from icegames.agents.players.models.steps import (
+    Extracted,
+    Frames,
+    Normalized,
+    Step,
+    Transformed,
+    parts,
+)
 from icegames.envs import IceGamesError, Setup
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.validation import require
-
-Seen = Any  # observations `[games, ...]`, or a dict of such arrays
-Memory = dict[object, Any]  # what each step, and the model, keeps for one seat of one game
 
 _HARMLESS = (
     gymnasium.RewardWrapper,
@@ -40,65 +43,6 @@ WAYS_ROUND = (
     "Do the same in a function for policy_agent. To play it on observations as they are, give "
     "model.policy."
 )
-
-
-@dataclass(eq=False)
-class Frames:
-    """Frame stacking. Its dicts have an entry for each key of the observation, or for None."""
-
-    count: int
-    axes: dict[str | None, int | None]  # along which frames are joined; None for a new first one
-    padding: dict[str | None, Any]  # the frame before the first; None repeats the first
-
-    def __call__(self, seen: Seen, memories: Sequence[Memory]) -> Seen:
-        stacks = {key: self._stacked(key, part, memories) for key, part in parts(seen).items()}
-        return stacks.get(None, stacks)
-
-    def _stacked(self, key: str | None, frames: Array, memories: Sequence[Memory]) -> Array:
-        stacks, axis, padding = [], self.axes[key], self.padding[key]
-        for frame, memory in zip(frames, memories, strict=True):
-            blank = frame if padding is None else np.full_like(frame, padding)
-            kept = memory.get((self, key), [blank] * self.count)
-            kept = memory[self, key] = [*kept[1:], frame.copy()]
-            stacks.append(np.stack(kept) if axis is None else np.concatenate(kept, axis))
-        return np.stack(stacks)
-
-
-@dataclass
-class Normalized:
-    wrapper: vec_env.VecNormalize  # it pickles without its env
-
-    def __call__(self, seen: Seen, memories: Sequence[Memory]) -> Seen:
-        return self.wrapper.normalize_obs(seen)
-
-
-@dataclass
-class Extracted:
-    key: str
-
-    def __call__(self, seen: Seen, memories: Sequence[Memory]) -> Seen:
-        return seen[self.key]
-
-
-@dataclass
-class Transformed:
-    wrapper: Any  # a Gymnasium `ObservationWrapper`, without its env
-
-    def __call__(self, seen: Seen, memories: Sequence[Memory]) -> Seen:
-        given, shown = parts(seen), []
-        for row in zip(*given.values(), strict=True):
-            one = dict(zip(given, row, strict=True))
-            shown.append(parts(self.wrapper.observation(one.get(None, one))))
-        stacks = {key: np.stack([one[key] for one in shown]) for key in shown[0]}
-        return stacks.get(None, stacks)
-
-
-Step = Callable[[Seen, Sequence[Memory]], Seen]
-
-
-def parts(whole: Any) -> dict[str | None, Any]:
-    """The entries of a dict or a `Dict` space. Anything else is the one entry None."""
-    return dict(whole.items()) if hasattr(whole, "items") else {None: whole}
 
 
 def steps_of(env: Any) -> tuple[list[Step], gymnasium.Space[Any], Setup | None]:
