@@ -209,6 +209,10 @@ def _lines(text: str, source: str) -> list[tuple[int, str]]:
 
 
 def _parse(text: str, source: str, max_moves: int = MAX_FILE_BYTES) -> Record:
+    require(
+        text.strip() not in ("[", "{") and not text.lstrip().startswith("[{"),
+        f"{source} starts an array, or a game of several lines. Put each game on one line.",
+    )
     try:
         data = parse_json(text, source)
     except IceGamesError as error:  # its own line count starts again at this line

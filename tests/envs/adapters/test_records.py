@@ -62,6 +62,8 @@ def test_a_record_may_start_from_a_position_and_stop_early():
         ("\n", "is empty"),
         (line()[:-9], r"line 1, column \d+: bad JSON"),
         (f"{line()}\n[1]", "line 2 is not in the 'icegames-record' format"),
+        (json.dumps([LINE, LINE]), "Put each game on one line"),
+        (json.dumps(LINE, indent=2), "Put each game on one line"),
         (line(version=2), "Upgrade icegames"),
         (line(game="os.path"), "Unknown game"),
         (line(options={"playrs": 2}), "Did you mean 'players'"),
