@@ -24,7 +24,7 @@ from icegames.agents.evaluation.lineup import Agents, modules_of, named, portabl
 from icegames.agents.evaluation.packing import PackedMatch
 from icegames.agents.evaluation.results import Evaluation, summarise
 from icegames.agents.evaluation.saving import SavedJobs, saved_in_file, settings_of
-from icegames.agents.evaluation.workers import map_jobs, usable_cores
+from icegames.agents.evaluation.workers import map_jobs
 from icegames.agents.players.knowledge import ValueFunction
 from icegames.agents.players.protocol import setup_of
 from icegames.envs.adapters.batch import MAX_THREADS
@@ -33,6 +33,7 @@ from icegames.envs.common.errors import brief
 from icegames.envs.common.files import StrPath
 from icegames.envs.common.validation import one_of, positive, require
 from icegames.envs.core.dice import checked_seed
+from icegames.envs.jit.threads import core_count
 
 MAX_GAMES = 10_000_000
 _START_SECONDS = 2.0  # about what it costs to start workers
@@ -131,7 +132,7 @@ def play_all(
     saved: SavedJobs | None = None,
 ) -> Played:
     """Play a game for each row of `lineups`, `[games, players]`, unless it is in `saved`."""
-    count = usable_cores() if workers is None else positive("workers", workers, MAX_THREADS)
+    count = core_count() if workers is None else positive("workers", workers, MAX_THREADS)
     match = replace(match, is_saved=saved is not None)
     referee = Referee(match)  # so that a bad agent is reported before any worker starts
     every_job = split_into_jobs(lineups)

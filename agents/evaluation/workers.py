@@ -21,14 +21,6 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 
-@functools.cache
-def usable_cores() -> int:
-    """How many this process may use, given its affinity and any container's quota."""
-    import loky  # slow to import
-
-    return int(loky.cpu_count())
-
-
 def map_jobs(
     function: Callable[[Job], Result],
     jobs: Sequence[Job],

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Protocol
 
-from icegames.agents.evaluation.workers import usable_cores
 from icegames.agents.networks.stored import Architecture
 from icegames.agents.players.protocol import BatchAgent
 from icegames.agents.training.config import Config
 from icegames.agents.training.curves import Row
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.validation import require
+from icegames.envs.jit.threads import core_count
 
 
 class StopTraining(Exception):
@@ -70,7 +70,7 @@ def make_learner(config: Config, policy: type | None, sb3_callback: Any) -> Iter
         case "ppo":
             from icegames.agents.training.ppo import PPOLearner, torch_threads
 
-            with torch_threads(config.threads or usable_cores()):
+            with torch_threads(config.threads or core_count()):
                 learner = PPOLearner(config, policy, sb3_callback)
                 yield learner
                 learner.callback.end()

@@ -17,7 +17,7 @@ from tqdm import tqdm
 from icegames.agents.evaluation.cluster import WorkerDiedError
 from icegames.agents.evaluation.lineup import modules_of
 from icegames.agents.evaluation.packing import Packed, moved, pack, unpack
-from icegames.agents.evaluation.workers import map_jobs, usable_cores
+from icegames.agents.evaluation.workers import map_jobs
 from icegames.agents.players.stored import import_users, policy_class
 from icegames.agents.training.config import Config, Source, load_config, merged, nested
 from icegames.agents.training.curves import EVENTS, PROGRESS, read_rows
@@ -28,6 +28,7 @@ from icegames.agents.training.trainer import run
 from icegames.envs import IceGamesError
 from icegames.envs.common.files import write_atomically
 from icegames.envs.common.validation import require
+from icegames.envs.jit.threads import core_count
 
 MAX_RUNS = 10_000
 Files = dict[str, bytes]  # by their paths within a run folder
@@ -103,8 +104,8 @@ def sweep(
         report(outcome)
     # Seed by seed, so that a sweep that is stopped early has something of every mix.
     jobs.sort(key=lambda job: job.config.seed)
-    threads = max((job.config.threads or usable_cores() for job in jobs), default=1)
-    _train_all(jobs, workers or max(usable_cores() // threads, 1), ray, report)
+    threads = max((job.config.threads or core_count() for job in jobs), default=1)
+    _train_all(jobs, workers or max(core_count() // threads, 1), ray, report)
 
 
 def _folder_name(mix: Mapping[str, Any]) -> str:

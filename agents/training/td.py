@@ -13,7 +13,6 @@ from typing import Any
 
 import numpy as np
 
-from icegames.agents.evaluation.workers import usable_cores
 from icegames.agents.networks.spec import ValueSpec
 from icegames.agents.networks.stored import shapes
 from icegames.agents.networks.value import OUTPUTS, ValueNetwork
@@ -30,7 +29,7 @@ from icegames.envs import Setup
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.errors import brief
 from icegames.envs.common.validation import require
-from icegames.envs.jit.threads import run_together
+from icegames.envs.jit.threads import core_count, run_together
 
 _MAX_BUFFER_BYTES = 4 * 2**30
 
@@ -112,7 +111,7 @@ class TDLearner:
             for i, actor in enumerate(actors if rollout < rollouts else ()):
                 own = Samples(*(part[i * self._room : (i + 1) * self._room] for part in playing))
                 jobs.append(functools.partial(actor.play, settings, own, td.rollout))
-            error, *results = _run_all(jobs, self._config.threads or usable_cores())
+            error, *results = _run_all(jobs, self._config.threads or core_count())
             squares, count = squares + error, count + len(order)
             self.steps += sum(moves for _, moves in results)
             filled = [i * self._room + np.arange(made) for i, (made, _) in enumerate(results)]

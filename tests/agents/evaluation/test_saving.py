@@ -265,7 +265,7 @@ def test_an_agent_plays_on_if_its_factory_fails_later(agent, records, capsys):
 
 def test_it_is_then_not_handed_to_workers_however_slow_it_is(monkeypatch):
     monkeypatch.setattr(evaluation, "_START_SECONDS", 0)
-    monkeypatch.setattr(evaluation, "usable_cores", lambda: 2)
+    monkeypatch.setattr(evaluation, "core_count", lambda: 2)
     monkeypatch.setattr(evaluation, "map_jobs", lambda *_, **__: pytest.fail("Workers started."))
     assert evaluate(SHORT, ["mine:Once", "walker"], workers=None, **SETTINGS).games == 250
 

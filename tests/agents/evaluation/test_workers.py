@@ -7,8 +7,9 @@ import time
 import psutil
 import pytest
 
-from icegames.agents.evaluation.workers import map_jobs, usable_cores
+from icegames.agents.evaluation.workers import map_jobs
 from icegames.envs import IceGamesError
+from icegames.envs.jit.threads import core_count
 
 pytestmark = pytest.mark.slow
 
@@ -51,8 +52,4 @@ def test_workers_end_with_a_parent_that_is_killed():
 
 def test_the_default_number_of_workers_keeps_to_a_containers_quota(monkeypatch):
     monkeypatch.setattr("loky.backend.context._cpu_count_cgroup", lambda cores: 1)
-    usable_cores.cache_clear()
-    try:
-        assert usable_cores() == 1
-    finally:
-        usable_cores.cache_clear()
+    assert core_count() == 1
