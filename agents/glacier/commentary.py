@@ -27,6 +27,7 @@ RULES_IN_BRIEF = (
 OPTION_NEEDS: dict[str, tuple[str, str]] = {}
 
 _PLACES = ("1st", "2nd", "3rd", "4th")
+_SHORT_OPENING = "The opening is short: player_0's first walk is one step at most."
 _TIES = {
     "reroll": "A tied contest is rolled again, so you survive one contest in two.",
     "player": "A tied contest goes to you, so you survive 7 contests in 12.",
@@ -44,6 +45,7 @@ def rules_for(setup: Setup) -> list[str]:
     assert isinstance(options, Options)
     paid = zip(_PLACES[: options.players], options.place_rewards, strict=False)
     return [
+        *[_SHORT_OPENING] * options.short_opening,
         _TIES[options.water_ties],
         _ENDPOINTS[options.endpoints],
         f"The rewards are {', '.join(f'{reward:.3g} for {place}' for place, reward in paid)}, and "
