@@ -16,10 +16,11 @@ def pytest_itemcollected(item):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def private_solution_cache(tmp_path_factory):
-    """Tests neither read nor fill the user's own cache."""
+def private_folders(tmp_path_factory):
+    """Tests neither read nor fill the user's own cache and saved games."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ICEGAMES_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("ICEGAMES_DATA", str(tmp_path_factory.mktemp("data")))
         yield
 
 

@@ -1,15 +1,42 @@
 """What the board and crack designers ask of the server. Only this module names a game."""
 
-from typing import Any
+import re
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 from icegames.agents.ice_dice.solver.boards import check_board
 from icegames.envs.common.files import shipped_names
 from icegames.envs.common.validation import Checked
 from icegames.envs.core.registry import setup_without_files
-from icegames.envs.glacier.cracks import load_cracks
-from icegames.envs.ice_dice.board import load_board
+from icegames.envs.glacier.cracks import load_cracks, parse_cracks
+from icegames.envs.ice_dice.board import load_board, parse_board
 from icegames.envs.render.svg import to_svg
 from icegames.scripts.web.players import solver_refusal
+
+
+class DesignKind(NamedTuple):
+    """A draft is what a designer can show, and need not be playable yet."""
+
+    what: str
+    is_draft: Callable[[Sequence[str]], bool]
+    parse: Callable[[str, str], Sequence[str]]  # the lines of a user's file, given its name
+
+
+def _is_grid(rows: Sequence[str]) -> bool:
+    is_rectangle = len(rows) <= 64 and len(set(map(len, rows))) == 1
+    return is_rectangle and all(re.fullmatch(r"[#.NESW1-9]{1,64}", row) for row in rows)
+
+
+def _are_shapes(shapes: Sequence[str]) -> bool:
+    return len(shapes) == 6 and all(re.fullmatch(r"[NESW|]{0,200}", shape) for shape in shapes)
+
+
+KINDS = {
+    "boards": DesignKind("board", _is_grid, lambda text, name: parse_board(text, name).rows),
+    "cracks": DesignKind(
+        "crack set", _are_shapes, lambda text, name: parse_cracks(text, name).shapes
+    ),
+}
 
 
 class BoardDesign(Checked):

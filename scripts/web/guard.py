@@ -1,11 +1,15 @@
 """Keeps other sites and oversized requests away from the server."""
 
+import re
+
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from icegames.scripts.web import limits
 
+# Any port, since a forwarded one (ssh -L, an editor) differs from the one that we listen on.
+_LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:[0-9]{1,5})?")
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; base-uri 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -16,10 +20,8 @@ _HEADERS = {
 class Guard:
     """A page elsewhere can reach loopback: directly, or by pointing its own name at it."""
 
-    def __init__(self, app: ASGIApp, port: int) -> None:
+    def __init__(self, app: ASGIApp) -> None:
         self.app = app
-        names = ("127.0.0.1", "localhost")
-        self.hosts = {f"{name}:{port}" for name in names} | set(names if port == 80 else ())
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -52,7 +54,7 @@ class Guard:
 
     def _is_ours(self, headers: Headers, path: str) -> bool:
         host = headers.get("host", "").lower()
-        if host not in self.hosts or headers.get("origin") not in (None, f"http://{host}"):
+        if not _LOOPBACK.fullmatch(host) or headers.get("origin") not in (None, f"http://{host}"):
             return False
         # An image tag on another site sends no Origin. A link to the page itself is welcome.
         return path == "/" or headers.get("sec-fetch-site") in (None, "none", "same-origin")

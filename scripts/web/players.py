@@ -1,19 +1,33 @@
 """Who may take a seat. Requests choose from this list, so they never name a file or module."""
 
-from collections.abc import Sequence
+import contextlib
+import functools
+import json
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from icegames.agents.evaluation.lineup import trained_for
 from icegames.agents.ice_dice.solver.plan import solve_size
 from icegames.agents.networks.spec import ValueSpec
-from icegames.agents.networks.stored import pretrained_folder, read_card, run_setup
+from icegames.agents.networks.stored import CARD, pretrained_folder, read_card
 from icegames.agents.players.protocol import BatchAgent
 from icegames.agents.registry import BUILT_IN, make_agent
-from icegames.envs import IceGamesError, Setup
+from icegames.envs import IceGamesError, Setup, make_setup
 from icegames.envs.common.validation import one_of, require
 from icegames.scripts.web import limits
 
 PERSON = "person"
+_ABOUT = {
+    PERSON: "somebody at this screen",
+    "random": "the weakest; makes any legal move",
+    "walker": "easy; takes a shortest way and ignores the others",
+    "greedy": "a fair match; looks one move ahead and hinders others",
+    "search": "strong; plays out many games in its thinking time",
+    "pretrained": "strong; a network that learned by self-play",
+    "expert": "very strong; looks ahead with a learned judgement",
+    "optimal": "the strongest; perfect, so only the dice can beat it",
+}
 
 
 def solver_refusal(setup: Setup) -> str | None:
@@ -26,35 +40,106 @@ def solver_refusal(setup: Setup) -> str | None:
     )
 
 
+@contextlib.contextmanager
+def naming_faults(name: str) -> Iterator[None]:
+    """A user's agent may raise anything, and the page should say what."""
+    try:
+        yield
+    except IceGamesError:
+        raise
+    except Exception as error:
+        raise IceGamesError(f"The agent {name} raised {type(error).__name__}: {error}") from error
+
+
 class Players:
-    def __init__(self, runs: Sequence[Path]) -> None:
-        self._folders = {f"run {folder}": folder.resolve() for folder in runs}
-        self.runs = {name: run_setup(folder) for name, folder in self._folders.items()}
-        self.names = (PERSON, *BUILT_IN, *self.runs)
+    """The built-in agents, and the user's own.
+
+    Args:
+        own: From the command line: anything that `make_agent` takes by name.
+
+    Attributes:
+        runs: For each of the user's agents that says so, the set-up that it was trained for.
+    """
+
+    def __init__(self, own: Sequence[str]) -> None:
+        self._own: dict[str, str | Path] = {}
+        self.runs: dict[str, Setup] = {}
+        for spec in own:
+            is_folder = Path(spec, CARD).is_file()
+            name = f"run {Path(spec) if is_folder else spec}"
+            self._own[name] = Path(spec).resolve() if is_folder else spec
+            if setups := trained_for(self._own[name]):
+                self.runs[name] = next(iter(setups.values()))
+        self.names = (PERSON, *BUILT_IN, *self._own)
+
+    def check_own(self, setups: Sequence[Setup]) -> None:
+        """Raise if one of the user's agents can play neither its own set-up nor any of these."""
+        for name in self._own:
+            tried = [self.runs[name]] if name in self.runs else setups
+            if all(self.refusal(name, setup) for setup in tried):
+                self.check(name, tried[0])
+
+    def about(self, name: str) -> str:
+        if name in self.runs:
+            return f"your own, trained for {self.runs[name].in_words()}"
+        return _ABOUT.get(name, "your own")
 
     def check(self, name: str, setup: Setup) -> None:
-        """Raise unless `name` can play `setup`. This is quick: nothing is solved or loaded."""
-        one_of("player", name, self.names)
-        if name == "optimal" and (refusal := solver_refusal(setup)):
-            raise IceGamesError(refusal)
-        if name == "pretrained":
-            pretrained_folder(setup)
-        if name in self.runs:
+        """Raise unless `name` can play `setup`. Nothing is solved."""
+        spec = self._own.get(one_of("player", name, self.names), name)
+        if isinstance(spec, Path):
             differences = self.runs[name].differences(setup)
             require(not differences, f"The {name} was trained with {differences}.")
+        elif spec == "optimal":
+            require(not (refusal := solver_refusal(setup)), str(refusal))
+        elif spec == "pretrained":
+            pretrained_folder(setup)
+        elif name in self._own:
+            require(not (refusal := _refusal_of(spec, setup.id, _as_json(setup))), str(refusal))
+
+    def refusal(self, name: str, setup: Setup) -> str | None:
+        try:
+            self.check(name, setup)
+        except IceGamesError as error:
+            return str(error)
+        return None
+
+    def stand_in(self, recorded: str, setup: Setup) -> str:
+        """Who plays on for a name in a record: that agent if it is offered, or else a person."""
+        names = recorded, f"run {recorded}", recorded.partition(":")[0]
+        fitting = (name for name in names if name in self.names and not self.refusal(name, setup))
+        return next(fitting, PERSON)
 
     def make(self, name: str, setup: Setup, seconds: float) -> BatchAgent:
+        require(
+            name in self.names,
+            f"This server does not offer {name}. Start it with --run, or change the players.",
+        )
+        self.check(name, setup)
         settings: dict[str, Any] = {"seconds": seconds} if name in ("search", "expert") else {}
-        return make_agent(self._folders.get(name, name), setup, **settings)
+        return make_agent(self._own.get(name, name), setup, **settings)
 
     def policy(self, setup: Setup) -> tuple[str, BatchAgent] | None:
-        """A trained agent for the coach to ask: the user's own, if one fits."""
-        for name in (*self.runs, "pretrained"):
-            try:
-                self.check(name, setup)
-            except IceGamesError:
-                continue
-            folder = self._folders.get(name)
-            if folder is None or not isinstance(read_card(folder)[1], ValueSpec):  # has a policy
-                return name, make_agent(folder or name, setup, sample=True)
-        return None
+        """A trained agent for the coach to ask: the user's own run, if one fits."""
+        for name, folder in self._own.items():
+            fits = isinstance(folder, Path) and not self.refusal(name, setup)
+            if fits and not isinstance(read_card(Path(folder))[1], ValueSpec):  # it has a policy
+                return name, make_agent(folder, setup, sample=True)
+        if self.refusal("pretrained", setup):
+            return None
+        return "pretrained", make_agent("pretrained", setup, sample=True)
+
+
+def _as_json(setup: Setup) -> str:
+    return json.dumps(setup.option_values())
+
+
+@functools.lru_cache(maxsize=256)
+def _refusal_of(spec: str, game: str, options_json: str) -> str | None:
+    """Making it is the only way to learn whether a model or a factory fits."""
+    try:
+        with naming_faults(spec):
+            make_agent(spec, make_setup(game, **json.loads(options_json)))
+    except IceGamesError as error:
+        return str(error)
+    return None

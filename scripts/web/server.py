@@ -5,32 +5,33 @@ import errno
 import logging
 import socket
 import webbrowser
-from collections.abc import Sequence
 from pathlib import Path
 
 from icegames.envs import IceGamesError, Setup, make_setup
 from icegames.envs.common.errors import import_extra
 from icegames.scripts.web.commentary import shown_games
-from icegames.scripts.web.open_game import OpenGame
+from icegames.scripts.web.open_game import GameNotes, OpenGame
 from icegames.scripts.web.players import PERSON, Players
 from icegames.scripts.web.views import view
 
 _LOOPBACK = "127.0.0.1"
 
 
-def serve(first: Setup, runs: Sequence[Path], port: int, opens_browser: bool) -> None:
+def serve(first: Setup, players: Players, data: Path, port: int, opens_browser: bool) -> None:
     """Serve until interrupted. Port 0 takes any free one."""
     import_extra("fastapi", "play")
     uvicorn = import_extra("uvicorn", "play")
     from icegames.scripts.web.app import build_app
 
-    players = Players(runs)
+    defaults = list(map(make_setup, shown_games()))
+    players.check_own([first, *defaults])
     with _listen(port) as listener:
         port = listener.getsockname()[1]
-        app, address = build_app(players, first, port), f"http://{_LOOPBACK}:{port}/"
-        for setup in map(make_setup, shown_games()):  # so that no click waits for the compiler
+        app, address = build_app(players, first, data), f"http://{_LOOPBACK}:{port}/"
+        for setup in defaults:  # so that no click waits for the compiler
             _warm_up(setup)
         print(f"Playing at {address} (Ctrl-C stops the server)", flush=True)
+        print(f"Games and designs are saved in {data}", flush=True)
         if opens_browser:
             webbrowser.open(address)
         logging.getLogger("uvicorn.error").addFilter(_is_a_fault)
@@ -44,9 +45,9 @@ def _is_a_fault(record: logging.LogRecord) -> bool:
 
 
 def _warm_up(setup: Setup) -> None:
-    game = OpenGame(setup, [PERSON] * setup.players, 1.0, 0)
-    for version in range(setup.players):
-        game.play(version, view("", game)["moves"][0]["action"])
+    game = OpenGame.new(setup, GameNotes(seats=[PERSON] * setup.players))
+    for _ in range(setup.players):
+        game = game.play(view("", game)["moves"][0]["action"])
 
 
 def _listen(port: int) -> socket.socket:

@@ -3,7 +3,8 @@
 from dataclasses import asdict
 from typing import Any
 
-from icegames.envs import Setup, Table, make_setup
+from icegames.envs import IceGamesError, Setup, Table, make_setup
+from icegames.envs.core.registry import setup_without_files
 from icegames.envs.render import icons
 from icegames.envs.render.picture import KEY_WORDS
 from icegames.envs.render.svg import icon_svg, to_svg
@@ -23,13 +24,29 @@ def menu(players: Players, first: Setup) -> Json:
         "runs": {name: _named(setup) for name, setup in players.runs.items()},
         "first": _named(first),
         **designers.menu(),
-        "limits": {"seconds": limits.THINKING_SECONDS, "bytes": limits.REQUEST_BYTES},
+        "limits": {
+            "seconds": limits.THINKING_SECONDS,
+            "bytes": limits.REQUEST_BYTES,
+            "name": limits.NAME_LENGTH,
+        },
     }
 
 
+def preview(players: Players, game: str, options: Json) -> Json:
+    """The rules and who can play, or else the `refusal` that starting would meet."""
+    try:
+        setup = setup_without_files(game, options)
+    except IceGamesError as error:
+        return {"refusal": str(error)}
+    offered = [
+        {"name": name, "about": players.about(name), "refusal": players.refusal(name, setup)}
+        for name in players.names
+    ]
+    return {"rules": _rules(setup), "players": offered}
+
+
 def view(key: str, game: OpenGame, at: int | None = None) -> Json:
-    # The version first: if the game moves on in between, the view is stale and not wrong.
-    version, history = game.version, game.history
+    history, notes = game.history, game.notes
     last = len(history) - 1
     at = last if at is None else max(0, min(at, last))
     table, recent = history[at].table, range(max(at - _LOG_PLIES, 0), at + 1)
@@ -37,20 +54,28 @@ def view(key: str, game: OpenGame, at: int | None = None) -> Json:
     return {
         **_named(game.setup),
         "key": key,
-        "version": version,
+        "name": notes.name,
+        "listed": notes.listed,
+        "version": notes.revision,
         "at": at,
         "last": last,
-        "seats": game.seats,
+        "seats": notes.seats,
+        "seconds": notes.seconds,
+        "source": notes.source and notes.source.model_dump(),
         "note": game.note,
         "finished": history[-1].table.is_over,
         "over": table.is_over,
         "agents_turn": at == last and not table.is_over and not is_persons,
         "can_undo": game.undo_point() is not None,
+        "can_redo": bool(game.undone),
+        "one_winner": game.setup.options.is_zero_sum,
+        "reward_range": game.setup.options.reward_range,
+        "rules": _rules(game.setup),
         "moves": moves(table) if at == last and is_persons else [],
         "log": [{"at": i, "text": line} for i in recent for line in history[i].log],
         "svg": to_svg(scene, panel=False),
         "title": scene.title,
-        "headline": scene.headline,
+        "headline": headline(table),
         "clock": scene.clock,
         "die": scene.roll and icon_svg(icons.die(scene.roll, 56), 60, f"Roll: {scene.roll}"),
         "shape": scene.shape and icon_svg(icons.rolled_shape(scene.shape, 56), 68, "The crack"),
@@ -67,6 +92,12 @@ def view(key: str, game: OpenGame, at: int | None = None) -> Json:
     }
 
 
+def headline(table: Table) -> str:
+    if table.is_over:
+        return commentary_for(table.setup).tell_ending(table)
+    return table.scene().headline
+
+
 def moves(table: Table) -> list[Json]:
     """Each legal action in words, and where it goes on the board."""
     setup, position, found = table.setup, table.position(), []
@@ -77,6 +108,12 @@ def moves(table: Table) -> list[Json]:
         sketch = commentary_for(setup).sketch(table, action, after)
         found.append({"action": action, "words": words, **sketch._asdict()})
     return found
+
+
+def _rules(setup: Setup) -> list[str]:
+    commentary = commentary_for(setup)
+    *rules, credit = commentary.RULES_IN_BRIEF
+    return [*rules, *commentary.rules_for(setup), credit]
 
 
 def _named(setup: Setup) -> Json:
@@ -93,6 +130,7 @@ def _game(setup: Setup) -> Json:
             "default": default,
             "choices": () if name in model.file_list_options else model.choices().get(name, ()),
             "replaces": model.replaces.get(name),
+            "needs": commentary.OPTION_NEEDS.get(name),
             "least": limits_of[name].get("minimum"),
             "most": limits_of[name].get("maximum"),
         }

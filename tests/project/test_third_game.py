@@ -51,8 +51,9 @@ def test_it_refuses_the_views_and_shaping_that_it_lacks():
         pig.env(shaping=1)
 
 
-def test_the_page_lists_only_the_games_that_it_can_show():
-    client = TestClient(build_app(Players([]), make_setup("ice_dice"), 80), "http://localhost")
+def test_the_page_lists_only_the_games_that_it_can_show(tmp_path):
+    app = build_app(Players([]), make_setup("ice_dice"), tmp_path)
+    client = TestClient(app, "http://localhost")
     assert list(client.get("/api/menu").json()["games"]) == ["ice_dice", "glacier_collapse"]
     refused = client.post(
         "/api/games", json={"game": "pig", "options": {}, "seats": ["person"] * 2}

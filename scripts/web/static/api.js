@@ -2,6 +2,8 @@
 
 import { say } from "./dom.js";
 
+const RETRY = 1500; // milliseconds
+
 export async function request(path, body) {
   const isFile = body instanceof Blob;
   const settings = body === undefined ? {} : { method: "POST", body: isFile ? body : JSON.stringify(body) };
@@ -16,6 +18,30 @@ export async function request(path, body) {
 }
 
 export const api = async (path, body) => (await request(path, body)).json();
+
+/** Send a person's file, with its name. */
+export function upload(path, file, advice = "") {
+  if (file.size > menu.limits.bytes) {
+    throw new Error(`That file is larger than the limit, ${menu.limits.bytes.toLocaleString("en")} bytes. ${advice}`);
+  }
+  const name = [...file.name.replace(/\.\w+$/, "")].slice(0, menu.limits.name).join("");
+  return api(`${path}?${new URLSearchParams({ name })}`, file);
+}
+
+/** Try until the server answers, or the answer is no longer wanted. A refusal is an answer. */
+export async function patiently(work, isWanted = () => true) {
+  for (let failures = 0; isWanted(); failures++) {
+    try {
+      const answer = await work();
+      if (failures) say("");
+      return answer;
+    } catch (error) {
+      if (error.status < 500) throw error;
+      say(`${error.message} Trying again…`);
+      await new Promise((resolve) => setTimeout(resolve, RETRY));
+    }
+  }
+}
 
 /** A handler whose failure becomes a message. */
 export const reporting = (work) => async (...args) => {
@@ -46,4 +72,4 @@ export function oneAtATime(work) {
   };
 }
 
-export const menu = await api("menu");
+export const menu = await patiently(() => api("menu"));

@@ -1,12 +1,25 @@
 // The server's picture of the board, with buttons for the legal moves laid over it.
 
-import { $, ARROWS, html, percent, picture, press, svg } from "./dom.js";
+import { $, ARROWS, ask, html, isPressed, percent, picture, press, svg } from "./dom.js";
+
+const ZOOMED_SQUARE = 40; // pixels
+const EASY_TO_MISS = matchMedia("(pointer: coarse), (max-width: 860px)");
 
 let grid; // where the squares lie in the picture
-let turnCrack = null;
+let endpoints = []; // each with its button, its moves, and which of those is shown
+let chosen = null;
 
 export const label = (move) =>
   move.words + (move.survival === null ? "" : `, by a contest: ${percent(move.survival, 0)} to survive`);
+
+/** The attributes of a button that makes a move. Where a slip is easy, a contest asks first. */
+export const playing = (move, onMove) => ({
+  "data-once": "",
+  onclick: async () => {
+    const asks = move.survival !== null && EASY_TO_MISS.matches;
+    if (!asks || (await ask(`You may be eaten: ${label(move)}.`, "Take the risk"))) onMove(move.action);
+  },
+});
 
 export function drawBoard(view, animate, onMove) {
   const before = $("picture").firstElementChild;
@@ -15,26 +28,47 @@ export function drawBoard(view, animate, onMove) {
   const { rows, columns, left, top, cell } = now.dataset;
   const { width, height } = now.viewBox.baseVal;
   grid = { rows: +rows, columns: +columns, left: +left, top: +top, cell: +cell, width, height };
-  $("board").style.setProperty("--aspect", width / height);
+  $("frame").style.setProperty("--aspect", width / height);
+  $("frame").style.setProperty("--zoomed", `${(ZOOMED_SQUARE * width) / cell}px`);
   if (before && animate && !matchMedia("(prefers-reduced-motion: reduce)").matches) play(before, now);
 
-  turnCrack = null;
   const cracks = Map.groupBy(view.moves.filter((move) => move.point), (move) => `${move.point}`);
+  [endpoints, chosen] = [[...cracks.values()].map(endpointFor), null];
   $("crack-controls").hidden = !cracks.size;
+  $("preview").textContent = "";
+  $("place").onclick = () => onMove(chosen.moves[chosen.turn].action);
   $("targets").replaceChildren(
     ...view.moves.filter((move) => move.square).map((move) => squareButton(move, onMove)),
-    ...[...cracks.values()].map((turns) => endpointButton(turns, onMove)),
+    ...endpoints.map(({ button }) => button),
   );
-  if (cracks.size) $("targets").firstElementChild.click();
+  if (cracks.size) choose(endpoints[0]);
+  centre();
 }
 
 /** Mark the coach's best move, and write each square's worth on it. */
-export function showValues(moves) {
+export function showValues(moves, worth) {
   for (const [rank, move] of moves.entries()) {
     const button = $("targets").querySelector(`[data-action="${move.action}"]`);
-    button?.classList.toggle("best", rank === 0);
-    if (button?.matches(".square:not([data-covered])")) button.textContent = (100 * move.value).toFixed(0);
+    if (rank === 0) (button ?? endpointOf(move)?.button)?.classList.add("best");
+    if (button?.matches(".square:not([data-covered], .risky)")) button.textContent = worth(move);
   }
+}
+
+/** If the move is a crack that can be placed now, show it on the board. */
+export function showCrack(move) {
+  const endpoint = endpointOf(move);
+  if (endpoint) choose(endpoint, endpoint.moves.findIndex(({ action }) => action === move.action));
+}
+
+const endpointOf = ({ point }) => endpoints.find(({ moves }) => `${moves[0].point}` === `${point}`);
+
+/** Bring the part of a zoomed board where the play is into its frame. */
+function centre() {
+  if (!isPressed($("zoom"))) return;
+  const middle = chosen?.button ?? $("picture").querySelector(".ig-acting") ?? $("targets").firstChild;
+  if (!middle) return;
+  const [inner, outer] = [middle, $("frame")].map((node) => node.getBoundingClientRect());
+  $("frame").scrollBy(inner.x - outer.x + (inner.width - outer.width) / 2, inner.y - outer.y + (inner.height - outer.height) / 2);
 }
 
 function target(row, column, size, attributes, text) {
@@ -48,8 +82,7 @@ function target(row, column, size, attributes, text) {
 }
 
 function squareButton(move, onMove) {
-  const attributes = { "data-action": move.action, "aria-label": label(move), title: label(move) };
-  attributes.onclick = () => onMove(move.action);
+  const attributes = { "data-action": move.action, "aria-label": label(move), title: label(move), ...playing(move, onMove) };
   const [row, column] = move.square;
   if (move.pushed_from) {
     // On the edge between the two squares, because a slide may end on the same one.
@@ -64,26 +97,33 @@ function squareButton(move, onMove) {
   return target(row + 0.5, column + 0.5, 0.88, attributes, risky && !token && percent(move.survival, 0));
 }
 
-function endpointButton(turns, onMove) {
-  let turn = 0;
-  const name = `Endpoint [${turns[0].point.join(", ")}]`;
-  const button = target(...turns[0].point, 0.8, { class: "endpoint", "aria-label": name, title: name });
-  const show = () => {
-    for (const other of $("targets").children) press(other, other === button);
-    preview(turns[turn]);
-    $("place").onclick = () => onMove(turns[turn].action);
+function endpointFor(moves) {
+  const name = `Endpoint [${moves[0].point.join(", ")}]`;
+  const button = target(...moves[0].point, 0.8, { class: "endpoint", "aria-label": name, title: name });
+  const endpoint = { button, moves, turn: 0 };
+  let wasChosen; // before the click, which also brings the focus
+  button.onpointerdown = () => (wasChosen = chosen === endpoint);
+  button.onfocus = () => choose(endpoint);
+  button.onclick = ({ detail }) => (wasChosen || !detail ? turn(endpoint) : choose(endpoint));
+  button.onkeydown = (event) => {
+    if (event.key !== "Enter") return;
+    event.preventDefault();
+    choose(endpoint);
+    $("place").click();
   };
-  const turnOnce = () => {
-    turn = (turn + 1) % turns.length;
-    show();
-  };
-  button.onclick = () => {
-    if (turnCrack === turnOnce) return turnOnce();
-    turnCrack = turnOnce;
-    show();
-  };
-  return button;
+  return endpoint;
 }
+
+function choose(endpoint, turn = endpoint.turn) {
+  chosen = Object.assign(endpoint, { turn });
+  for (const { button } of endpoints) {
+    press(button, button === chosen.button);
+    button.tabIndex = button === chosen.button ? 0 : -1; // so that Tab leaves the choice as it is
+  }
+  preview(chosen.moves[turn]);
+}
+
+const turn = (endpoint) => endpoint && choose(endpoint, (endpoint.turn + 1) % endpoint.moves.length);
 
 function preview(move) {
   const x = (column) => grid.left + column * grid.cell;
@@ -101,7 +141,7 @@ function preview(move) {
   $("picture").querySelector(".ig-overlays").after(
     svg("g", { class: "preview" }, ...sinks, svg("path", { class: "trace", d: lines.join("") })));
   const count = move.sinks.length;
-  $("preview").textContent = `${move.words}: ${count ? `sinks ${count} square${count > 1 ? "s" : ""}` : "sinks nothing"}`;
+  $("preview").textContent = `${move.words}: ${count ? `sinks ${count} square${count > 1 ? "s" : ""} (hatched)` : "sinks nothing"}`;
 }
 
 function play(before, now) {
@@ -123,11 +163,15 @@ function play(before, now) {
   }
 }
 
-$("turn").onclick = () => turnCrack?.();
-$("play").addEventListener("keydown", (event) => {
-  const typing = event.target.matches("input") || event.ctrlKey || event.metaKey;
-  if (event.key.toLowerCase() === "r" && !typing) turnCrack?.();
+$("turn").onclick = () => turn(chosen);
+document.addEventListener("keydown", (event) => {
+  const isForOthers = $("play").hidden || event.target.closest("input, dialog") || event.ctrlKey || event.metaKey;
+  if (event.key?.toLowerCase() === "r" && !isForOthers) turn(chosen);
 });
+$("zoom").onclick = () => {
+  press($("zoom"), $("frame").classList.toggle("zoomed"));
+  centre();
+};
 
 // The arrow keys go to the nearest legal move in their direction.
 $("targets").onkeydown = (event) => {

@@ -1,7 +1,8 @@
 // Painting an Ice Dice board, and showing what the server finds about it.
 
 import { api, menu, oneAtATime, reporting } from "./api.js";
-import { $, ARROWS, download, html, parseValue, percent, picture, press } from "./dom.js";
+import { $, ARROWS, download, html, parseValue, percent, picture, press, tableRow } from "./dom.js";
+import { Draft } from "./draft.js";
 import { startGame } from "./play.js";
 
 const NAMES = { "#": "black", ".": "plain", N: "north", E: "east", S: "south", W: "west" };
@@ -9,7 +10,17 @@ const nameOf = (symbol) => NAMES[symbol] ?? `checkpoint ${symbol}`;
 const kindOf = (symbol) => (symbol === "#" ? "wall" : "NESW".includes(symbol) ? "start" : "ice");
 const clamp = (value, least, most) => Math.max(least, Math.min(value, most));
 
-let grid = (JSON.parse(localStorage.getItem("board")) ?? menu.boards.pond).map((row) => [...row]);
+const shipped = (name) => ({ name: `My ${name}`, lines: menu.boards[name] });
+
+export const draft = new Draft("boards", shipped("pond"), () => {
+  [grid, uncut] = [draft.design.lines.map((row) => [...row]), null];
+  $("race").value = draft.design.race;
+  drawCanvas();
+});
+draft.takeOver("board");
+
+let grid = [];
+let uncut = null; // the grid before it was made smaller, until a square is painted
 let brush = "#";
 const rows = () => grid.map((row) => row.join(""));
 const cellAt = (row, column) => $("canvas").children[row * grid[0].length + column];
@@ -35,6 +46,8 @@ function paint(row, column, symbol) {
     grid[r][c] = letter;
     colour(r, c);
   }
+  uncut = null;
+  draft.edit({ lines: rows() });
   changed();
 }
 
@@ -67,7 +80,6 @@ function drawCanvas() {
 }
 
 function changed() {
-  localStorage.setItem("board", JSON.stringify(rows()));
   $("verdict").textContent = "Checking…";
   checkAlone();
 }
@@ -94,7 +106,6 @@ async function check(quick, isOutdated) {
 }
 
 function findings({ svg, starts, traps, first_mover, skill, notes }, quick) {
-  const row = (tag, cells) => html("tr", {}, ...cells.map((text) => html(tag, {}, text)));
   const facts = quick ? ["Solving the two-player game…"] : notes;
   if (skill) {
     facts.push(`The first mover wins ${percent(first_mover)}.`,
@@ -105,7 +116,7 @@ function findings({ svg, starts, traps, first_mover, skill, notes }, quick) {
     html("figure", {}, picture(svg), html("figcaption", { class: "muted" },
       `Expected turns from each square, alone, with home on [${starts[0].square.join(", ")}].`)),
     html("p", { id: "facts" }, facts.join(" ")),
-    html("table", {}, row("th", ["Start", "Turns alone", "Wins"]), ...starts.map((start) => row("td", [
+    html("table", {}, tableRow("th", ["Start", "Turns alone", "Wins"]), ...starts.map((start) => tableRow("td", [
       `${start.area} [${start.square.join(", ")}]`,
       start.turns.toFixed(2),
       start.win_chance === null ? "–" : percent(start.win_chance),
@@ -124,18 +135,24 @@ $("brushes").append(...[..."#.NESW123456789"].map((symbol) => {
 $("template").append(...["", ...Object.keys(menu.boards)].map((name) => html("option", { value: name }, name || "choose…")));
 $("races").append(...["sprint", "there_and_back", "around_the_world", "1,opposite"].map((value) => html("option", { value })));
 $("template").onchange = () => {
-  grid = (menu.boards[$("template").value] ?? rows()).map((row) => [...row]);
-  drawCanvas();
+  draft.start(shipped($("template").value));
+  $("template").value = "";
 };
 $("rows").onchange = $("columns").onchange = () => {
   const [height, width] = ["rows", "columns"].map((id) => clamp(Math.round(+$(id).value), 2, 64));
-  grid = Array.from({ length: height }, (_, r) => Array.from({ length: width }, (_, c) => grid[r]?.[c] ?? "."));
+  if (!uncut && (height < grid.length || width < grid[0].length)) {
+    uncut = grid;
+    draft.fork();
+  }
+  const squareAt = (r, c) => grid[r]?.[c] ?? uncut?.[r]?.[c] ?? ".";
+  grid = Array.from({ length: height }, (_, r) => Array.from({ length: width }, (_, c) => squareAt(r, c)));
+  draft.edit({ lines: rows() });
   drawCanvas();
 };
+$("race").oninput = () => draft.edit({ race: $("race").value });
 $("race").onchange = changed;
 $("get-board").onclick = () => download("board.txt", `${rows().join("\n")}\n`);
 $("try-board").onclick = reporting(async () => {
   const { rows: board, objective, rival } = await api("boards", question(true));
   await startGame({ game: "ice_dice", options: { board, objective }, seats: ["person", rival] });
 });
-$("boards").addEventListener("shown", drawCanvas);

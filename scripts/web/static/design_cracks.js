@@ -2,18 +2,24 @@
 
 import { api, menu, oneAtATime, reporting } from "./api.js";
 import { $, ARROWS, download, html, svg } from "./dom.js";
+import { Draft } from "./draft.js";
 import { startGame } from "./play.js";
 
 const STEPS = { N: [-1, 0], E: [0, 1], S: [1, 0], W: [0, -1] };
 const REACH = 8; // the least that the grid shows on each side of the dot
+const STANDARD = { name: "My cracks", lines: menu.cracks };
+const tidy = (shape) => shape.toUpperCase().replace(/[^NESW|]/g, "").slice(0, 200);
 
-let shapes = JSON.parse(localStorage.getItem("cracks")) ?? [...menu.cracks];
+export const draft = new Draft("cracks", STANDARD, draw);
+draft.takeOver("cracks", tidy);
+
+let shapes = [];
 let roll = 0;
 
 function strokes(shape) {
-  return shape.toUpperCase().split("|").map((stroke) => {
+  return shape.split("|").map((stroke) => {
     const points = [[0, 0]];
-    for (const [down, right] of [...stroke].map((step) => STEPS[step] ?? [0, 0])) {
+    for (const [down, right] of [...stroke].map((step) => STEPS[step])) {
       points.push([points.at(-1)[0] + down, points.at(-1)[1] + right]);
     }
     return points;
@@ -33,9 +39,9 @@ function drawing(shape, isLarge) {
 }
 
 function draw() {
-  localStorage.setItem("cracks", JSON.stringify(shapes));
+  shapes = draft.design.lines;
   $("sketch").replaceChildren(drawing(shapes[roll], true));
-  if ($("steps").value !== shapes[roll]) $("steps").value = shapes[roll];
+  if ($("steps").value.toUpperCase() !== shapes[roll]) $("steps").value = shapes[roll];
   for (const [i, button] of [...$("shapes").children].entries()) {
     button.replaceChildren(drawing(shapes[i], false), `Roll ${i + 1}`);
     button.setAttribute("aria-pressed", i === roll);
@@ -44,7 +50,7 @@ function draw() {
 }
 
 function setShape(shape) {
-  shapes[roll] = shape.slice(0, $("steps").maxLength);
+  draft.edit({ lines: shapes.with(roll, tidy(shape)) });
   draw();
 }
 
@@ -57,9 +63,8 @@ const check = oneAtATime(async () => {
   $("try-cracks").disabled = $("get-cracks").disabled = !valid;
 });
 
-$("steps").maxLength = 200;
 $("steps").oninput = () => setShape($("steps").value);
-$("shapes").append(...shapes.map((_, i) => html("button", { onclick: () => { roll = i; draw(); } })));
+$("shapes").append(...menu.cracks.map((_, i) => html("button", { onclick: () => { roll = i; draw(); } })));
 $("sketch").onclick = (event) => {
   const toGrid = $("sketch").firstChild.getScreenCTM().inverse();
   const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(toGrid);
@@ -77,11 +82,7 @@ $("sketch").onkeydown = (event) => {
 $("new-stroke").onclick = () => /[^|]$/.test(shapes[roll]) && setShape(`${shapes[roll]}|`);
 $("step-back").onclick = () => setShape(shapes[roll].slice(0, -1));
 $("clear-shape").onclick = () => setShape("");
-$("standard-cracks").onclick = () => {
-  shapes = [...menu.cracks];
-  draw();
-};
+$("standard-cracks").onclick = () => draft.start(STANDARD);
 $("get-cracks").onclick = reporting(async () => download("cracks.txt", (await api("cracks", { shapes })).text));
 $("try-cracks").onclick = reporting(() =>
   startGame({ game: "glacier_collapse", options: { cracks: shapes }, seats: ["person", "search"] }));
-$("cracks").addEventListener("shown", draw);

@@ -24,6 +24,9 @@ export function picture(markup) {
 }
 
 export const percent = (share, digits = 1) => `${(100 * share).toFixed(digits)}%`;
+export const signed = (number) => (Math.abs(number) < 0.005 ? "0.00" : `${number < 0 ? "−" : "+"}${Math.abs(number).toFixed(2)}`);
+export const items = (texts) => texts.map((text) => html("li", {}, text));
+export const tableRow = (tag, cells) => html("tr", {}, ...cells.map((text) => html(tag, {}, text)));
 export const isPressed = (button) => button.getAttribute("aria-pressed") === "true";
 export const press = (button, on) => button.setAttribute("aria-pressed", on);
 export const ARROWS = { ArrowUp: [-1, 0], ArrowRight: [0, 1], ArrowDown: [1, 0], ArrowLeft: [0, -1] };
@@ -33,8 +36,30 @@ export function say(text) {
   $("message").hidden = !text;
 }
 
-export function download(name, text) {
-  const href = URL.createObjectURL(new Blob([text]));
+/** Gives null if the person cancels. With a `text` to edit, gives that, and otherwise true. */
+export function ask(question, yes, text = null) {
+  $("question-text").textContent = question;
+  $("yes").textContent = yes;
+  Object.assign($("answer"), { value: text, hidden: text === null, disabled: text === null });
+  $("question").returnValue = "";
+  $("question").showModal();
+  $("answer").select();
+  return new Promise((resolve) => {
+    $("question").onclose = () => resolve($("question").returnValue ? text === null || $("answer").value : null);
+  });
+}
+
+/** Let `button` ask for a file through `input`. The same file may be chosen again. */
+export function onFile(button, input, take) {
+  button.onclick = () => input.click();
+  input.onchange = async () => {
+    if (input.files.length) await take(input.files[0]);
+    input.value = "";
+  };
+}
+
+export function download(name, content) {
+  const href = URL.createObjectURL(new Blob([content]));
   html("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 10_000);
 }
@@ -54,7 +79,7 @@ export function parseValue(text) {
     return JSON.parse(text);
   } catch {
     if (/^\d+x\d+$/.test(text.trim())) return text.split("x").map(Number);
-    const items = text.split(",").map((item) => item.trim()).filter(Boolean);
-    return text.includes(",") ? items.map(parseValue) : text.trim();
+    const parts = text.split(",").map((item) => item.trim()).filter(Boolean);
+    return text.includes(",") ? parts.map(parseValue) : text.trim();
   }
 }

@@ -1,9 +1,10 @@
 // Starts the page.
 
-import "./design_board.js";
-import "./design_cracks.js";
+import "./once.js";
+import "./records.js";
+import "./saved.js";
 import { $, press, say, showView } from "./dom.js";
-import { begin } from "./play.js";
+import { openAddress } from "./play.js";
 
 const root = document.documentElement.dataset;
 press($("theme"), root.theme === "dark");
@@ -16,4 +17,8 @@ $("message").lastElementChild.onclick = () => say("");
 for (const tab of document.querySelectorAll("nav button")) tab.onclick = () => showView(tab.dataset.view);
 
 showView(sessionStorage.getItem("view") ?? "play");
-await begin().catch((error) => say(error.message));
+addEventListener("hashchange", () => {
+  showView("play");
+  openAddress();
+});
+openAddress();

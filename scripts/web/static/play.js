@@ -1,212 +1,170 @@
-// Playing, watching and replaying. The server holds the game; the address holds its key.
+// Playing, watching and replaying. The server keeps the game; the address holds its key.
 
-import { api, menu, oneAtATime, reporting, request } from "./api.js";
-import { drawBoard, label, showValues } from "./board.js";
-import { adviceList, reviewChart } from "./coach.js";
-import { $, download, html, isPressed, picture, press, say, showView } from "./dom.js";
+import { api, menu, patiently, reporting, request } from "./api.js";
+import { drawBoard } from "./board.js";
+import { askCoach } from "./coach.js";
+import { $, download, isPressed, items, press, say, showView } from "./dom.js";
+import { drawPanels, drawPlayers } from "./panels.js";
+import { askReview } from "./review.js";
 import { askSetup } from "./setup.js";
 
 const PACE = 450; // milliseconds, so that one move's animation ends before the next
-const LISTED_MOVES = 12;
 
 let view = null;
 let asked = 0; // counts what the person has asked for, so that late answers can be dropped
 let timer = null;
-let upload = null;
-let moving = false;
+let changing = false;
 let boardHadFocus = false;
 
 const path = (end = "") => `games/${view.key}${end}`;
-const replacing = () => (view ? `replaces=${view.key}` : "");
 
-async function load(route, body) {
+/** Show the view that `get` gives, unless the person has asked for another by then. */
+async function load(get) {
   const mine = ++asked;
   clearTimeout(timer);
   try {
-    const answer = await api(route, body);
+    const answer = await get(() => mine === asked);
     if (mine === asked) show(answer);
     return answer;
   } catch (error) {
     if (error.status === 409) show(await api(path()));
-    else if (view && error.status !== 404) letAgentMove();
+    else if (error.status !== 404) letAgentMove();
     throw error;
   }
 }
 
-export async function startGame(settings) {
-  await load(`games?${replacing()}`, settings);
-  press($("pause"), false);
+/** Turn to another game. The one before stays saved, and the browser's Back returns to it. */
+export async function openGame(get) {
+  const answer = await load(get);
+  say("");
   showView("play");
+  return answer;
 }
 
-const goTo = reporting((at) => load(path(`?at=${at}`)));
+export const startGame = (settings) => openGame(() => api("games", settings));
 
-const makeMove = reporting(async (action) => {
-  if (moving) return; // a double click
-  moving = true;
+/** Go on with the game in the address. Only if the server says that there is none, start one. */
+export const openAddress = reporting(async () => {
+  const key = location.hash.slice(1);
+  if (!key) return startUnasked();
   try {
-    await load(path("/move"), { version: view.version, action });
-  } finally {
-    moving = false;
+    await load((isWanted) => patiently(() => api(`games/${key.replace(/[/?.]/g, "_")}`), isWanted));
+  } catch (error) {
+    if (error.status !== 404) throw error;
+    await startUnasked();
+    say(`${error.message} Here is a new one, and your others are under Saved.`);
   }
 });
+
+function startUnasked() {
+  const seats = Array.from({ length: menu.first.options.players }, (_, seat) => (seat ? "greedy" : "person"));
+  history.replaceState(null, "", "/");
+  return load((isWanted) => patiently(() => api("games", { ...menu.first, seats, listed: false }), isWanted));
+}
+
+/** A game has been deleted. */
+export const closeGame = (key) => view?.key === key && startUnasked();
+
+const goTo = reporting((at) => load(() => api(path(at === undefined ? "" : `?at=${at}`))));
+
+/** Changes go one at a time: a second would be meant for a position that is gone. */
+const change = reporting(async (route, body) => {
+  if (changing) return;
+  changing = true;
+  const [address, { version, agents_turn }] = [path(), view];
+  const send = (version) => api(`${address}/${route}`, { version, ...body });
+  try {
+    await load(() => send(version).catch(async (error) => {
+      // An undo may come just after the move that this tab asked of an agent.
+      if (error.status === 409 && agents_turn && route === "undo") return send((await api(address)).version);
+      throw error;
+    }));
+  } finally {
+    changing = false;
+  }
+});
+
+const makeMove = (action) => change("move", { action });
 
 function letAgentMove() {
   clearTimeout(timer);
   if (!view?.agents_turn || isPressed($("pause")) || $("play").hidden) return;
   timer = setTimeout(async () => {
-    const mine = asked;
+    const [mine, address] = [asked, path()];
     try {
-      const answer = await api(path("/think"), { version: view.version }).catch((error) => {
-        if (error.status === 409) return api(path()); // undone, or another tab was quicker
+      const answer = await api(`${address}/think`, { version: view.version }).catch((error) => {
+        if (error.status === 409) return api(address); // undone, or another tab was quicker
         throw error;
       });
       if (mine === asked) show(answer);
     } catch (error) {
       if (mine !== asked) return;
       if (error.status === 429) return letAgentMove();
-      press($("pause"), true);
-      say(error.message);
+      pause(true);
+      say(`The game is paused, since the agent could not move. ${error.message}`);
     }
   }, PACE);
+}
+
+function pause(on) {
+  press($("pause"), on);
+  drawPlayers(view);
+  letAgentMove();
 }
 
 function show(now) {
   const old = view;
   const sameGame = old?.key === now.key;
   view = now;
-  history.replaceState(null, "", `#${now.key}`);
-  if (!sameGame) $("record-picker").hidden = true;
+  const address = `#${encodeURIComponent(now.key)}`;
+  if (location.hash !== address) history[location.hash ? "pushState" : "replaceState"](null, "", address);
+  if (!sameGame) {
+    press($("pause"), false);
+    $("record-number").value = now.source?.number ?? "";
+  }
   if (!sameGame || now.version !== old.version) $("review-card").hidden = true;
 
   // Moves replace the buttons, so the keyboard's place is handed on to the next ones.
   const focus = document.activeElement;
-  if (focus !== document.body) boardHadFocus = !!focus.closest("#targets, #moves, #place, #advice");
+  if (focus !== document.body) boardHadFocus = !!focus.closest("#targets, #moves, #prompt, #advice");
+  drawPanels(now, makeMove);
   drawBoard(now, sameGame, makeMove);
-  drawPanels();
-  if (boardHadFocus) ($("targets").firstChild ?? $("moves").firstChild)?.focus({ preventScroll: true });
+  if (boardHadFocus && now.moves.length) ($("targets").firstChild ?? $("pass")).focus({ preventScroll: true });
 
-  askCoach();
+  askCoach(now, makeMove);
   letAgentMove();
-  if (sameGame && now.over && !old.finished) askReview();
+  if (sameGame && now.over && !old.finished) askReview(now, goTo);
 }
-
-function drawPanels() {
-  $("title").textContent = view.title;
-  $("headline").textContent = view.headline;
-  $("clock").textContent = view.clock.replaceAll("\n", ", ").replace("over,", "over");
-  $("note").textContent = view.note;
-  $("die").replaceChildren(picture(view.die));
-  $("shape").replaceChildren(picture(view.shape));
-  $("legend").replaceChildren(...view.legend.map(({ icon, text }) => html("li", {}, picture(icon), text)));
-  $("players").replaceChildren(...view.players.map(({ seat, name, note, score, badge, acting }) =>
-    html("li", { "aria-current": acting }, picture(badge),
-      html("span", { class: "grow" }, html("b", {}, `player_${seat} `), name,
-        html("small", {}, acting && view.agents_turn ? "thinking…" : note)),
-      score)));
-  $("log").replaceChildren(...view.log.toReversed().map(({ at, text }) =>
-    html("li", { class: at === view.at ? "latest" : null }, text)));
-
-  const cracking = view.moves.some((move) => move.point);
-  const listed = !cracking && view.moves.length <= LISTED_MOVES ? view.moves : [];
-  $("turn-card").hidden = !view.moves.length;
-  $("hint").textContent = cracking
-    ? "Pick an endpoint and turn the crack. Hatched squares would sink."
-    : "Choose a marked square." + (view.moves.some((move) => move.survival !== null)
-      ? " A dashed one takes a contest, and shows your chance to survive." : "");
-  $("moves").replaceChildren(...listed.map((move) =>
-    html("button", { onclick: () => makeMove(move.action) }, label(move))));
-
-  Object.assign($("timeline"), { max: view.last, value: view.at });
-  $("moment").textContent = `${view.at} of ${view.last}`;
-  $("branch").hidden = view.over;
-  $("branch").textContent = view.at < view.last ? "Play on from here" : "Change players";
-  $("undo").disabled = !view.can_undo;
-  $("review").disabled = !view.last;
-  $("pause").hidden = view.seats.every((seat) => seat === "person");
-}
-
-const fetchAdvice = oneAtATime(async (isOutdated) => {
-  if ($("advice-card").hidden) return;
-  const advice = await api(path(`/advice?at=${view.at}`)).catch((error) => error);
-  if (isOutdated()) return;
-  if (advice instanceof Error) return $("advice").replaceChildren(advice.message);
-  $("advice").replaceChildren(...adviceList(advice, view.moves.length ? makeMove : null));
-  showValues(advice.moves);
-});
-
-function askCoach() {
-  $("advice-card").hidden = !isPressed($("coach")) || view.over || view.agents_turn;
-  $("advice").replaceChildren("Thinking…");
-  fetchAdvice();
-}
-
-const fetchReview = oneAtATime(async (isOutdated) => {
-  const review = await api(path("/review")).catch((error) => error);
-  if (isOutdated()) return;
-  $("chart").replaceChildren(...(review instanceof Error ? [review.message] : reviewChart(review, goTo)));
-});
-
-function askReview() {
-  $("review-card").hidden = false;
-  $("chart").replaceChildren("Looking through the game…");
-  fetchReview();
-}
-
-const openRecord = reporting(async (file, number) => {
-  if (file.size > menu.limits.bytes) {
-    throw new Error(`That file is larger than the limit, ${menu.limits.bytes.toLocaleString("en")} bytes. Each line is a game: copy the one you want into a new file.`);
-  }
-  const { games } = await load(`records?number=${number}&${replacing()}`, file);
-  upload = file;
-  $("record-picker").hidden = games < 2;
-  $("record-picker").lastChild.textContent = `of ${games}`;
-  Object.assign($("record-number"), { max: games, value: number });
-});
 
 $("new-game").onclick = () => askSetup("New game", view ?? { ...menu.first, seats: ["person"] }, true, startGame);
-$("branch").onclick = () =>
-  askSetup($("branch").textContent, view, false, (seating) => load(path(`/branch?at=${view.at}`), seating));
-$("undo").onclick = reporting(async () => {
-  if (!view.seats.includes("person")) press($("pause"), true);
-  await load(path("/undo"), { version: view.version });
-});
+$("branch").onclick = () => {
+  const route = path(`/branch?at=${view.at}`);
+  askSetup($("branch").textContent, view, false, (seating) => openGame(() => api(route, seating)));
+};
+for (const route of ["undo", "redo"]) {
+  $(route).onclick = () => {
+    if (!view.seats.includes("person")) pause(true);
+    change(route);
+  };
+}
 $("coach").onclick = () => {
   press($("coach"), !isPressed($("coach")));
   drawBoard(view, false, makeMove);
-  askCoach();
+  askCoach(view, makeMove);
 };
-$("pause").onclick = () => {
-  press($("pause"), !isPressed($("pause")));
-  letAgentMove();
+$("pause").onclick = $("resume").onclick = reporting(() => pause(!isPressed($("pause"))));
+$("review").onclick = () => {
+  askReview(view, goTo);
+  $("review-card").scrollIntoView({ block: "nearest" });
 };
-$("review").onclick = askReview;
 $("rules").onclick = () => {
-  const { title, rules } = menu.games[view.game];
-  $("rules-title").textContent = `${title} in brief`;
-  $("rules-list").replaceChildren(...rules.map((rule) => html("li", {}, rule)));
+  $("rules-title").textContent = `${menu.games[view.game].title} in brief`;
+  $("rules-list").replaceChildren(...items(view.rules));
   $("rules-dialog").showModal();
 };
 $("back").onclick = () => goTo(view.at - 1);
 $("forward").onclick = () => goTo(view.at + 1);
 $("timeline").oninput = () => goTo($("timeline").value);
-$("save").onclick = reporting(async () =>
-  download(`${view.game}.jsonl`, await (await request(path("/record"))).text()));
-$("open").onclick = () => $("file").click();
-$("file").onchange = async () => {
-  if ($("file").files.length) await openRecord($("file").files[0], 1);
-  $("file").value = "";
-};
-$("record-number").onchange = () => openRecord(upload, $("record-number").value);
+$("return").onclick = () => goTo();
+$("save").onclick = reporting(async () => download(`${view.game}.jsonl`, await (await request(path("/record"))).blob()));
 $("play").addEventListener("shown", letAgentMove);
-
-/** Go on with the game in the address, or start the first. */
-export async function begin() {
-  try {
-    if (location.hash) return await load(`games/${encodeURIComponent(location.hash.slice(1))}`);
-  } catch {
-    say("That game is no longer open, so here is a new one.");
-  }
-  const seats = Array.from({ length: menu.first.options.players }, (_, seat) => (seat ? "greedy" : "person"));
-  await load("games", { ...menu.first, seats });
-}

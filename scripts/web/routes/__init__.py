@@ -1,0 +1,1 @@
+"""The routes under /api. They serve our own page, and are not a public interface."""
