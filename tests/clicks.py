@@ -1,8 +1,9 @@
 """Time the page in Chromium, from a click to the frame that shows the move."""
 
 import statistics
+import tempfile
 
-from support.browser import chromium, new_game, persons_turn, serving
+from support.browser import launched, new_game, persons_turn, serving
 
 MOVES = 60
 BOARDS = [("ice_dice", {}), ("glacier_collapse", {}), ("glacier_collapse", {"size": 60})]
@@ -20,7 +21,11 @@ TIMED_CLICK = """async () => {
 }"""
 
 if __name__ == "__main__":
-    with serving() as address, chromium() as browser:
+    with (
+        tempfile.TemporaryDirectory() as data,
+        serving("--data", data) as address,
+        launched("chromium") as browser,
+    ):
         page = browser.new_page()
         page.goto(address)
         persons_turn(page)

@@ -1,6 +1,7 @@
 """The server's guards and limits, over real connections to loopback."""
 
 import json
+import mimetypes
 import re
 import socket
 import subprocess
@@ -46,7 +47,7 @@ def test_it_listens_on_loopback_only(address):
     "headers",
     [
         {"Host": "elsewhere.example"},
-        {"Host": "127.0.0.1:1"},
+        {"Host": "localhost.example:8765"},
         {"Origin": "http://elsewhere.example"},
         {"Origin": "http://127.0.0.1:1"},
         {"Origin": "null"},
@@ -185,13 +186,18 @@ def test_it_answers_while_agents_think_and_refuses_more_of_them_than_the_limit(a
     assert codes == [429] + [200] * limits.LONG_JOBS
 
 
-def test_open_games_are_limited_and_none_is_lost_to_make_room():
-    with serving() as address, httpx.Client(base_url=f"{address}api/", trust_env=False) as api:
-        keys = [api.post("games", json=GAME).json()["key"] for _ in range(limits.OPEN_GAMES)]
-        assert "limit" in refusal(api.post("games", json=GAME))
-        assert api.post(f"games?replaces={keys[1]}", json=GAME).status_code == 200
-        assert api.get(f"games/{keys[0]}").status_code == 200
-        assert "no longer open" in refusal(api.get(f"games/{keys[1]}"), 404)
+@pytest.mark.parametrize("host", ["localhost:9000", "127.0.0.1:1", "[::1]:9000", "localhost"])
+def test_any_port_of_a_loopback_name_is_welcome(api, host):
+    headers = {"Host": host, "Origin": f"http://{host}"}
+    assert api.post("games", json=GAME, headers=headers).status_code == 200
+
+
+def test_a_script_has_its_type_whatever_the_system_calls_it(start_app, monkeypatch):
+    mimetypes.init()
+    monkeypatch.setitem(mimetypes.types_map, ".js", "text/plain")
+    assert mimetypes.guess_type("main.js")[0] == "text/plain"
+    answer = start_app().get("http://localhost/static/main.js")
+    assert answer.headers["content-type"].startswith("text/javascript")
 
 
 def test_a_port_in_use_is_a_clear_error(address):
