@@ -2,7 +2,7 @@
 PYTHON ?= python3
 
 .PHONY: train test test-quick lint test-integrations test-examples test-ray test-wheel test-git
-.PHONY: compile test-bounds test-lowest stress bench
+.PHONY: compile test-bounds test-lowest test-newest stress bench
 
 train: .venv-train/ready
 	.venv-train/bin/icegames train ice_dice --algorithm td
@@ -52,6 +52,15 @@ test-bounds: .venv/ready
 test-lowest: .venv-lowest/ready
 	.venv-lowest/bin/pytest -n auto --dist loadfile
 
+# A quick subset on the newest Python that we claim, which compiles the kernels anew. It needs
+# micromamba. It leaves torch out, whose default build takes gigabytes.
+test-newest: export NUMBA_CACHE_DIR = $(CURDIR)/.venv-newest/kernels
+test-newest: .venv-newest/ready
+	.venv-newest/bin/python -P -m pytest -m "not slow" tests/envs/common tests/envs/test_playthroughs.py \
+		tests/envs/test_bad_input.py tests/envs/adapters/test_subclasses.py \
+		tests/agents/gym/test_contract.py
+	.venv-newest/bin/icegames evaluate ice_dice walker random --games 200 --workers 2
+
 stress: .venv/ready
 	.venv/bin/python tests/stress.py --games 900000
 	NUMBA_BOUNDSCHECK=1 .venv/bin/python tests/stress.py --games 100000 --seed 1
@@ -73,6 +82,15 @@ SITE = -c 'import sysconfig; print(sysconfig.get_path("purelib"))'
 	.venv/bin/python -m venv --clear --without-pip $*
 	.venv/bin/python $(SITE) > "$$($*/bin/python $(SITE))/dev.pth"
 	$*/bin/python -m pip install --quiet -c constraints.txt $(WHAT)
+	touch $@
+
+.venv-newest/ready: pyproject.toml
+	rm -rf $(@D)
+	micromamba create --quiet --yes --prefix ./$(@D) --override-channels --channel conda-forge python=3.14 pip
+	$(PYTHON) tests/without_torch.py > $(@D)/requirements.txt
+	$(@D)/bin/python -m pip install --quiet --no-compile -r $(@D)/requirements.txt \
+		hypothesis pytest pytest-timeout
+	$(@D)/bin/python -m pip install --quiet --no-deps -e .
 	touch $@
 
 %/ready: pyproject.toml constraints.txt

@@ -94,7 +94,7 @@ def test_only_ordinary_files_are_read(file, tmp_path):
         (os.devnull, "a device or a pipe"),
         (tmp_path, "a folder"),
         (tmp_path / "missing", "no such file"),
-        ("a\0b", "null byte"),
+        ("a\0b", "embedded null"),
         ("x" * 5000, "too long"),
     ]:
         with pytest.raises(IceGamesError, match=message):
