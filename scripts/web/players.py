@@ -1,12 +1,12 @@
 """Who may take a seat. Requests choose from this list, so they never name a file or module."""
 
-import contextlib
 import functools
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from icegames.agents.evaluation.failures import told_as
 from icegames.agents.evaluation.lineup import trained_for
 from icegames.agents.ice_dice.solver.plan import solve_size
 from icegames.agents.networks.spec import ValueSpec
@@ -38,17 +38,6 @@ def solver_refusal(setup: Setup) -> str | None:
         f"This race has {size.positions:,} positions, and the page solves at most "
         f"{limits.SOLVED_POSITIONS:,}. Play against search instead."
     )
-
-
-@contextlib.contextmanager
-def naming_faults(name: str) -> Iterator[None]:
-    """A user's agent may raise anything, and the page should say what."""
-    try:
-        yield
-    except IceGamesError:
-        raise
-    except Exception as error:
-        raise IceGamesError(f"The agent {name} raised {type(error).__name__}: {error}") from error
 
 
 class Players:
@@ -138,7 +127,7 @@ def _as_json(setup: Setup) -> str:
 def _refusal_of(spec: str, game: str, options_json: str) -> str | None:
     """Making it is the only way to learn whether a model or a factory fits."""
     try:
-        with naming_faults(spec):
+        with told_as(f"Cannot make {spec}"):
             make_agent(spec, make_setup(game, **json.loads(options_json)))
     except IceGamesError as error:
         return str(error)

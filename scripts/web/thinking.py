@@ -3,19 +3,20 @@
 import functools
 import threading
 
+from icegames.agents.evaluation.failures import told_as
 from icegames.agents.players.memory import MemoryAgent
 from icegames.agents.players.protocol import BatchAgent
 from icegames.envs import Setup, Table
 from icegames.scripts.web import limits
 from icegames.scripts.web.open_game import OpenGame
-from icegames.scripts.web.players import Players, naming_faults
+from icegames.scripts.web.players import Players
 
 
 def think(key: str, game: OpenGame, players: Players) -> int:
     game.check_turn(by_person=False)
     seat = game.table.player
     name = game.notes.seats[seat]
-    with naming_faults(name):
+    with told_as(f"The agent {name} failed"):
         return _seated(key, seat, players, name, game.setup, game.notes.seconds).act(game)
 
 

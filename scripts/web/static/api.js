@@ -3,12 +3,13 @@
 import { say } from "./dom.js";
 
 const RETRY = 1500; // milliseconds
+const UNAVAILABLE = 503;
 
 export async function request(path, body) {
   const isFile = body instanceof Blob;
   const settings = body === undefined ? {} : { method: "POST", body: isFile ? body : JSON.stringify(body) };
   const response = await fetch(`/api/${path}`, settings).catch(() => {
-    throw new Error("The server does not answer. Is `icegames play` still running?");
+    throw Object.assign(new Error("The server does not answer. Is `icegames play` still running?"), { status: UNAVAILABLE });
   });
   if (response.ok) return response;
   const { error } = await response.json().catch(() => ({}));
@@ -36,7 +37,7 @@ export async function patiently(work, isWanted = () => true) {
       if (failures) say("");
       return answer;
     } catch (error) {
-      if (error.status < 500) throw error;
+      if (!error.status || error.status < 500) throw error;
       say(`${error.message} Trying again…`);
       await new Promise((resolve) => setTimeout(resolve, RETRY));
     }

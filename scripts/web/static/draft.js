@@ -24,9 +24,9 @@ export class Draft {
 
   /** Earlier versions of the page kept one design, in the browser's storage. */
   takeOver(item, tidy = (line) => line) {
-    const lines = JSON.parse(localStorage.getItem(item))?.map(tidy);
-    if (!lines) return;
     this.#queue(async () => {
+      const lines = JSON.parse(localStorage.getItem(item))?.map(tidy);
+      if (!lines) return;
       await api(`designs/${this.kind}`, { name: `My earlier ${item}`, lines });
       localStorage.removeItem(item);
     });

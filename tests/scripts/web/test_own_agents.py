@@ -92,7 +92,7 @@ def test_memory_follows_each_game_and_seat_through_an_undo_and_a_restart(folder,
 def test_an_agents_fault_or_absence_is_told_and_loses_no_game(folder, start_app):
     api = start_app("mine:Broken")
     view = api.post("games", json=POND | {"seats": ["run mine:Broken", "person"]}).json()
-    assert "mine:Broken raised KeyError: 'oops'" in step(api, view)["error"]
+    assert "mine:Broken failed: KeyError: 'oops' (mine.py" in step(api, view)["error"]
     api = start_app()
     assert "Start it with --run" in step(api, view)["error"]
     assert api.get(f"games/{view['key']}").json() == view

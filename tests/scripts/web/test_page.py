@@ -121,6 +121,7 @@ def test_undo_reload_and_a_stale_move_from_a_second_tab(page):
 
 
 def test_agents_can_be_watched_and_paused(page):
+    page.may_fail = True  # the undo may cross an agent's move
     new_game(page, "ice_dice", ["pretrained", "search"])
     expect(page.locator("#log")).to_contain_text("rolled")
     page.click("#undo")
@@ -206,7 +207,7 @@ def test_cracks_are_drawn_downloaded_and_played(page, tmp_path):
 
 @pytest.mark.firefox
 def test_two_people_who_follow_the_coach_finish_and_are_charged_with_nothing(page):
-    open_game(page, "glacier_collapse", PEOPLE, seed=11)
+    open_game(page, "glacier_collapse", PEOPLE, size=9, cracks=["N"] * 6)  # which sink nobody
     page.click("#coach")
     best, stakes = page.locator("#advice button").first, []
     while persons_turn(page):
@@ -326,6 +327,21 @@ def test_an_agent_that_cannot_be_reached_pauses_the_game_and_says_so(page):
     expect(page.locator("#message")).to_be_hidden()
 
 
+def test_an_undo_that_crosses_an_agents_move_blames_nobody(page):
+    page.may_fail, answers = True, []
+    page.route("**/think", lambda route: answers.append((route, route.fetch())))
+    open_game(page, "ice_dice", ["person", "walker"])
+    click_move(page, page.locator(".square").first)
+    while not answers:
+        page.wait_for_timeout(100)
+    route, answer = answers[0]
+    assert answer.json()["last"] == 2
+    click_move(page, page.locator("#undo"))
+    route.fulfill(response=answer)  # only now does the page hear of the agent's move
+    expect(page.locator("#moment")).to_have_text("0 of 0")
+    expect(page.locator("#message")).to_be_hidden()
+
+
 def test_a_phone_shows_all_that_a_forced_pass_needs_on_its_first_screen(page):
     def must_pass(table):
         return [table.describe(action) for action in table.legal_actions()] == ["pass"]
@@ -335,7 +351,7 @@ def test_a_phone_shows_all_that_a_forced_pass_needs_on_its_first_screen(page):
     open_at_its_end(page, record_until(crowded, must_pass))
     page.evaluate("scrollTo(0, 0)")
     expect(page.locator("#hint")).to_have_text("You have no move with this roll, so pass.")
-    for part in ("#players", "#hint", "#pass", "#board"):
+    for part in ("#players", "#hint", "#pass", "#board", "#zoom"):
         expect(page.locator(part)).to_be_in_viewport(ratio=1)
     click_move(page, page.locator("#pass"))
 

@@ -105,7 +105,6 @@ def test_a_new_game_leaves_the_old_one_to_reopen_rename_download_and_delete(page
     expect(other.locator("#message")).to_be_hidden()
 
 
-@pytest.mark.firefox
 def test_failed_requests_during_a_reload_leave_the_game_and_its_address(page):
     page.may_fail = True
     open_game(page, "ice_dice", PEOPLE)
@@ -174,7 +173,6 @@ def test_a_record_goes_on_with_its_agents_and_credits_them_with_no_persons_move(
     assert (record.agents, "walker against greedy" in record.note) == (PEOPLE, True)
 
 
-@pytest.mark.firefox
 def test_start_from_rows_and_a_second_tab_destroy_no_board(page, served, tmp_path):
     def boards():
         return sorted(file.read_text() for file in served.glob("data/boards/*.txt"))
