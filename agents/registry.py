@@ -111,8 +111,8 @@ def _expert(
     place = expert_folder(inputs, setup) if network is None else Path(network)
     if place is None:
         return _search(setup, seed, simulations, seconds)
-    read = value_network_in if model_file(str(place)) else read_value_network
-    spec, weights = read(place, inputs, setup)
+    file = model_file(str(place))
+    spec, weights = (value_network_in if file else read_value_network)(file or place, inputs, setup)
     return ExpertAgent(inputs, setup, spec, weights, simulations, seconds, _stand_in(setup, seed))
 
 

@@ -26,8 +26,8 @@ Agents = Sequence[AgentSpec] | Mapping[str, AgentSpec]
 def setup_for(game: str, options: Mapping[str, Any], agent_specs: Iterable[AgentSpec]) -> Setup:
     """The set-up that `options` ask for. Those not given come from the runs among the agents.
 
-    A run with `transfer=true` gives way to the options and to the other runs. A file that was
-    exported from a run counts as that run.
+    A run with `transfer=true` gives way to the options and to the other runs, and so does
+    `expert`'s network. A file that was exported from a run counts as that run.
     """
     found = [(spec, trained_for(spec)) for spec in agent_specs]
     runs = [(run, _transfers(spec, run)) for spec, setups in found for run in setups]
@@ -66,6 +66,8 @@ def trained_for(spec: AgentSpec) -> dict[str, Setup]:
 
 def _transfers(spec: Any, run: str) -> bool:
     name, settings = split_settings(os.fspath(spec))
+    if name == "expert" and settings.get("network") == run:
+        return True  # as in `make_agent`, it plays whatever it fits
     if name != run:  # it may be a guide, which has settings of its own
         return any(_transfers(value, run) for value in settings.values() if isinstance(value, str))
     return settings.get("transfer", False) is not False

@@ -14,7 +14,7 @@ from icegames.agents.evaluation.lineup import setup_for
 from icegames.agents.evaluation.packing import moved, pack, unpack
 from icegames.agents.networks.stored import run_setup
 from icegames.agents.networks.value import ELIMINATED, FIRST
-from icegames.envs import IceGamesError, make_setup
+from icegames.envs import IceGamesError, ice_dice_v0, make_setup
 from icegames.envs.common.files import shipped_path
 from icegames.scripts.export import command as export
 from support.entrants import write_run
@@ -81,6 +81,19 @@ def test_an_exported_value_network_plays_the_same_moves_unless_it_is_edited(name
     onnx.save(model, file)
     with pytest.raises(IceGamesError, match="has been changed"):
         make_agent(file, setup)
+
+
+def test_a_users_network_lets_expert_play_other_options_and_may_lie_at_home(tmp_path, monkeypatch):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    export("ice_dice_race", tmp_path / "race.onnx")
+    run, table = shipped_path("experts", "ice_dice_race"), ice_dice_v0.table(board="pond")
+    for network in (run, "~/race.onnx"):
+        spec = f"expert:network={network}"
+        assert not setup_for("ice_dice", {}, [spec]).differences(run_setup(run))
+        assert setup_for("ice_dice", {"players": 3}, [spec]).players == 3
+        own, shipped = (make_agent(name, table).values(table) for name in (spec, "expert"))
+        assert np.array_equal(own, shipped)
 
 
 def test_onnxruntime_finds_a_td_runs_values_at_any_batch_size(tmp_path):
