@@ -11,6 +11,7 @@ from typing import Annotated, Any
 import typer
 from pydantic.fields import FieldInfo
 
+from icegames.agents.registry import BUILT_IN
 from icegames.envs import make_setup
 from icegames.envs.core.registry import game_names
 
@@ -22,7 +23,7 @@ AgentNames = Annotated[
     list[str],
     typer.Argument(
         metavar="AGENT...",
-        help="random, walker, greedy, search, optimal, pretrained, a run folder or module:factory",
+        help=f"{', '.join(BUILT_IN)}, a run folder, FILE.onnx, sb3:FILE or module:factory",
     ),
 ]
 Workers = Annotated[
