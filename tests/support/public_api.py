@@ -25,7 +25,7 @@ MODULES = (
 # follow. `__init__` is there if users may build one, `*` stands for all fields, and a dot
 # marks an attribute that `__init__` sets.
 MEMBERS = {
-    "GameEnv": "position positions table svg shaping gamma .setup .observation_parts",
+    "GameEnv": "__init__ position positions table svg shaping gamma .setup .observation_parts",
     "Batch": "reset step final_observation positions shaping gamma .true_rewards "
     ".observation_space .action_space .observation_parts",
     "BatchStep": "*",
