@@ -5,10 +5,11 @@ import inspect
 import os
 import re
 import sys
-import tomllib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
+
+import tomli
 
 from icegames.agents import glacier, ice_dice
 from icegames.agents.networks.stored import CARD
@@ -191,7 +192,7 @@ def split_settings(spec: str) -> tuple[str, dict[str, Any]]:
     for setting in re.split(r",(?=\w+=)", found[2]):
         key, _, text = setting.partition("=")
         try:
-            settings[key] = tomllib.loads(f"value = {text}")["value"]
+            settings[key] = tomli.loads(f"value = {text}")["value"]
         except (ValueError, RecursionError):
             settings[key] = text
     return found[1], settings
