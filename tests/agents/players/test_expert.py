@@ -125,7 +125,7 @@ def test_it_searches_over_a_users_network_and_a_run_named_expert_wins(tmp_path, 
     [
         ({"simulations": 0}, "simulations is a whole number"),
         ({"simulations": 5, "seconds": 1}, "not both"),
-        ({"network": 3}, "folder of a td run"),
+        ({"network": 3}, "is a td run"),
         ({"network": "no/such/run"}, "no run folder"),
     ],
 )

@@ -23,9 +23,8 @@ for game in sys.argv[1:]:
 """
 # The least that compiles anything: a draw from the dice.
 DRAW = """
-from icegames.envs.adapters.records import _draw
-from icegames.envs.core.dice import new_dice
-print(_draw(new_dice(0, 1), 1000))
+from icegames.envs.core.dice import draw, new_dice
+print(draw(new_dice(0, 1), 1000))
 """
 GAMES = ("ice_dice", "glacier_collapse")
 

@@ -83,7 +83,7 @@ def test_files_put_in_the_folder_open_and_damaged_ones_hide_nothing(start_app, t
     (data / "games" / "from a friend.jsonl").write_text(record.to_text())
     (data / "boards" / "lake.txt").write_text("N,.,.\r\n.,.,S\r\n", encoding="utf-16")
     keys = [api.post("games", json=GAME).json()["key"] for _ in range(2)]
-    (data / "games" / f"{keys[0]}.jsonl").write_text("{")
+    (data / "games" / f"{keys[0]}.jsonl").write_text(record.to_text()[:40])
     notes = data / "games" / f"{keys[1]}.json"
     notes.write_text(json.dumps(json.loads(notes.read_text()) | {"version": 2}))
     assert len(listed(api)) == 3
