@@ -44,9 +44,10 @@ test-git:
 	bash tests/install/run git
 
 # The rules and the observations again, with every array index checked. In one process,
-# since each would compile the checked kernels for itself.
+# since each would compile the checked kernels for itself. Optimising them fully takes minutes.
+test-bounds: export NUMBA_CACHE_DIR = $(CURDIR)/.venv/checked-kernels
 test-bounds: .venv/ready
-	NUMBA_BOUNDSCHECK=1 .venv/bin/pytest tests/envs/core tests/envs/ice_dice tests/envs/glacier \
+	NUMBA_BOUNDSCHECK=1 NUMBA_OPT=1 .venv/bin/pytest tests/envs/core tests/envs/ice_dice tests/envs/glacier \
 		tests/envs/adapters/test_batch.py tests/envs/test_observations.py
 
 test-lowest: .venv-lowest/ready
