@@ -67,8 +67,10 @@ function centre() {
   if (!isPressed($("zoom"))) return;
   const middle = chosen?.button ?? $("picture").querySelector(".ig-acting") ?? $("targets").firstChild;
   if (!middle) return;
-  const [inner, outer] = [middle, $("frame")].map((node) => node.getBoundingClientRect());
-  $("frame").scrollBy(inner.x - outer.x + (inner.width - outer.width) / 2, inner.y - outer.y + (inner.height - outer.height) / 2);
+  // By its square and not by where it shows, since a token may still be sliding.
+  const [{ row, column }, frame] = [middle.dataset, $("frame")];
+  const scale = $("board").clientWidth / grid.width;
+  frame.scrollTo((grid.left + column * grid.cell) * scale - frame.clientWidth / 2, (grid.top + row * grid.cell) * scale - frame.clientHeight / 2);
 }
 
 function target(row, column, size, attributes, text) {

@@ -356,11 +356,12 @@ def test_a_phone_shows_all_that_a_forced_pass_needs_on_its_first_screen(page):
     click_move(page, page.locator("#pass"))
 
 
+def can_cross(table):
+    return any(move["survival"] for move in moves(table))
+
+
 @pytest.mark.firefox
 def test_a_phone_can_zoom_and_asks_before_a_contest(page):
-    def can_cross(table):
-        return any(move["survival"] for move in moves(table))
-
     page.set_viewport_size(PHONE)
     open_at_its_end(page, record_until(make_setup("glacier_collapse"), can_cross))
     page.click("#zoom")
@@ -376,6 +377,18 @@ def test_a_phone_can_zoom_and_asks_before_a_contest(page):
     click_move(page, page.locator("#yes"))
     assert moves_made(page) == played + 1
     expect(page.locator("#log")).to_contain_text("try to cross the water")
+
+
+def test_a_zoomed_board_follows_a_token_to_where_it_slides(page):
+    page.set_viewport_size(PHONE)
+    record = record_until(make_setup("glacier_collapse"), can_cross)
+    upload(page, record.to_text().encode())
+    expect(page.locator("#moment")).to_have_text(f"0 of {len(record.actions)}")
+    page.click("#zoom")
+    click_move(page, page.locator("#return"))
+    token = page.locator("#picture .ig-acting")
+    token.evaluate("(token) => token.getAnimations().forEach((slide) => slide.finish())")
+    expect(token).to_be_in_viewport(ratio=1)
 
 
 @pytest.mark.firefox
