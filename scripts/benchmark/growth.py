@@ -48,7 +48,8 @@ def growth(setup: Setup, effort: Effort) -> Iterator[Figure]:
     yield Figure(name, "time for 10x the games", 10 * _slowdown(few, many, effort), "x")
     used = [_bytes_used(setup, count) for count in (games, 10 * games)]
     yield Figure(name, "memory for 10x the games", used[1] / used[0], "x")
-    yield Figure(name, "memory a game", used[1] / (10 * games), "bytes")
+    # A difference, since each thread also reserves a cache of a fixed size.
+    yield Figure(name, "memory a game", (used[1] - used[0]) / (9 * games), "bytes")
     small, large = (batch_steps(setup.with_options(**o), games, copy=False) for o in _BOARDS[name])
     yield Figure(name, "time for 10x the squares", _slowdown(small, large, effort), "x")
 
