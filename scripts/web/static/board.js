@@ -65,7 +65,7 @@ const endpointOf = ({ point }) => endpoints.find(({ moves }) => `${moves[0].poin
 /** Bring the part of a zoomed board where the play is into its frame. */
 function centre() {
   if (!isPressed($("zoom"))) return;
-  const middle = chosen?.button ?? $("picture").querySelector(".ig-acting") ?? $("targets").firstChild;
+  const middle = chosen?.button ?? $("picture").querySelector(".ig-token.ig-acting") ?? $("targets").firstChild;
   if (!middle) return;
   // By its square and not by where it shows, since a token may still be sliding.
   const [{ row, column }, frame] = [middle.dataset, $("frame")];
