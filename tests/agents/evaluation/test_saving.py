@@ -104,6 +104,7 @@ def guess(positions):
     return values * [1, -1] + [0, 1], values * [1, -1]
 
 
+@pytest.mark.slow
 def test_an_evaluation_goes_on_from_its_records_however_they_were_cut(jobs):
     settings = SETTINGS | {"adjust_luck": guess}
     unbroken = evaluate(SHORT, AGENTS, records=True, **settings)

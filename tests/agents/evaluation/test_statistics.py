@@ -39,6 +39,7 @@ def test_intervals_are_no_wider_than_they_need_be_however_rotations_are_related(
     assert HONEST <= coverage(0.3, estimate, trials=1000) <= 0.975
 
 
+@pytest.mark.slow
 @each_size
 @pytest.mark.parametrize("upset", [0.5, 0.2, 0.05, 0.01, 0.001])
 def test_shares_and_rewards_are_covered(games, players, upset):
@@ -54,6 +55,7 @@ def test_shares_and_rewards_are_covered(games, players, upset):
         assert found >= HONEST
 
 
+@pytest.mark.slow
 @each_size
 @pytest.mark.parametrize("stuck", [0, 0.003, 0.02, 0.1, 0.9, 0.99])
 def test_lengths_are_covered_though_some_games_run_to_the_limit(games, players, stuck):
@@ -68,6 +70,7 @@ def test_lengths_are_covered_though_some_games_run_to_the_limit(games, players, 
     assert coverage(stuck * 400 + (1 - stuck) * 26, estimate, 1, 400) >= HONEST
 
 
+@pytest.mark.slow
 @each_size
 @pytest.mark.parametrize("chance", [0.5, 0.9, 0.99])
 @pytest.mark.parametrize("judge", ["good", "useless"])

@@ -161,6 +161,7 @@ def test_maskable_ppo_learns_in_subprocesses():
         env.close()
 
 
+@pytest.mark.slow
 def test_a_users_own_model_is_an_agent_that_plays_as_it_predicts(tmp_path):
     game = ice_dice_v0.env(board="pond", max_cycles=20)
     env = OneSeatVecEnv(game, 8, "random", seed=0)

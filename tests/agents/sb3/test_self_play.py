@@ -96,6 +96,7 @@ def test_the_moves_view_offers_distinct_legal_moves_and_hides_none_that_fit(name
         seen, *_ = env.step((masks * rng.random(masks.shape)).argmax(1))
 
 
+@pytest.mark.slow
 def test_the_pool_keeps_the_newest_versions():
     env = SelfPlayVecEnv(make_setup("ice_dice"), 8, pool_size=3, remember_every=32, view="moves")
     model = MaskablePPO(MovePolicy, env, n_steps=4, batch_size=32, seed=0)

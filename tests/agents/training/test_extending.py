@@ -39,6 +39,7 @@ def test_transfer_lets_a_run_play_other_options(options, tmp_path):
     assert not evaluate(other, lineup, games=4, workers=1).failures
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("board", ["generated", "pond"])
 def test_a_network_that_scores_moves_plays_and_learns_on_any_board(board, tmp_path):
     run = tiny_run(tmp_path / "first", steps=128, options={"board": board})
@@ -67,6 +68,7 @@ def test_transfer_needs_a_network_that_fits_and_gives_way_to_other_runs(tmp_path
         setup_for("ice_dice", {"board": "pond"}, [f"mine:make:transfer=true,teacher={general}"])
 
 
+@pytest.mark.slow
 def test_init_starts_from_the_network_and_weights_of_another_run(tmp_path):
     first = tiny_run(tmp_path / "first", steps=128, seed=1, options={"full_roll": False})
     frozen = TINY | {"steps": 128, "learning": TINY["learning"] | {"learning_rate": [0, 0]}}
@@ -123,6 +125,7 @@ class Moves(MovePolicy):
     pass
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("policy", [WithDropout, Moves])
 def test_a_run_with_its_own_policy_resumes_and_plays_once_given_the_class(policy, tmp_path):
     unbroken = tiny_run(tmp_path / "unbroken", policy=policy)

@@ -62,6 +62,7 @@ def test_tensorboard_gets_the_settings_and_each_report_once_whatever_a_crash_lef
     assert (settings["seed"].number_value, settings["network.view"].string_value) == (7, "moves")
 
 
+@pytest.mark.slow
 def test_a_dict_is_a_config(run, tmp_path):
     config = tomllib.loads((run / "config.toml").read_text())
     assert weights(train("ice_dice", config, out=tmp_path)) == weights(run)
@@ -73,6 +74,7 @@ def test_the_same_seed_gives_the_same_run_and_its_config_repeats_it(run, tmp_pat
     assert weights(tiny_run(tmp_path / "other", seed=8)) != weights(run)
 
 
+@pytest.mark.slow
 def test_minutes_take_the_place_of_steps_and_are_the_total_when_resuming(tmp_path):
     def last_report(**settings):
         train("ice_dice", out=tmp_path, **settings)

@@ -22,6 +22,7 @@ def test_the_figures_are_those_of_scipy():
     assert probability_of_improvement(ours, theirs).mean == pytest.approx(wins / 11**2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("draw", "seeds"),
     [
@@ -36,6 +37,7 @@ def test_the_interval_of_the_iqm_covers_the_truth(draw, seeds):
     assert 0.92 <= coverage(map(interquartile_mean, draw(rng, (1000, seeds))), truth) < 0.995
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seeds", [ENOUGH_SEEDS, 12])
 @pytest.mark.parametrize("learn", [0.26, 0.6, 0.74])
 def test_with_enough_seeds_it_does_so_even_if_some_runs_never_learn(learn, seeds):

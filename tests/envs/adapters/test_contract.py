@@ -12,6 +12,7 @@ from support.contract import PROMISES
 from support.games import each_setup, started
 
 
+@pytest.mark.slow
 @each_setup
 @pytest.mark.parametrize("promise", PROMISES, ids=lambda check: check.__name__)
 def test_promise(promise, game, options):

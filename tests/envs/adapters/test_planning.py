@@ -29,6 +29,7 @@ def view_of(table):
     return table.chances, table.legal_actions(), table.key(), views
 
 
+@pytest.mark.slow
 @each_setup
 def test_a_position_loads_at_every_step_and_plays_on_alike(game, options):
     for table in every_step(game, options, games=2):

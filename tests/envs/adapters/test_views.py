@@ -22,6 +22,7 @@ def part(env, name, agent=None):
     return env.observe(agent or env.agent_selection)["observation"][where].reshape(shape)
 
 
+@pytest.mark.slow
 @each_view
 @each_setup
 def test_the_env_the_batch_and_the_table_agree(game, options, view):
@@ -86,6 +87,7 @@ def test_ice_dice_compact_says_what_each_move_and_push_leads_to():
     assert not part(env, "moves", "player_1").any()
 
 
+@pytest.mark.slow
 def test_glacier_compact_actions_do_what_their_numbers_say():
     env = glacier_collapse_v0.env(view="compact", players=2, size=9, cracks=LOOPS)
     draws, met = random.Random(0), set()

@@ -109,6 +109,7 @@ def test_ranges_give_the_boards_of_single_sizes():
     assert sorted(sides) == [9, 10, 11, 12]
 
 
+@pytest.mark.slow
 def test_the_widest_range_of_sizes():
     table, sides = ice_dice_v0.table(board="generated", board_size=[9, 64]), set()
     for seed in range(400):

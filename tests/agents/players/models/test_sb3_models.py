@@ -110,12 +110,14 @@ ENVS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ENVS)
 def test_what_stood_between_the_env_and_the_model_is_applied(name):
     model = trained(ENVS[name]())
     assert_plays_as_in_its_env(make_agent(model, POND), model)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "settings", "hint"),
     [
