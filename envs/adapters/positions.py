@@ -94,18 +94,14 @@ class Positions(OwnsArrays):
     def action_mask(self, seat: int | Array | None = None, view: str | None = None) -> Array:
         """int8 `[games, actions]`. A seat that is not to act has one do-nothing action."""
         games, seats = self.with_view(view), self.seats(seat)
-        if games.setup.observer.own_actions:
-            return games._draw(seats).mask
-        setup, masks = self.setup, np.empty((len(self), self.setup.action_count), np.int8)
-        legal = setup.new_action_list()
-        setup.loops.write_masks(setup.rules, self.states, self.rows, seats, masks, legal)
-        return masks
+        return games._draw(seats).mask if games.setup.observer.own_actions else self._mask(seats)
 
     def observed(self, seat: int | Array | None = None) -> Observed:
-        seen = self._draw(self.seats(seat))
-        return (
-            seen if self.setup.observer.own_actions else seen._replace(mask=self.action_mask(seat))
-        )
+        seats = self.seats(seat)
+        seen = self._draw(seats)
+        if self.setup.observer.own_actions:
+            return seen
+        return Observed(seen.observation, self._mask(seats), seen.actions)
 
     def payoffs(self) -> Array:
         """float64 `[games, players]`: all the reward earned so far, without shaping."""
@@ -191,6 +187,13 @@ class Positions(OwnsArrays):
     def _field(self, name: str) -> Array:
         values: Array = self.states[name][self.rows]
         return values
+
+    def _mask(self, seats: Array) -> Array:
+        """Of the game's own actions."""
+        setup, masks = self.setup, np.empty((len(self), self.setup.action_count), np.int8)
+        legal = setup.new_action_list()
+        setup.loops.write_masks(setup.rules, self.states, self.rows, seats, masks, legal)
+        return masks
 
     def _draw(self, seats: Array) -> Observed:
         """The mask has no columns unless the view has actions of its own."""
