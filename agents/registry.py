@@ -1,4 +1,4 @@
-"""From the name of an agent to the agent, and what agents know of each game."""
+"""From the name of an agent to the agent, and the modules that each game supplies to agents."""
 
 import functools
 import inspect
@@ -15,7 +15,7 @@ from icegames.agents import glacier, ice_dice
 from icegames.agents.networks.stored import CARD
 from icegames.agents.players import blind
 from icegames.agents.players.baselines import Baseline
-from icegames.agents.players.knowledge import Knowledge, Solver, ValueFunction
+from icegames.agents.players.game_modules import GameModules, Solver, ValueFunction
 from icegames.agents.players.memory import MemoryAgent, UsersMemory, remembers
 from icegames.agents.players.models.kinds import SB3_PREFIX, is_sb3, model_file, refuse_other_files
 from icegames.agents.players.models.onnx import onnx_agent, value_network_in
@@ -43,17 +43,17 @@ class _Algorithm(Protocol):
 AgentSpec = str | os.PathLike[str] | Agent | _Algorithm | Callable[..., Any]
 Made = TypeVar("Made")
 
-_KNOWLEDGE = {"ice_dice-v0": ice_dice.KNOWLEDGE, "glacier_collapse-v0": glacier.KNOWLEDGE}
+_GAME_MODULES = {"ice_dice-v0": ice_dice.MODULES, "glacier_collapse-v0": glacier.MODULES}
 _FACTORY = re.compile(r"\w+(\.\w+)*:\w+(\.\w+)*")
 _MAX_COLONS = 32
 
 
-def knowledge_of(setup: Setup) -> Knowledge:
-    return _KNOWLEDGE.get(setup.id, Knowledge())
+def modules_of(setup: Setup) -> GameModules:
+    return _GAME_MODULES.get(setup.id, GameModules())
 
 
 def solver_of(setup: Setup) -> Solver:
-    if (solver := knowledge_of(setup).solver) is None:
+    if (solver := modules_of(setup).solver) is None:
         raise IceGamesError(
             f"{setup.id} cannot be solved: it has far too many positions, or no solver. "
             "Use the 'search' agent, and `icegames evaluate` or `exploit --method learned`."
@@ -63,7 +63,7 @@ def solver_of(setup: Setup) -> Solver:
 
 def value_function_of(setup: Setup) -> ValueFunction:
     """The best judge of positions that there is for a set-up."""
-    solver = knowledge_of(setup).solver
+    solver = modules_of(setup).solver
     if solver is not None and solver.solve_size(setup).refusal is None:
         return solver.value_function(setup)
     if isinstance(expert := _expert(setup, 0), ValueAgent):
@@ -75,13 +75,13 @@ def value_function_of(setup: Setup) -> ValueFunction:
 
 
 def _heuristic(name: str, setup: Setup, seed: int | None) -> BatchAgent:
-    heuristics = knowledge_of(setup).heuristics
+    heuristics = modules_of(setup).heuristics
     require(heuristics, f"{setup.id} has no {name!r}. Use 'random' or 'search'.")
     return Baseline(name, heuristics, setup, seed)
 
 
-def _stand_in(setup: Setup, seed: int | None) -> BatchAgent:
-    return Baseline("walker", knowledge_of(setup).heuristics, setup, seed)
+def _fallback(setup: Setup, seed: int | None) -> BatchAgent:
+    return Baseline("walker", modules_of(setup).heuristics, setup, seed)
 
 
 def _search(
@@ -93,8 +93,8 @@ def _search(
 ) -> BatchAgent:
     adviser = None if guide is None else make_agent(guide, setup, seed)
     require(not isinstance(adviser, MemoryAgent), "An agent with memory cannot guide a search.")
-    playouts = knowledge_of(setup).playouts or blind
-    return SearchAgent(playouts, setup, seed, simulations, seconds, adviser, _stand_in(setup, seed))
+    playouts = modules_of(setup).playouts or blind
+    return SearchAgent(playouts, setup, seed, simulations, seconds, adviser, _fallback(setup, seed))
 
 
 def _expert(
@@ -104,7 +104,7 @@ def _expert(
     seconds: float | None = None,
     network: StrPath | None = None,
 ) -> BatchAgent:
-    inputs = knowledge_of(setup).value_inputs
+    inputs = modules_of(setup).value_inputs
     require(
         network is None or isinstance(network, str | os.PathLike),
         f"network is a td run, or its ONNX file; got {brief(network)}.",
@@ -114,7 +114,7 @@ def _expert(
         return _search(setup, seed, simulations, seconds)
     file = model_file(str(place))
     spec, weights = (value_network_in if file else read_value_network)(file or place, inputs, setup)
-    return ExpertAgent(inputs, setup, spec, weights, simulations, seconds, _stand_in(setup, seed))
+    return ExpertAgent(inputs, setup, spec, weights, simulations, seconds, _fallback(setup, seed))
 
 
 # Each is called as (setup, seed, **settings).
@@ -144,7 +144,7 @@ def make_agent(agent: AgentSpec, env: Any, seed: int | None = 0, **settings: Any
         return _adopt(agent, setup, seed, **settings)
     name, written = split_settings(os.fspath(agent))
     settings = written | settings
-    inputs = knowledge_of(setup).value_inputs
+    inputs = modules_of(setup).value_inputs
     if file := model_file(name):
         if name.startswith(SB3_PREFIX):
             return _sb3_agent(name, file, setup, seed, settings)

@@ -8,7 +8,7 @@ import typer
 from icegames.agents.networks.stored import run_setup
 from icegames.agents.players.models.kinds import is_onnx
 from icegames.agents.players.models.onnx import exported
-from icegames.agents.registry import knowledge_of, split_settings
+from icegames.agents.registry import modules_of, split_settings
 from icegames.envs.common.errors import brief
 from icegames.envs.common.files import shipped_names, shipped_path, write_atomically
 from icegames.envs.common.validation import require
@@ -42,7 +42,7 @@ def command(
     folder = Path(name) if Path(name).is_dir() else shipped[name]
     setup = run_setup(folder)
     with claim_file(out):
-        write_atomically(out, exported(knowledge_of(setup).value_inputs, folder, policy))
+        write_atomically(out, exported(modules_of(setup).value_inputs, folder, policy))
     print(f"Wrote {out}, for {setup.in_words()}.")
 
 

@@ -25,7 +25,7 @@ from icegames.agents.evaluation.packing import PackedMatch
 from icegames.agents.evaluation.results import Evaluation, summarise
 from icegames.agents.evaluation.saving import SavedJobs, saved_in_file, settings_of
 from icegames.agents.evaluation.workers import map_jobs
-from icegames.agents.players.knowledge import ValueFunction
+from icegames.agents.players.game_modules import ValueFunction
 from icegames.agents.players.protocol import setup_of
 from icegames.envs.adapters.batch import MAX_THREADS
 from icegames.envs.common.arrays import Array

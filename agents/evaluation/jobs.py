@@ -18,7 +18,7 @@ import numpy as np
 
 from icegames.agents.evaluation.failures import Failure, in_words, told_as
 from icegames.agents.evaluation.luck import Judge
-from icegames.agents.players.knowledge import ValueFunction
+from icegames.agents.players.game_modules import ValueFunction
 from icegames.agents.players.memory import per_game, plays_singly
 from icegames.agents.players.protocol import BatchAgent, OneAtATime, game_actions
 from icegames.agents.players.stored import import_users

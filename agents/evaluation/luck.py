@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from icegames.agents.players.knowledge import ValueFunction
+from icegames.agents.players.game_modules import ValueFunction
 from icegames.agents.players.protocol import BatchAgent, game_probabilities
 from icegames.envs import Positions, Table
 from icegames.envs.adapters.records import Record, Step, replay

@@ -17,7 +17,7 @@ from icegames.agents.evaluation.luck import OPENNESS, REWARD, without_luck
 from icegames.agents.evaluation.ratings import Meetings
 from icegames.agents.evaluation.results import AgentResult, Evaluation, summarise
 from icegames.agents.evaluation.saving import saved_in_folder, settings_of
-from icegames.agents.players.knowledge import ValueFunction
+from icegames.agents.players.game_modules import ValueFunction
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.errors import brief
 from icegames.envs.common.files import StrPath

@@ -1,6 +1,6 @@
 """What agents know about Glacier Collapse."""
 
 from icegames.agents.glacier import commentary, heuristics, playouts, value_inputs
-from icegames.agents.players.knowledge import Knowledge
+from icegames.agents.players.game_modules import GameModules
 
-KNOWLEDGE = Knowledge(heuristics, playouts, commentary, value_inputs=value_inputs)
+MODULES = GameModules(heuristics, playouts, commentary, value_inputs=value_inputs)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise, product
 
-from icegames.agents.players.knowledge import Sketch
+from icegames.agents.players.game_modules import Sketch
 from icegames.envs import Setup, Table
 from icegames.envs.core.game import OUT, PLAYING
 from icegames.envs.glacier.cracks import stroke_points

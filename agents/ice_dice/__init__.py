@@ -1,6 +1,6 @@
 """What agents know about Ice Dice."""
 
 from icegames.agents.ice_dice import commentary, heuristics, playouts, solver, value_inputs
-from icegames.agents.players.knowledge import Knowledge
+from icegames.agents.players.game_modules import GameModules
 
-KNOWLEDGE = Knowledge(heuristics, playouts, commentary, solver, value_inputs)
+MODULES = GameModules(heuristics, playouts, commentary, solver, value_inputs)

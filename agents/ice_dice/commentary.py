@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from icegames.agents.players.knowledge import Sketch
+from icegames.agents.players.game_modules import Sketch
 from icegames.envs import Setup, Table
 from icegames.envs.ice_dice.objectives import hill
 from icegames.envs.ice_dice.options import GENERATED, Options

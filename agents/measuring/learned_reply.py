@@ -19,7 +19,7 @@ from icegames.agents.players.value.agent import ValueAgent, network_for
 from icegames.agents.players.value.inputs import ValueInputs
 from icegames.agents.players.value.lookahead import Evaluator, run_network, seats_to_run
 from icegames.agents.players.value.stored import expert_folder, read_value_network
-from icegames.agents.registry import knowledge_of
+from icegames.agents.registry import modules_of
 from icegames.agents.training.adam import Adam, new_samples
 from icegames.agents.training.td_kernels import Samples
 from icegames.envs import Positions, Setup, Table
@@ -70,7 +70,7 @@ class ReplyLearner:
     """
 
     def __init__(self, setup: Setup, agent: BatchAgent, seed: int) -> None:
-        self._setup, self._agent, self._inputs = setup, agent, knowledge_of(setup).value_inputs
+        self._setup, self._agent, self._inputs = setup, agent, modules_of(setup).value_inputs
         if folder := expert_folder(self._inputs, setup):
             spec, weights = read_value_network(folder, self._inputs, setup, general=False)
         else:

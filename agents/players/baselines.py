@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from icegames.agents.players import blind
-from icegames.agents.players.knowledge import TIE, Heuristics
+from icegames.agents.players.game_modules import TIE, Heuristics
 from icegames.agents.players.protocol import RatingAgent
 from icegames.envs import Positions, Setup
 from icegames.envs.common.arrays import Array

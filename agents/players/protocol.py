@@ -6,7 +6,7 @@ from typing import Any, Protocol, overload, runtime_checkable
 
 import numpy as np
 
-from icegames.agents.players.knowledge import TIE
+from icegames.agents.players.game_modules import TIE
 from icegames.envs import Batch, GameEnv, Positions, Setup, Table
 from icegames.envs.adapters.wrappers import refuse_changes, setup_inside, wrapped_mask
 from icegames.envs.common.arrays import Array

@@ -20,7 +20,7 @@ from icegames.agents.players.value.agent import ValueAgent, network_for
 from icegames.agents.players.value.inputs import Encoding, ValueInputs
 from icegames.agents.players.value.lookahead import new_evaluator
 from icegames.agents.players.value.stored import read_value_network
-from icegames.agents.registry import knowledge_of
+from icegames.agents.registry import modules_of
 from icegames.agents.training.adam import Adam, new_samples
 from icegames.agents.training.config import Config
 from icegames.agents.training.curves import Row
@@ -59,7 +59,7 @@ class TDLearner:
     def __init__(self, config: Config) -> None:
         require(config.device == "cpu", f"td runs on the CPU, not on {brief(config.device)}.")
         self._config, td, setup = config, config.td, config.setup()
-        self._inputs = inputs = knowledge_of(setup).value_inputs
+        self._inputs = inputs = modules_of(setup).value_inputs
         self.architecture = ValueSpec(
             kind="value", width=td.width, depth=td.depth, general=bool(td.variants)
         )

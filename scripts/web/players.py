@@ -93,7 +93,7 @@ class Players:
             return str(error)
         return None
 
-    def stand_in(self, recorded: str, setup: Setup) -> str:
+    def player_for(self, recorded: str, setup: Setup) -> str:
         """Who plays on for a name in a record: that agent if it is offered, or else a person."""
         names = recorded, f"run {recorded}", recorded.partition(":")[0]
         fitting = (name for name in names if name in self.names and not self.refusal(name, setup))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from icegames.agents import make_agent
 from icegames.agents.ice_dice.solver.solution import solve
-from icegames.agents.players.knowledge import ValueFunction
+from icegames.agents.players.game_modules import ValueFunction
 from icegames.agents.players.value.expert import ExpertAgent
 from icegames.agents.registry import solver_of
 from icegames.envs import IceGamesError, Positions, Setup, Table

@@ -38,7 +38,7 @@ class RecordFiles:
         return self._game(record, GameNotes(name=name, seed=seed, source=source, listed=False))
 
     def _game(self, record: Record, notes: GameNotes) -> OpenGame:
-        seats = [self._players.stand_in(name, record.setup) for name in record.agents]
+        seats = [self._players.player_for(name, record.setup) for name in record.agents]
         # In a finished game of agents, the only reason to undo is to try a move of one's own.
         if not seats or (PERSON not in seats and record.final_table().is_over):
             seats = [PERSON] * record.setup.players

@@ -5,7 +5,7 @@ import functools
 import numpy as np
 
 from icegames.agents.ice_dice.solver.solution import Solution, solve
-from icegames.agents.players.knowledge import ValueFunction
+from icegames.agents.players.game_modules import ValueFunction
 from icegames.envs import Positions, Setup
 from icegames.envs.common.arrays import Array
 from icegames.envs.ice_dice.state import DRAW_START, ROLL, ROLL_OFF

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from icegames.agents.players.baselines import AGENT_DICE
-from icegames.agents.players.knowledge import Playouts
+from icegames.agents.players.game_modules import Playouts
 from icegames.agents.players.protocol import BatchAgent, RatingAgent
 from icegames.agents.players.search.searcher import Searcher
 from icegames.envs import Positions, Setup
@@ -89,7 +89,7 @@ def after_preparing(budget: Budget, prepare: Callable[[int], int] | None) -> Bud
 class SearchAgent(RatingAgent):
     """Searches for `simulations` or `seconds` a move.
 
-    `guide` is an agent that suggests moves. `stand_in` moves when preparing takes all the seconds.
+    `guide` is an agent that suggests moves. `fallback` moves when preparing takes all the seconds.
     """
 
     def __init__(
@@ -100,18 +100,18 @@ class SearchAgent(RatingAgent):
         simulations: int | None = None,
         seconds: float | None = None,
         guide: BatchAgent | None = None,
-        stand_in: BatchAgent | None = None,
+        fallback: BatchAgent | None = None,
     ) -> None:
         super().__init__(setup)
         self._budget = checked_budget(simulations, seconds)
-        self._searcher, self._stand_in = Searcher(setup, playouts, guide), stand_in
+        self._searcher, self._fallback = Searcher(setup, playouts, guide), fallback
         self.seed(seed)
 
     def seed(self, seed: int | None) -> None:
         sequence = np.random.SeedSequence(checked_seed(seed), spawn_key=(AGENT_DICE,))
         self._random = np.random.default_rng(sequence)
-        if self._stand_in is not None:
-            self._stand_in.seed(seed)
+        if self._fallback is not None:
+            self._fallback.seed(seed)
 
     def choose(self, positions: Positions) -> Array:
         return np.array([self._choose(positions, i) for i in range(len(positions))], np.int64)
@@ -159,8 +159,8 @@ class SearchAgent(RatingAgent):
         """Sequential halving: try the moves equally, drop the worse half, and repeat."""
         game, searcher = positions.subset(np.array([index])), self._searcher
         budget = self._prepared(game, self._budget)
-        if budget is None and self._stand_in is not None:
-            return int(self._stand_in.choose(game)[0])
+        if budget is None and self._fallback is not None:
+            return int(self._fallback.choose(game)[0])
         budget = budget or self._budget._replace(seconds=0)
         arms = searcher.start(positions, index, self._key(), prunes=True)
         arms = arms[: max(budget.simulations // 4, 1)]

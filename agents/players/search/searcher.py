@@ -4,7 +4,7 @@ import importlib
 
 import numpy as np
 
-from icegames.agents.players.knowledge import Playouts
+from icegames.agents.players.game_modules import Playouts
 from icegames.agents.players.protocol import BatchAgent, game_probabilities
 from icegames.agents.players.search.simulate import simulator_for
 from icegames.agents.players.search.tree import NO_NODE, ROOT, Node, Tree

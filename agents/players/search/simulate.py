@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable
 
-from icegames.agents.players.knowledge import Playouts
+from icegames.agents.players.game_modules import Playouts
 from icegames.agents.players.search.tree import (
     MAX_BRANCHES,
     MAX_OUTCOMES,

@@ -55,7 +55,7 @@ class FateAnalysis(Analysis):
 class ExpertAgent(ValueAgent):
     """Searches for `simulations` or `seconds` a move. `values` are the network's, with no search.
 
-    With `simulations` it has no randomness: a position always gets the same move. `stand_in`
+    With `simulations` it has no randomness: a position always gets the same move. `fallback`
     moves when preparing takes all the seconds.
     """
 
@@ -69,15 +69,15 @@ class ExpertAgent(ValueAgent):
         weights: Array,
         simulations: int | None = None,
         seconds: float | None = None,
-        stand_in: BatchAgent | None = None,
+        fallback: BatchAgent | None = None,
     ) -> None:
         super().__init__(inputs, setup, spec, weights)
         self._budget = checked_budget(simulations, seconds, DEFAULT_SIMULATIONS)
-        self._stand_in = stand_in
+        self._fallback = fallback
 
     def seed(self, seed: int | None) -> None:
-        if self._stand_in is not None:
-            self._stand_in.seed(seed)
+        if self._fallback is not None:
+            self._fallback.seed(seed)
 
     @functools.cached_property
     def _tree(self) -> Tree:
@@ -96,8 +96,8 @@ class ExpertAgent(ValueAgent):
         actions = np.empty(len(positions), np.int64)
         for i in range(len(positions)):
             budget = self._prepared(positions, i, self._budget)
-            if budget is None and self._stand_in is not None:
-                actions[i] = self._stand_in.choose(positions.subset(np.array([i])))[0]
+            if budget is None and self._fallback is not None:
+                actions[i] = self._fallback.choose(positions.subset(np.array([i])))[0]
                 continue
             budget = budget or self._budget._replace(seconds=0)
             nodes, values = self._search(positions, i, budget, lists_all=False)

@@ -1,4 +1,4 @@
-"""What agents may know about one game beyond its rules. All of it is optional."""
+"""The modules that a game may supply to agents, beyond its rules. All of them are optional."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
@@ -133,7 +133,7 @@ class Solver(Protocol):
     def value_function(self, setup: Setup) -> ValueFunction: ...
 
 
-class Knowledge(NamedTuple):
+class GameModules(NamedTuple):
     heuristics: Heuristics | None = None  # gives `walker` and `greedy`
     playouts: Playouts | None = None  # without it, `search` plays out at random
     commentary: Commentary | None = None  # puts the game on the page
