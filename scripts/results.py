@@ -18,6 +18,7 @@ from rich.text import Text
 from icegames.agents.evaluation.intervals import Estimate
 from icegames.agents.evaluation.results import Evaluation, Figures
 from icegames.envs import IceGamesError
+from icegames.envs.common.version import results_header
 from icegames.envs.render.scene import printable
 
 AGENT_FAILED = 1  # the exit code
@@ -105,7 +106,7 @@ def own_standard_output() -> Iterator[None]:
 
 def print_json(fields: Mapping[str, object], kind: str | None = None) -> None:
     """`kind` names the format, unless the fields do."""
-    head = {"format": f"icegames-{kind}", "version": 1} if kind else {}
+    head = results_header(kind) if kind else {}
     print(json.dumps({**head, **fields}, indent=2))
 
 

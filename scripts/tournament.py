@@ -8,7 +8,7 @@ import typer
 
 from icegames.agents import tournament
 from icegames.agents.evaluation.lineup import setup_for
-from icegames.agents.evaluation.tournament import Tournament
+from icegames.agents.evaluation.results import Tournament
 from icegames.scripts.cli import main
 from icegames.scripts.flags import (
     AdjustLuck,

@@ -12,15 +12,13 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
-import matplotlib
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from icegames.agents.evaluation.intervals import Estimate
-from icegames.agents.evaluation.tournament import Tournament
+from icegames.agents.evaluation.plotting import Axes, Figure, PercentFormatter, matplotlib
+from icegames.agents.evaluation.results import Tournament
 from icegames.envs.adapters.records import records_text
 from icegames.envs.common.files import write_atomically
+from icegames.envs.common.version import package_version
 from icegames.envs.render.scene import printable
 
 REPORT, GAMES, FAILURES = "report.html", "games.jsonl", "failures.jsonl"
@@ -115,6 +113,7 @@ def _page(result: Tournament) -> str:
         failures=[pair for own in failures for pair in own],
         failures_file=FAILURES,
         options=json.dumps(result.options),
+        version=package_version(),
     )
 
 

@@ -3,77 +3,23 @@
 import itertools
 import math
 import os
-from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from icegames.agents.evaluation.evaluate import MAX_GAMES, OnFailure, new_match, play_all
-from icegames.agents.evaluation.intervals import Estimate
 from icegames.agents.evaluation.jobs import Match, Played, rotated
 from icegames.agents.evaluation.lineup import Agents
 from icegames.agents.evaluation.luck import OPENNESS, REWARD, without_luck
 from icegames.agents.evaluation.ratings import Meetings
-from icegames.agents.evaluation.results import AgentResult, Evaluation, summarise
+from icegames.agents.evaluation.results import Tournament, summarise
 from icegames.agents.evaluation.saving import saved_in_folder, settings_of
 from icegames.agents.players.game_modules import ValueFunction
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.errors import brief
 from icegames.envs.common.files import StrPath
 from icegames.envs.common.validation import positive, require
-
-Scores = dict[str, dict[str, Estimate]]
-
-
-@dataclass(frozen=True)
-class Tournament(Evaluation):
-    """What `tournament` found: an `Evaluation` of all its games, and more.
-
-    Attributes:
-        tables: How many lineups played.
-        ratings: Each agent's rating on the Elo scale, best first.
-        scores: `[agent][rival]`: the share of their meetings in which the agent finished ahead.
-            Finishing level counts a half.
-        payoffs: With `mixes`, a float64 array for each seat, of shape `[agents] * players`:
-            `payoffs[seat][a, b, c]` is that seat's mean reward when agent `a` has seat 0, `b` seat
-            1 and `c` seat 2. Agents are numbered in the order given. Otherwise None.
-        ratings_adjusted: `ratings` with the luck taken out; None without `adjust_luck`.
-        scores_adjusted: `scores` with the luck taken out, likewise.
-        payoffs_adjusted: `payoffs` with the luck taken out, likewise.
-    """
-
-    tables: int
-    ratings: dict[str, Estimate]
-    scores: Scores
-    payoffs: list[Array] | None = field(compare=False)
-    ratings_adjusted: dict[str, Estimate] | None = None
-    scores_adjusted: Scores | None = None
-    payoffs_adjusted: list[Array] | None = field(default=None, compare=False)
-
-    @property
-    def ranking(self) -> list[AgentResult]:
-        """The agents, best first: by their adjusted ratings, if there are any."""
-        ratings = self.ratings_adjusted or self.ratings
-        return sorted(self.agents, key=lambda agent: -ratings[agent.name].mean)
-
-    def to_dict(self) -> dict[str, Any]:
-        found: dict[str, Any] = super().to_dict() | {
-            "format": "icegames-tournament",
-            "tables": self.tables,
-        }
-        for ending, ratings, scores, payoffs in (
-            ("", self.ratings, self.scores, self.payoffs),
-            ("_adjusted", self.ratings_adjusted, self.scores_adjusted, self.payoffs_adjusted),
-        ):
-            found[f"payoffs{ending}"] = payoffs and [seat.tolist() for seat in payoffs]
-            for agent in found["agents"]:
-                name = agent["name"]
-                agent[f"rating{ending}"] = ratings and asdict(ratings[name])
-                agent[f"against{ending}"] = scores and {
-                    k: asdict(v) for k, v in scores[name].items()
-                }
-        return found
 
 
 def tournament(

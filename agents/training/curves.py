@@ -178,7 +178,7 @@ def draw_curves(
     runs: Mapping[str, Sequence[Row]], title: str, kind: str = "png", axis: str = "steps"
 ) -> bytes:
     """A panel for each measure and a line for each run, against "steps" or "seconds"."""
-    from matplotlib.figure import Figure  # not pyplot, which needs a screen and keeps state
+    from icegames.agents.evaluation.plotting import Figure
 
     panels = [p for p in PANELS if any(p in row for rows in runs.values() for row in rows)]
     (unit, scale), width = _UNITS[axis], 3.8 * max(len(panels), 2)

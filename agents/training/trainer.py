@@ -10,15 +10,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
 from icegames.agents.evaluation.packing import fingerprint
 from icegames.agents.networks.stored import WEIGHTS, save_agent
 from icegames.agents.networks.tensors import read_tensors, write_tensors
 from icegames.agents.registry import solver_of
+from icegames.agents.training.algorithms import make_learner
 from icegames.agents.training.config import Config
 from icegames.agents.training.curves import CHANGES, START, Curves, Row, csv_text, task_in_words
-from icegames.agents.training.learner import Learner, StopTraining, make_learner
+from icegames.agents.training.learner import Learner, StopTraining
 from icegames.agents.training.opponents import keep_opponents, located
 from icegames.agents.training.reports import check_opponent, measure
 from icegames.agents.training.run_folder import (
@@ -30,6 +29,7 @@ from icegames.agents.training.run_folder import (
     write_provenance,
 )
 from icegames.envs.common.files import write_atomically
+from icegames.envs.common.progress import progress_bar
 from icegames.envs.common.validation import require
 
 _FORMAT, _VERSION = "icegames-checkpoint", 1
@@ -145,13 +145,13 @@ def _learn(
         bar.set_postfix_str(f"first {row['first']:.1%}")
         return answer in (False,) or config.is_spent(rows) or interrupted.is_set()
 
-    bar = tqdm(
+    bar = progress_bar(
+        shown=progress,
         desc=str(folder),
         total=budget,
         initial=spent(),
         unit=unit[:-1],
         unit_scale=True,
-        disable=None if progress else True,
     )
     with bar, _ctrl_c() as interrupted:
         stop = report(reports.due) if reports.due else config.is_spent(rows)

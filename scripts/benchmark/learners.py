@@ -13,8 +13,8 @@ import typer
 from matplotlib.figure import Figure
 
 from icegames.agents import evaluate, exploit
+from icegames.agents.training.algorithms import make_learner
 from icegames.agents.training.config import load_config
-from icegames.agents.training.learner import make_learner
 from icegames.envs.common.validation import one_of
 
 _EXACT, _PLAYED = "% against the best reply", "% first against pretrained"
