@@ -12,7 +12,7 @@ from icegames.agents.players.value.agent import ValueAgent
 from icegames.agents.players.value.inputs import ValueInputs
 from icegames.agents.players.value.stored import read_value_network
 from icegames.envs import IceGamesError, Setup
-from icegames.envs.common.errors import brief
+from icegames.envs.common.errors import brief, require_torch
 from icegames.envs.common.validation import require
 
 
@@ -92,7 +92,8 @@ def import_users(target: str, what: str) -> Any:
 def _load(
     folder: Path, setup: Setup, seed: int | None, sample: bool, policy: object = None
 ) -> BatchAgent:
-    from icegames.agents.networks.layers import build_network  # these import torch
+    require_torch("Playing `pretrained` or a PPO run")
+    from icegames.agents.networks.layers import build_network
     from icegames.agents.players.network import ActorCritic, NetworkAgent
 
     spec = read_card(folder)[1]

@@ -77,7 +77,10 @@ def claimed(folder: Path, resume: bool) -> Iterator[None]:
 def write_provenance(folder: Path, config: Config) -> None:
     write_atomically(folder / CONFIG, config.toml())
     keep_opponents(config, folder)
-    versions = {"python": platform.python_version()} | {n: metadata.version(n) for n in _LIBRARIES}
+    versions = {"python": platform.python_version()}
+    for name in _LIBRARIES:
+        with contextlib.suppress(metadata.PackageNotFoundError):  # the light install lacks three
+            versions[name] = metadata.version(name)
     stored = {"format": "icegames-versions", "version": 1, "libraries": versions}
     write_atomically(folder / VERSIONS, json.dumps(stored, indent=2) + "\n")
 

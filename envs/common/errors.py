@@ -2,6 +2,7 @@
 
 import difflib
 import importlib
+import importlib.util
 from collections.abc import Iterable
 from types import ModuleType
 
@@ -44,7 +45,26 @@ def import_extra(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError as error:
+        raise MissingExtraError(needs_extra(module, extra)) from error
+
+
+def needs_extra(module: str, extra: str, who: str = "This") -> str:
+    """Says how to install an extra, in a way that adds no torch to the light install."""
+    folder = "." if is_installed("torch") else "./without-torch"
+    return (
+        f"{who} needs {module}, which comes with the {extra!r} extra. "
+        f'In a clone of icegames, run: pip install "{folder}[{extra}]"'
+    )
+
+
+def is_installed(*modules: str) -> bool:
+    return all(map(importlib.util.find_spec, modules))
+
+
+def require_torch(who: str) -> None:
+    """Call this before importing what the light install leaves out. `who` is what needs it."""
+    if not is_installed("torch", "stable_baselines3", "sb3_contrib"):
         raise MissingExtraError(
-            f"This needs {module}, which comes with the {extra!r} extra. "
-            f'In a clone of icegames, run: pip install ".[{extra}]"'
-        ) from error
+            f"{who} needs torch and Stable-Baselines3. "
+            'Run: pip install torch "stable-baselines3~=2.9.2" "sb3-contrib~=2.9.2"'
+        )

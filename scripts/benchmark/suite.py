@@ -12,7 +12,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from icegames.envs import GameEnv, Setup, make_setup
-from icegames.envs.common.errors import MissingExtraError
+from icegames.envs.common.errors import MissingExtraError, require_torch
 from icegames.envs.common.validation import one_of
 from icegames.envs.jit.threads import core_count
 from icegames.scripts.benchmark import growth, paths, peers
@@ -89,7 +89,8 @@ def _planning(setup: Setup, effort: Effort) -> Found:
 
 
 def _training(setup: Setup, effort: Effort) -> Found:
-    from icegames.scripts.benchmark.training import training  # imports torch
+    require_torch("The benchmark of training")
+    from icegames.scripts.benchmark.training import training
 
     return training(setup, effort)
 

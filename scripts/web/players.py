@@ -14,6 +14,7 @@ from icegames.agents.networks.stored import CARD, pretrained_folder, read_card
 from icegames.agents.players.protocol import BatchAgent
 from icegames.agents.registry import BUILT_IN, make_agent
 from icegames.envs import IceGamesError, Setup, make_setup
+from icegames.envs.common.errors import require_torch
 from icegames.envs.common.validation import one_of, require
 from icegames.scripts.web import limits
 
@@ -83,6 +84,7 @@ class Players:
             require(not (refusal := solver_refusal(setup)), str(refusal))
         elif spec == "pretrained":
             pretrained_folder(setup)
+            require_torch("pretrained")
         elif name in self._own:
             require(not (refusal := _refusal_of(spec, setup.id, _as_json(setup))), str(refusal))
 
