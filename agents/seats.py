@@ -191,8 +191,8 @@ class Seats(Shaped, OwnsArrays):
         seat, rows = self._seat_at(table), np.array([row])
         self._draw_seats(rows)
         self.seats[row], self._paid[row] = seat, table.payoffs()[seat]
-        self.games.states[row], self._loaded = table.states[0], True
-        self.games.settle(self.positions(rows))
+        self.games.load(row, table)
+        self._loaded = True
         self._play_opponents(self.positions(rows))
 
     def snapshot(self) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from icegames.agents.evaluation.failures import Failure, in_words, told_as
-from icegames.agents.evaluation.luck import Judge
+from icegames.agents.evaluation.luck import LuckEstimator
 from icegames.agents.players.game_modules import ValueFunction
 from icegames.agents.players.memory import per_game, plays_singly
 from icegames.agents.players.protocol import BatchAgent, OneAtATime, game_actions
@@ -65,7 +65,7 @@ class Played(NamedTuple):
     ranks: Array
     moves: Array
     endings: Array
-    luck: Array  # `[games, players, 3]` from a `Judge`; without one, the last axis is empty
+    luck: Array  # `[games, players, 3]` from a `LuckEstimator`; without one, the last axis is empty
     failures: list[Failure]
     records: list[Record]
 
@@ -100,7 +100,7 @@ class Referee:
         self.match, self._names = match, list(match.agents)
         self._agents = [self._made(name, 0) for name in self._names]
         values = value_function_of(match.setup) if match.adjust_luck is True else match.adjust_luck
-        self._judge = Judge(values, self._agents) if values else None
+        self._luck_estimator = LuckEstimator(values, self._agents) if values else None
         self._remakes: dict[str, bool] = {}  # whether an agent's factory has borne another call
 
     def play(self, job: Job, deadline: float = math.inf) -> Played:
@@ -152,7 +152,9 @@ class Referee:
         ended = games.positions()
         no_luck = np.empty((count, setup.players, 0))
         played = Played(job.lineups, *ended.scores(), moves, ended.ending, no_luck, [], [])
-        kept = range(count) if self.match.keeps_records or self._judge else sorted(problems)
+        kept = (
+            range(count) if self.match.keeps_records or self._luck_estimator else sorted(problems)
+        )
         history = np.zeros((count, len(log)), np.int64)
         for move, (rows, actions) in enumerate(log if kept else []):
             history[rows, move] = actions
@@ -166,8 +168,8 @@ class Referee:
                 played.failures.append(failure.noted())
                 record = played.failures[-1].record
             played.records.append(record)
-        if self._judge:
-            played = played._replace(luck=self._judge.luck(played.records, job.lineups))
+        if self._luck_estimator:
+            played = played._replace(luck=self._luck_estimator.luck(played.records, job.lineups))
         return played if self.match.keeps_records else played._replace(records=[])
 
     def _seed(self, job: Job, purpose: int) -> int:

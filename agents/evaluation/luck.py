@@ -8,29 +8,29 @@ agent's own random choices count as rolls. That is the idea of poker's AIVAT est
 """
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from icegames.agents.players.game_modules import ValueFunction
 from icegames.agents.players.protocol import BatchAgent, game_probabilities
 from icegames.envs import Positions, Table
+from icegames.envs.adapters.positions import after
 from icegames.envs.adapters.records import Record, Step, replay
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.errors import IceGamesError, brief
-from icegames.envs.core.game import NOT_OVER
-from icegames.envs.jit.memory import take_records
 
 # What is valued for each seat: its probability p of first place, its reward, and p(1 - p). The
-# last is lucky for the stronger agent, whose skill counts most while the game is open.
+# last is high while the game is open. Skill counts most then, so a roll that keeps a game open
+# favours the stronger agent.
 FIRST, REWARD, OPENNESS = range(3)
 MAX_CHANCES = 400  # a chance step with more, such as drawing a board, keeps its luck
 _MAX_CHOICES = 100  # so does an agent's random choice among more actions
 _STEPS_AT_ONCE = 512
-_TRUST = 2  # imagined deals in which luck is worth just what the value function says
+_RIDGE_STRENGTH = 2  # the penalty in `without_luck` weighs as much as this many deals
 
 
-class Judge:
+class LuckEstimator:
     """Measures the luck in finished games.
 
     Args:
@@ -50,7 +50,7 @@ class Judge:
             raw = np.stack([step.before.states.view(np.uint8) for _, step in chunk])
             before = Positions(self._setup, raw.view(self._setup.game.State.dtype)[:, 0])
             taken = np.array([s.action if s.roll is None else s.roll for _, s in chunk])
-            chances = before.states["chances"]
+            chances = before.chances
             for kind, luck_of in (
                 ((chances > 1) & (chances <= MAX_CHANCES), self._luck_of_rolls),
                 (chances == 0, self._luck_of_choices),
@@ -60,20 +60,20 @@ class Judge:
         return luck
 
     def _luck_of_rolls(self, before: Positions, fell: Array, lineups: Array) -> Array:
-        chances = before.states["chances"][before.rows]
+        chances = before.chances
         rows, outcomes = np.nonzero(np.arange(chances.max(initial=0)) < chances[:, None])
-        after = _after(before.subset(rows), outcomes, self._setup.loops.roll)
-        values = self._values_as_played(after, lineups[rows])
+        rolled = after(before.subset(rows), self._setup.loops.roll, outcomes)
+        values = self._values_as_played(rolled, lineups[rows])
         return _totals(len(before), rows, (outcomes == fell[rows]) - 1 / chances[rows], values)
 
     def _luck_of_choices(self, before: Positions, chosen: Array, lineups: Array) -> Array:
         rows, actions, probabilities = self._policies(before, lineups, fewest=2)
-        values = self._values(_after(before.subset(rows), actions, self._setup.loops.play))
+        values = self._values(after(before.subset(rows), self._setup.loops.play, actions))
         return _totals(len(before), rows, (actions == chosen[rows]) - probabilities, values)
 
     def _values_as_played(self, positions: Positions, lineups: Array) -> Array:
         rows, actions, probabilities = self._policies(positions, lineups, fewest=1)
-        moved = self._values(_after(positions.subset(rows), actions, self._setup.loops.play))
+        moved = self._values(after(positions.subset(rows), self._setup.loops.play, actions))
         values = _totals(len(positions), rows, probabilities, moved)
         unknown = np.bincount(rows, minlength=len(positions)) == 0
         values[unknown] = self._values(positions.subset(unknown))
@@ -83,7 +83,7 @@ class Judge:
         self, positions: Positions, lineups: Array, fewest: int
     ) -> tuple[Array, Array, Array]:
         """Each row, action and probability where a known policy picks among a few actions."""
-        acting = (positions.states["chances"][positions.rows] == 0) & (positions.ending == NOT_OVER)
+        acting = (positions.chances == 0) & ~positions.is_over
         due = np.where(acting, lineups[np.arange(len(lineups)), positions.player * acting], -1)
         found = [(np.zeros(0, int), np.zeros(0, int), np.zeros(0))]
         for index, agent in self._known.items():
@@ -98,7 +98,7 @@ class Judge:
 
     def _values(self, positions: Positions) -> Array:
         """`[positions, players, 3]`. A finished game has its own result."""
-        over, players = positions.ending != NOT_OVER, self._setup.players
+        over, players = positions.is_over, self._setup.players
         values, ended = np.empty((len(positions), players, 3)), positions.subset(over).scores()
         values[over, :, FIRST], values[over, :, REWARD] = ended.standings == 1, ended.payoffs
         if len(live := positions.subset(~over)):
@@ -140,8 +140,8 @@ def without_luck(results: Array, luck: Array, deals: Array) -> Array:
 
     covariance = others(result * lucky) - others(result) / others(sizes) * others(sizes * lucky)
     variance = others(lucky[:, :, None] * lucky[:, None, :])
-    # Ridge regression towards the weights 1 and 0.
-    ridge = _TRUST * others(lucky**2) / (len(sizes) - 1) + 1e-9
+    # Ridge regression towards the weights 1 and 0, which are right if the value function is.
+    ridge = _RIDGE_STRENGTH * others(lucky**2) / (len(sizes) - 1) + 1e-9
     left, right = variance + ridge[..., None] * np.eye(2), covariance + ridge * [1, 0]
     # A few deals with next to no luck could give any weights at all.
     weights = np.linalg.solve(left, right[..., None])[..., 0].clip([0, -2], [2, 2])
@@ -153,13 +153,6 @@ def _steps(records: Sequence[Record]) -> Iterator[tuple[int, Step]]:
         rolls = iter(record.rolls)
         steps = replay(Table(record.setup), record.actions, lambda _: next(rolls))  # noqa: B023
         yield from ((game, step) for step in steps)
-
-
-def _after(positions: Positions, numbers: Array, apply: Callable[..., None]) -> Positions:
-    """Copies of the positions, each after the roll or the action with its number."""
-    setup, states = positions.setup, take_records(positions.states, positions.rows)
-    apply(setup.rules, states, numbers.astype(np.int64))
-    return Positions(setup, states)
 
 
 def _totals(count: int, rows: Array, weights: Array, values: Array) -> Array:

@@ -21,7 +21,7 @@ class Meetings:
         lineups: int `[games, players]`: the agent in each seat. Each deal is `players` games.
         ranks: int `[games, players]`.
         count: How many agents there are.
-        luck: `[games, players, 3]` from a `Judge`, to be taken out of the points.
+        luck: `[games, players, 3]` from a `LuckEstimator`, to be taken out of the points.
     """
 
     def __init__(self, lineups: Array, ranks: Array, count: int, luck: Array | None = None) -> None:

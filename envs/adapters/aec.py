@@ -18,6 +18,7 @@ from icegames.envs.adapters.shaping import Shaped, Shaper
 from icegames.envs.adapters.table import Table
 from icegames.envs.common.arrays import Array, writable
 from icegames.envs.common.errors import IceGamesError, IllegalActionError, unknown
+from icegames.envs.common.locks import Lock
 from icegames.envs.common.validation import one_of, require, whole_number
 from icegames.envs.core.dice import Seeding, new_dice
 from icegames.envs.core.game import FORFEITED, TERMINATED, TRUNCATED, Position
@@ -51,7 +52,7 @@ class GameEnv(Shaped, AECEnv):  # type: ignore[misc]
     # What each step reads. Python finds attributes slowly in an object that has over 30.
     __slots__ = (
         *("_action_count", "_cumulative_rewards", "_infos", "_is_plain", "_mask", "_observation"),
-        *("_playing", "_ranks", "_rewarded", "_settles_always", "_stepped", *_LINKS),
+        *("_playing", "_ranks", "_rewarded", "_settles_always", "_stepped", "_lock", *_LINKS),
     )
 
     def __init__(
@@ -82,6 +83,7 @@ class GameEnv(Shaped, AECEnv):  # type: ignore[misc]
         self._action_count = view.action_count
         self._seeding = Seeding()
         self._states, self._dice = setup.new_states(1), new_dice(0, 1)
+        self._lock = Lock()  # as in `Positions`
         # Each step redraws these for the next player, writing only what changed.
         self._observation = np.zeros(view.shape, np.float32)
         self._mask = np.zeros(view.action_count, np.int8)
@@ -142,7 +144,12 @@ class GameEnv(Shaped, AECEnv):  # type: ignore[misc]
             self._shaper = self._shaper or Shaper(1, self.setup.players)
             self._shaper.note_decisions(self.positions())
         take_turn = self._take_turn  # Python looks a slot up slowly if it is called at once
-        player = take_turn(number)
+        lock = self._lock
+        lock.acquire()  # `with` takes twice as long
+        try:
+            player = take_turn(number)
+        finally:
+            lock.release()
         if player < 0 or self._rewarded or self._settles_always:
             if player == ILLEGAL:
                 forfeit_for(self.positions(), number, self.on_illegal)
@@ -171,7 +178,9 @@ class GameEnv(Shaped, AECEnv):  # type: ignore[misc]
         if self._playing and agent == self.agent_selection:
             return {"observation": self._observation.copy(), "action_mask": self._mask.copy()}
         require(self._started, _NOT_RESET)
-        seen, mask = reader_for(self._setup).observed(self._states, self._seats[self._known(agent)])
+        seat = self._seats[self._known(agent)]
+        with self._lock:
+            seen, mask = reader_for(self._setup).observed(self._states, seat)
         return {"observation": seen, "action_mask": mask}
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
@@ -203,7 +212,7 @@ class GameEnv(Shaped, AECEnv):  # type: ignore[misc]
     def positions(self) -> Positions:
         """The game as agents take it."""
         require(self._started, _NOT_RESET)
-        return Positions(self.setup, self._states)
+        return Positions(self.setup, self._states, lock=self._lock)
 
     def show_table(self, table: Table) -> None:
         """Like `reset` with a position, and much quicker. The environment keeps its own dice."""
@@ -265,9 +274,10 @@ class GameEnv(Shaped, AECEnv):  # type: ignore[misc]
         return agent
 
     def _begin(self, table: Table | None) -> None:
-        if table is not None:
-            self._states.view(np.uint8)[:] = table.states.view(np.uint8)
-        self._take_turn(RESTART if table is None else STAY)
+        with self._lock:
+            if table is not None:
+                self._states.view(np.uint8)[:] = table.states.view(np.uint8)
+            self._take_turn(RESTART if table is None else STAY)
         self.agents = list(self.possible_agents)
         self._started, self._stepped, self._infos = True, True, None
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
@@ -288,7 +298,8 @@ class GameEnv(Shaped, AECEnv):  # type: ignore[misc]
 
     def _read_scores(self) -> list[float]:
         """Bring the ranks, the flags and the selection up to date. Returns the payoffs."""
-        scores, agents, ending = self._score(), self.agents, self._states["ending"].item()
+        with self._lock:
+            scores, agents, ending = self._score(), self.agents, self._states["ending"].item()
         self._scores[0], self._scores[1] = scores.payoffs, scores.standings
         self._ranks = dict(zip(agents, scores.ranks.tolist(), strict=True))
         self.terminations = dict.fromkeys(agents, ending in (TERMINATED, FORFEITED))

@@ -75,7 +75,7 @@ class Batch(Shaped, OwnsArrays):
         self._seeding, self._shaper = Seeding(seed), Shaper(count, setup.players)
         self._games = Games(setup, new_dice(0, count), start=False)
         self._all = self._games.positions()
-        self._finals = Positions(setup, setup.new_states(count))
+        self._finals = Positions(setup, setup.new_states(count), lock=self._games.lock)
         self._offered = np.zeros((count, view.own_actions), np.int64)
         self._ended: Array | None = None
         self._crew = Crew(count, self.threads)
@@ -106,9 +106,10 @@ class Batch(Shaped, OwnsArrays):
         starts = [] if positions is None else [t.states.tobytes() for t in self._tables(positions)]
         self._seeding.reseed(self._games.dice, seed)
         self._shaper.forget()
-        if starts:
-            self._games.states.view(np.uint8)[:] = np.frombuffer(b"".join(starts), np.uint8)
-        return self._step(np.full(self.games, STAY if starts else RESTART))
+        with self._games.lock:
+            if starts:
+                self._games.states.view(np.uint8)[:] = np.frombuffer(b"".join(starts), np.uint8)
+            return self._step(np.full(self.games, STAY if starts else RESTART))
 
     def step(self, actions: Any) -> BatchStep:
         """Make one move in each game. If any action is bad, this raises and no game changes.
@@ -117,13 +118,14 @@ class Batch(Shaped, OwnsArrays):
             actions: Integers, `[games]`: an action for whoever is to act in each game.
         """
         games = self.positions()
-        moves = games.checked(games.game_actions(actions, self._offered))
-        if not self.setup.shaping:
-            return self._step(moves)
-        if not self._was_shaped:
-            self._shaper.forget()
-        self._shaper.note_decisions(games)
-        step = self._step(moves)
+        with games.lock:
+            moves = games.checked(games.game_actions(actions, self._offered))
+            if not self.setup.shaping:
+                return self._step(moves)
+            if not self._was_shaped:
+                self._shaper.forget()
+            self._shaper.note_decisions(games)
+            step = self._step(moves)
         ended, self._was_shaped = step.terminated | step.truncated, True
         terms = np.empty(step.rewards.shape)
         terms[ended] = self._shaper.terms(self._finals.subset(ended), self.setup)

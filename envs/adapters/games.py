@@ -10,6 +10,7 @@ from icegames.envs.adapters.positions import Positions
 from icegames.envs.adapters.table import Table
 from icegames.envs.common.arrays import Array, OwnsArrays
 from icegames.envs.common.errors import IllegalActionError, brief
+from icegames.envs.common.locks import Lock
 from icegames.envs.common.validation import require
 from icegames.envs.core.game import FORFEITED, NOT_OVER
 from icegames.envs.core.setup import Setup
@@ -24,13 +25,13 @@ class Games(OwnsArrays):
 
     def __init__(self, setup: Setup, dice: Array, start: bool = True) -> None:
         self.setup, self.dice = setup, dice
-        self.states = setup.new_states(len(dice))
+        self.states, self.lock = setup.new_states(len(dice)), Lock()
         if start:
             self.restart(self.positions())
 
     def positions(self, rows: Array | None = None) -> Positions:
         """Some of the games (a list of indices or a Boolean mask), or all of them."""
-        everything = Positions(self.setup, self.states)
+        everything = Positions(self.setup, self.states, lock=self.lock)
         return everything if rows is None else everything.subset(rows)
 
     def unfinished(self) -> Positions:
@@ -38,24 +39,29 @@ class Games(OwnsArrays):
 
     def play(self, games: Positions, actions: Any) -> None:
         """Make one move in each of `games`, or raise and make none."""
-        self._advance(games, games.checked(actions))
+        with self.lock:
+            self._advance(games, games.checked(actions))
 
     def restart(self, games: Positions) -> None:
         self._advance(games, np.full(len(games), RESTART))
 
-    def settle(self, games: Positions) -> None:
-        """Roll in those that were loaded at a chance step."""
-        self._advance(games, np.full(len(games), STAY))
+    def load(self, row: int, table: Table) -> None:
+        """Put a table's game in one row, and roll if it is at a chance step."""
+        with self.lock:
+            self.states[row] = table.states[0]
+            self._advance(self.positions(np.array([row])), np.array([STAY]))
 
     def _advance(self, games: Positions, actions: Array) -> None:
         if games.states is not self.states:
             raise ValueError("These positions belong to other games.")
-        self.setup.loops.advance(self.setup.rules, self.states, self.dice, games.rows, actions)
+        with self.lock:
+            self.setup.loops.advance(self.setup.rules, self.states, self.dice, games.rows, actions)
 
 
 def forfeit(games: Positions) -> None:
     """End each game against the player to act. Its scores then rank them last and fine them."""
-    games.states["ending"][games.rows] = FORFEITED
+    with games.lock:
+        games.states["ending"][games.rows] = FORFEITED
 
 
 def forfeit_for(game: Positions, action: int, on_illegal: str) -> None:

@@ -1,5 +1,6 @@
 """Many games at once, as agents see them."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from icegames.envs.adapters.table import Table
 from icegames.envs.common.arrays import Array, OwnsArrays
 from icegames.envs.common.errors import IceGamesError, IllegalActionError, brief
+from icegames.envs.common.locks import Lock
 from icegames.envs.core.game import NOT_OVER
 from icegames.envs.core.reading import Scores, scores_of
 from icegames.envs.core.setup import Setup
@@ -38,8 +40,13 @@ class Positions(OwnsArrays):
     default that of the env, and so are the actions.
     """
 
-    def __init__(self, setup: Setup, states: Array, rows: Array | None = None) -> None:
+    def __init__(
+        self, setup: Setup, states: Array, rows: Array | None = None, lock: Lock | None = None
+    ) -> None:
         self.setup, self.states = setup, states
+        # Whoever moves, copies or runs a kernel on `states` holds this. Kernels release the GIL
+        # and check no bounds, so one that met a half-made move could crash the process.
+        self.lock = lock or Lock()
         self.rows: Array = np.arange(len(states)) if rows is None else rows
 
     def __len__(self) -> int:
@@ -47,17 +54,18 @@ class Positions(OwnsArrays):
 
     def subset(self, which: Array | slice) -> "Positions":
         """Some of the games, by indices, a Boolean mask or a slice."""
-        return Positions(self.setup, self.states, np.ascontiguousarray(self.rows[which]))
+        return Positions(self.setup, self.states, np.ascontiguousarray(self.rows[which]), self.lock)
 
     def with_view(self, view: str | None) -> "Positions":
         """The same games in another view."""
         setup = self.setup.with_view(view)
-        return self if setup is self.setup else Positions(setup, self.states, self.rows)
+        return self if setup is self.setup else Positions(setup, self.states, self.rows, self.lock)
 
     def table(self, index: int) -> Table:
         """A copy of one game."""
         row = self.rows[index]
-        return Table(self.setup, self.states[row : row + 1])
+        with self.lock:
+            return Table(self.setup, self.states[row : row + 1])
 
     @property
     def player(self) -> Array:
@@ -108,24 +116,25 @@ class Positions(OwnsArrays):
         return self.scores().payoffs
 
     def scores(self) -> Scores:
-        return scores_of(self.setup, self.states, self.rows)
+        with self.lock:
+            return scores_of(self.setup, self.states, self.rows)
 
     def potentials(self, seats: Array) -> Array:
         setup, values = self.setup, np.empty(len(self))
         games = (setup.rules, self.states, self.rows)
-        setup.loops.potentials(*games, self.seats(seats), setup.workspace(len(self)), values)
+        with self.lock:
+            setup.loops.potentials(*games, self.seats(seats), setup.workspace(len(self)), values)
         return values
 
     def afterstates(self) -> Afterstates:
         """The result of every legal move, as new games. One with nobody to act gives none."""
-        setup, own = self.setup, self.setup.observer.own_actions
-        seen = self.observed() if own else None
-        mask = seen.mask if seen else self.action_mask()
-        mask[self.is_over | (self.chances > 0)] = 0
-        game, action = np.divmod(np.flatnonzero(mask.view(bool)), mask.shape[1])
-        states = take_records(self.states, self.rows[game])
-        setup.loops.play(setup.rules, states, seen.actions[game, action] if seen else action)
-        return Afterstates(Positions(setup, states), game, action)
+        with self.lock:
+            seen = self.observed() if self.setup.observer.own_actions else None
+            mask = seen.mask if seen else self.action_mask()
+            mask[self.is_over | (self.chances > 0)] = 0
+            game, action = np.divmod(np.flatnonzero(mask.view(bool)), mask.shape[1])
+            moves = seen.actions[game, action] if seen else action
+            return Afterstates(after(self.subset(game), self.setup.loops.play, moves), game, action)
 
     def game_actions(self, actions: Any, offered: Array | None = None) -> Array:
         """Actions of the view as the game's own. `offered` is `observed().actions`, if at hand."""
@@ -145,8 +154,9 @@ class Positions(OwnsArrays):
         array = self.whole_numbers(actions)
         own, setup = array.astype(np.int64), self.setup
         games = (setup.rules, self.states, self.rows)
-        if (index := setup.loops.first_illegal(*games, own, setup.action_count)) >= 0:
-            raise self.with_view("plain")._refusal(index, int(array[index]))
+        with self.lock:
+            if (index := setup.loops.first_illegal(*games, own, setup.action_count)) >= 0:
+                raise self.with_view("plain")._refusal(index, int(array[index]))
         return own
 
     def whole_numbers(self, actions: Any) -> Array:
@@ -185,14 +195,16 @@ class Positions(OwnsArrays):
         return np.full(len(self), seats, np.int64)
 
     def _field(self, name: str) -> Array:
-        values: Array = self.states[name][self.rows]
+        with self.lock:
+            values: Array = self.states[name][self.rows]
         return values
 
     def _mask(self, seats: Array) -> Array:
         """Of the game's own actions."""
         setup, masks = self.setup, np.empty((len(self), self.setup.action_count), np.int8)
         legal = setup.new_action_list()
-        setup.loops.write_masks(setup.rules, self.states, self.rows, seats, masks, legal)
+        with self.lock:
+            setup.loops.write_masks(setup.rules, self.states, self.rows, seats, masks, legal)
         return masks
 
     def _draw(self, seats: Array) -> Observed:
@@ -206,9 +218,24 @@ class Positions(OwnsArrays):
             observer.new_tools(setup.workspace(len(self))),
         )
         drawing = (*games, seats, tools, observer.blank, zeros, masks, actions)
-        observer.loops.observe(*drawing)
+        with self.lock:
+            observer.loops.observe(*drawing)
         return Observed(zeros.reshape(count, *observer.shape), masks, actions)
 
     def _refusal(self, index: int, action: int) -> IllegalActionError:
         row = int(self.rows[index])
         return IllegalActionError(f"Game {row}: {self.table(index).problem_with(action)}", row)
+
+
+def after(games: Positions, step: Callable[..., None], numbers: Array) -> Positions:
+    """Copies of `games`, each after one move or roll. Nothing checks that it is legal.
+
+    Args:
+        games: They are left as they were.
+        step: The set-up's `loops.play` or `loops.roll`.
+        numbers: Integers, `[games]`: the game's own actions, or the outcomes.
+    """
+    with games.lock:
+        states = take_records(games.states, games.rows)
+    step(games.setup.rules, states, numbers.astype(np.int64))
+    return Positions(games.setup, states)

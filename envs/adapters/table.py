@@ -1,7 +1,7 @@
 """One game with no dice of its own: the caller decides every roll."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -60,13 +60,13 @@ class Table(OwnsArrays):
 
     def roll(self, outcome: int) -> None:
         """Resolve the pending chance step. A die's outcome is its face minus 1."""
-        number, chances = whole_number(outcome), self.chances
+        before, number, chances = self.states, whole_number(outcome), self.chances
         require(chances, "No chance step is pending.")
         if number is None or not 0 <= number < chances:
             raise IceGamesError(
                 f"This chance step has outcomes 0 to {chances - 1}; got {brief(outcome)}."
             )
-        self.setup.loops.roll(self.setup.rules, self.states, np.array([number]))
+        self._step(before, self.setup.loops.roll, number)
 
     def observation(self, seat: int | None = None, view: str | None = None) -> Array:
         """What a seat sees, at any step. float32, in the shape of the view's space.
@@ -96,10 +96,10 @@ class Table(OwnsArrays):
 
     def play(self, action: int) -> None:
         """Make a move, and stop at any chance step. An illegal one raises and changes nothing."""
+        before = self.states
         if problem := self.problem_with(action):
             raise IllegalActionError(problem)
-        actions = np.array([self._game_action(int(action))])
-        self.setup.loops.play(self.setup.rules, self.states, actions)
+        self._step(before, self.setup.loops.play, self._game_action(int(action)))
 
     def problem_with(self, action: object) -> str | None:
         """Why `action` cannot be played now, or None if it can."""
@@ -165,6 +165,13 @@ class Table(OwnsArrays):
         require(not self.chances, _PENDING)
         scene: Scene = self.setup.game.scene(self.setup.options, self.position())
         return scene
+
+    def _step(self, before: Array, kernel: Callable[..., None], number: int) -> None:
+        """Step a copy of the states that were checked, as another thread may be reading them."""
+        require(self.states is before, "Two threads moved on one table. Give each a copy().")
+        states = np.frombuffer(bytearray(before.tobytes()), before.dtype)
+        kernel(self.setup.rules, states, np.array([number]))
+        self.states = states
 
     def _reader(self, view: str | None) -> Reader:
         return reader_for(self.setup.with_view(view))

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from icegames.agents import evaluate, exploit, make_agent, solve, tournament
-from icegames.agents.evaluation.luck import Judge, without_luck
+from icegames.agents.evaluation.luck import LuckEstimator, without_luck
 from icegames.envs import IceGamesError, make_setup
 from support.cli import icegames
 from support.entrants import write_run
@@ -66,7 +66,7 @@ def test_the_exact_value_is_found_with_a_good_judge_and_a_bad_one():
 def test_luck_averages_zero_whatever_the_judge(setup):
     names = ["walker", "random", "greedy"][: setup.players]
     records = evaluate(setup, names, games=400, records=True, rotate=False).records
-    judge = Judge(nonsense, [make_agent(name, setup) for name in names])
+    judge = LuckEstimator(nonsense, [make_agent(name, setup) for name in names])
     luck = judge.luck(records, np.tile(range(setup.players), (400, 1)))
     assert (abs(luck.mean(axis=0)) < 3.5 * luck.std(axis=0) / np.sqrt(400)).all()
 
@@ -110,7 +110,7 @@ def test_a_networks_policy_is_read_through_its_own_view(tmp_path):
         return nonsense(positions)
 
     (record,) = evaluate(setup, [agent], games=1, rotate=False, records=True).records
-    Judge(noting, [agent]).luck([record], np.zeros((1, 2), int))
+    LuckEstimator(noting, [agent]).luck([record], np.zeros((1, 2), int))
     cracks = [frame for frame in record.frames() if frame.table.position()["phase"] == "crack"]
     for table, action in cracks[:-1]:
         table.play(action)
