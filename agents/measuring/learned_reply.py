@@ -23,6 +23,7 @@ from icegames.agents.registry import modules_of
 from icegames.agents.training.adam import Adam, new_samples
 from icegames.agents.training.td_kernels import Samples
 from icegames.envs import Positions, Setup, Table
+from icegames.envs.adapters.positions import after
 from icegames.envs.common.arrays import Array
 from icegames.envs.core.dice import below, new_dice
 from icegames.envs.core.game import NOT_OVER, PLAYING, Game
@@ -82,12 +83,12 @@ class ReplyLearner:
 
     def reply(self) -> ValueAgent:
         """A copy of the player as it is now."""
-        weights = self._player.evaluator.network.weights
+        weights = self._player.network.weights
         return ValueAgent(self._inputs, self._setup, self._player.spec, weights)
 
     def learn(self, seconds: float, progress: bool) -> ValueAgent:
         """Train for that long after the first round, which may have to compile."""
-        optimizer, count = Adam(self._player.evaluator.network), _GAMES[0]
+        optimizer, count = Adam(self._player.network), _GAMES[0]
         states, seats = self._round(optimizer, *self._new_games(count), _LEARNING_RATE)
         began = time.monotonic()
         with tqdm(desc="Learning", total=100, leave=False, disable=not progress or None) as bar:
@@ -114,13 +115,14 @@ class ReplyLearner:
         """Move in each game, learn what that was worth, and return the games that go on."""
         setup, player, count = self._setup, self._player, len(states)
         games = Positions(setup, states)
-        samples = new_samples(count, len(player.evaluator.dense), len(player.evaluator.sparse))
         actions = player.choose(games)
         explores = self._random.random(count) < _EXPLORE
         masks = games.subset(explores).action_mask()
         actions[explores] = (masks * (1 + self._random.random(masks.shape))).argmax(axis=1)
         setup.loops.play(setup.rules, states, actions)
-        _sampler_for(setup.game, self._inputs)(player.evaluator, states, seats, self._dice, samples)
+        with player.evaluator() as evaluator:
+            samples = new_samples(count, len(evaluator.dense), len(evaluator.sparse))
+            _sampler_for(setup.game, self._inputs)(evaluator, states, seats, self._dice, samples)
 
         games_of = np.arange(count).repeat(_BRANCHES)
         branches, own = take_records(states, games_of), seats[games_of]
@@ -160,7 +162,6 @@ class ReplyLearner:
 
 
 def _apply(loop: Callable[..., None], games: Positions, numbers: Array) -> None:
-    changed = take_records(games.states, games.rows)
-    loop(games.setup.rules, changed, numbers)
+    changed = after(games, loop, numbers).states
     whole = np.dtype((np.void, changed.itemsize))  # NumPy would copy field by field
     games.states.view(whole)[games.rows] = changed.view(whole)

@@ -11,11 +11,11 @@ from icegames.agents.players.protocol import RatingAgent
 from icegames.envs import Positions, Setup
 from icegames.envs.common.arrays import Array
 from icegames.envs.core.dice import below, new_dice
-from icegames.envs.core.game import Game
+from icegames.envs.core.game import NOT_OVER, Game
 from icegames.envs.jit.compile import entry, helper
 from icegames.envs.jit.modules import PicklesModules
 
-AGENT_DICE = 1  # the purpose of an agent's stream, which keeps it apart from a game's
+AGENT_DICE = 1  # `new_dice`'s purpose: with the same seed, an agent's draws differ from a game's
 
 
 @helper
@@ -47,6 +47,8 @@ def _loop_for(game: Game, heuristics: Heuristics) -> Callable[..., None]:
         legal, ratings, workspace = lists
         for i in range(len(rows)):
             state = states[rows[i]]
+            if state.ending != NOT_OVER or state.chances:  # heuristics assume a player to act
+                continue
             count = game.legal_actions(rules[0], state, legal)
             if is_walker:
                 heuristics.rate_as_walker(rules[0], state, legal, count, ratings, workspace)
@@ -71,14 +73,14 @@ class Baseline(RatingAgent, PicklesModules):
     ) -> None:
         super().__init__(setup)
         self.name, self._heuristics = name, heuristics or blind
-        self._legal, self._ratings = setup.new_action_list(), np.zeros(setup.action_count)
         self.seed(seed)
 
     def seed(self, seed: int | None) -> None:
+        # Threads share these unguarded. At worst two of them draw the same random number.
         self._dice = new_dice(seed, 1, AGENT_DICE)
 
     def choose(self, positions: Positions) -> Array:
-        actions = np.empty(len(positions), np.int64)
+        actions = np.zeros(len(positions), np.int64)
         self._run(positions, actions, np.zeros((0, 0)))
         return actions
 
@@ -101,5 +103,10 @@ class Baseline(RatingAgent, PicklesModules):
     def _run(self, positions: Positions, actions: Array, rated: Array) -> None:
         setup, loop = self.setup, _loop_for(self.setup.game, self._heuristics)
         games = (setup.rules, positions.states, positions.rows)
-        lists = (self._legal, self._ratings, setup.workspace(len(positions)))
-        loop(*games, self.name == "walker", lists, self._dice, actions, rated)
+        lists = (
+            setup.new_action_list(),
+            np.empty(setup.action_count),
+            setup.workspace(len(positions)),
+        )
+        with positions.lock:
+            loop(*games, self.name == "walker", lists, self._dice, actions, rated)

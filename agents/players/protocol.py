@@ -86,18 +86,23 @@ class BatchAgent(ABC):
         require(mask is None or not probabilities[~mask].any(), _MASKED)
         return probabilities[0] if single else probabilities
 
-    def _view(self, env: Any) -> tuple[Positions, bool]:
+    def _positions(self, env: Any) -> tuple[Positions, bool]:
+        """The games inside any env, batch or table, and whether it holds one and not a batch."""
         setup = setup_inside(env)  # the caller steps any wrappers
         if setup is not self.setup and (differences := self.setup.differences(setup)):
             raise IceGamesError(f"This agent was made for {differences}. Make one for this env.")
         env = getattr(env, "unwrapped", env)
         if isinstance(env, Table):
-            positions = Positions(setup, env.states)
-        else:
-            positions = env if isinstance(env, Positions) else env.positions()
+            return Positions(setup, env.states), True
+        if isinstance(env, Positions):
+            return env, False
+        return env.positions(), not isinstance(env, Batch) and not hasattr(env, "num_envs")
+
+    def _view(self, env: Any) -> tuple[Positions, bool]:
+        """`_positions`, if there is a move to choose."""
+        positions, single = self._positions(env)
         if isinstance(env, Table | Positions):
             require(not positions.chances.any(), "A chance step is pending. Call roll() first.")
-        single = not isinstance(env, Batch | Positions) and not hasattr(env, "num_envs")
         require(not single or positions.ending[0] == NOT_OVER, _GAME_OVER)
         return positions, single
 

@@ -1,7 +1,6 @@
 """What each move is worth: exactly if the game can be solved, and otherwise by `expert`."""
 
 import functools
-import threading
 import weakref
 from typing import NamedTuple
 
@@ -58,22 +57,19 @@ class ExpertRater:
             raise IceGamesError(f"There is no coach for {setup.in_words()}.")
         least, most = setup.options.reward_range
         self._agent, self._noise = agent, _NOISE * (most - least)
-        self._lock = threading.Lock()  # the agent has one tree and one scratch space
         self._known: weakref.WeakKeyDictionary[Table, dict[int, Ratings]]
         self._known = weakref.WeakKeyDictionary()
 
     def values(self, positions: Positions) -> tuple[Array, Array]:
-        with self._lock:
-            return self._agent.first_chances_and_values(positions)
+        return self._agent.first_chances_and_values(positions)
 
     def rate(self, table: Table, simulations: int = _SIMULATIONS) -> Ratings:
-        with self._lock:
-            known = self._known.setdefault(table, {})
-            if simulations not in known:
-                found = self._agent.analyse(table, simulations=simulations)
-                ratings = map(Rating, found.values.tolist(), found.place_chances.tolist())
-                known[simulations] = dict(zip(found.actions.tolist(), ratings, strict=True))
-            return known[simulations]
+        known = self._known.setdefault(table, {})
+        if simulations not in known:
+            found = self._agent.analyse(table, simulations=simulations)
+            ratings = map(Rating, found.values.tolist(), found.place_chances.tolist())
+            known[simulations] = dict(zip(found.actions.tolist(), ratings, strict=True))
+        return known[simulations]
 
     def cost(self, table: Table, action: int) -> float:
         """The expected reward that a move gives away; 0 unless a closer look clearly agrees."""

@@ -35,7 +35,7 @@ def _next_child(tree: Tree, nodes: Array, at: int, depth: int, state: State, key
     if not node.children and depth < SCRATCH_LENGTH and tree.nodes_used + _ROOM <= len(nodes):
         if 0 < state.chances <= min(MAX_OUTCOMES, node.visits * 6):
             add_outcomes(tree, nodes, node, state.chances)
-        elif not state.chances and node.visits >= tree.patience:
+        elif not state.chances and node.visits >= tree.expand_after:
             tree.waiting = at
     if not node.children:
         return NO_NODE
@@ -56,7 +56,7 @@ def _apply(game: Game, rules: Rules, state: State, move: int, rolls: Dice) -> in
 def _descend(
     game: Game, rules: Rules, state: State, tree: Tree, nodes: Array, path: Ints, rolls: Dice
 ) -> tuple[int, int]:
-    """Follow the tree from `path[0]`. Returns the path's length, and what `_apply` last did."""
+    """Follow the tree from `path[0]`. Returns the path's length, and `_apply`'s last result."""
     depth, history = 1, tree.key
     while True:
         outcome = _apply(game, rules, state, nodes[path[depth - 1]].action, rolls)
@@ -105,7 +105,7 @@ def simulator_for(game: Game, playouts: Playouts) -> Callable[..., None]:
                 return
             copy_into(state, states[0])
             path[0] = arms[tree.simulations % len(arms)]
-            # Every arm meets the same luck on its nth try, so that luck cancels between them.
+            # Common random numbers: every arm gets the same rolls on its nth try.
             rolls.counter = scramble(tree.key + 2 * nodes[path[0]].visits)
             choices.counter = scramble(tree.key + 2 * nodes[path[0]].visits + 1)
             depth, outcome = _descend(game, rules[0], state, tree, nodes, path, rolls)

@@ -13,7 +13,8 @@ ROOT, NO_NODE, CHANCE = 0, -1, -1
 class Node(Struct):
     """An action or a chance outcome. Its children lie side by side.
 
-    Its totals are those of the seat that chose it, which is all that any number of players need.
+    `payoff` and `first` are sums over its visits, for the seat that chose it. No other seat ever
+    compares it with its siblings, so one seat's sums serve any number of players.
     """
 
     action: int = field("i4")
@@ -29,22 +30,22 @@ class Node(Struct):
 class Tree(Struct):
     nodes_used: int
     simulations: int
-    key: int  # all of one search's luck comes from it
+    key: int  # the seed of this search's rolls and playouts
     waiting: int  # the node to expand next, or NO_NODE
-    patience: int  # a decision is expanded after this many visits
+    expand_after: int  # the visits that a decision needs to get children
     guided: int
     prunes_root: int
     exploration: float
-    lowest: float  # of the payoffs seen, which set the scale of everything else
+    lowest: float  # of the payoffs seen; their range scales the bonus for exploring
     highest: float
 
 
 MAX_BRANCHES = 64  # actions kept at a node
 MAX_OUTCOMES = 256  # a wider chance step is sampled and never enters the tree
 _STRIDE = 1_000_003  # a prime, so stepping by it meets every outcome in turn
-_EVEN_SHARE = 0.2  # of the priors; lets search overrule the heuristics
+_EVEN_SHARE = 0.2  # of the priors is spread evenly, so that search can overrule the heuristics
 _GUIDE_SHARE = 0.5
-_FAINT = 0.01  # a guide revives a pruned action by giving it this chance
+_UNPRUNING_CHANCE = 0.01  # a pruned action is searched after all if a guide gives it this much
 
 
 @helper
@@ -76,7 +77,7 @@ def to_priors(legal: Array, count: int, ratings: Array, advice: Array) -> None:
         prior = 0.0
         if ratings[i] > -math.inf:
             prior = (1 - _EVEN_SHARE) * math.exp(ratings[i] - best) / total + _EVEN_SHARE / kept
-        if len(advice) and (prior > 0 or advice[legal[i]] >= _FAINT):
+        if len(advice) and (prior > 0 or advice[legal[i]] >= _UNPRUNING_CHANCE):
             prior += _GUIDE_SHARE * (advice[legal[i]] - prior)
         ratings[i] = prior
 
@@ -102,7 +103,7 @@ def add_actions(
 
 @helper
 def next_outcome(parent: Node, key: int) -> int:
-    """Outcomes take turns, which measures their average better than rolling would."""
+    """Visit the outcomes in turn, which estimates their mean with less noise than rolling."""
     start = scramble(key) & 0xFFFFFF
     return parent.first_child + (start + parent.visits * _STRIDE) % parent.children
 
@@ -116,10 +117,11 @@ def next_action(tree: Tree, nodes: Array, parent: Node) -> int:
         visits += nodes[i].visits
     best, highest = first, -math.inf
     if visits:
-        usual = total / visits  # counts as one visit to each child, so that none is lost to luck
+        # Each child starts with one visit at the mean, so that a bad first roll does not bury it.
+        mean = total / visits
         bonus = tree.exploration * max(tree.highest - tree.lowest, 1e-9) * math.sqrt(visits)
         for i in range(first, first + parent.children):
-            score = (nodes[i].payoff + usual + bonus * nodes[i].prior) / (nodes[i].visits + 1)
+            score = (nodes[i].payoff + mean + bonus * nodes[i].prior) / (nodes[i].visits + 1)
             if score > highest:
                 best, highest = i, score
     return best

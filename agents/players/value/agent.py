@@ -1,20 +1,20 @@
 """A value network as an agent."""
 
 import functools
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
 
 from icegames.agents.networks.spec import ValueSpec
 from icegames.agents.networks.value import FATES, FIRST, OUTPUTS, REWARD, ValueNetwork, new_network
-from icegames.agents.players.protocol import RatingAgent, setup_of
+from icegames.agents.players.protocol import RatingAgent
+from icegames.agents.players.scratch import ScratchPool
 from icegames.agents.players.value.inputs import ValueInputs
 from icegames.agents.players.value.lookahead import Evaluator, look_ahead, new_evaluator
-from icegames.envs import GameEnv, Positions, Setup, Table
+from icegames.envs import Positions, Setup
 from icegames.envs.common.arrays import Array
-from icegames.envs.common.validation import require
 from icegames.envs.jit.compile import entry
-from icegames.envs.jit.memory import take_records
 from icegames.envs.jit.modules import PicklesModules
 
 
@@ -47,17 +47,26 @@ class ValueAgent(RatingAgent, PicklesModules):
     def __init__(self, inputs: ValueInputs, setup: Setup, spec: ValueSpec, weights: Array) -> None:
         super().__init__(setup)
         self.inputs, self.spec, self.weights = inputs, spec, weights.copy()
+        self._evaluators: ScratchPool[Evaluator] = ScratchPool()
 
     @functools.cached_property
-    def evaluator(self) -> Evaluator:
+    def network(self) -> ValueNetwork:
+        """What all its evaluators run."""
         network = network_for(self.inputs, self.setup, self.spec)
         network.weights[:] = self.weights
+        return network
+
+    def evaluator(self) -> AbstractContextManager[Evaluator]:
+        """Borrow one that no other thread is using."""
+        return self._evaluators.borrow(self._new_evaluator)
+
+    def _new_evaluator(self) -> Evaluator:
         encoding = self.inputs.encoding(self.setup, self.spec.general)
-        return new_evaluator(self.inputs, self.setup, encoding, network)
+        return new_evaluator(self.inputs, self.setup, encoding, self.network)
 
     def __getstate__(self) -> tuple[dict[str, Any], dict[str, str]]:
         values, modules = super().__getstate__()
-        values.pop("evaluator", None)  # megabytes of scratch space
+        values.pop("network", None)  # a pickle would lose the alignment of its weights
         return values, modules
 
     def seed(self, seed: int | None) -> None:
@@ -72,10 +81,8 @@ class ValueAgent(RatingAgent, PicklesModules):
         return chances
 
     def rate(self, positions: Positions) -> Array:
-        games, actions = positions.action_mask().nonzero()
-        after = take_records(positions.states, positions.rows[games])
-        self.setup.loops.play(self.setup.rules, after, np.ascontiguousarray(actions))
-        values = self.values(Positions(self.setup, after))
+        after, games, actions = positions.afterstates()
+        values = self.values(after)
         ratings = np.full((len(positions), self.setup.action_count), -np.inf)
         ratings[games, actions] = values[np.arange(len(games)), positions.player[games]]
         return ratings
@@ -84,18 +91,18 @@ class ValueAgent(RatingAgent, PicklesModules):
         """Each seat's expected total reward for the game, as the network sees it.
 
         Args:
-            env: An environment, table, batch or `Positions`. A game may be over, or waiting for a
-                roll.
+            env: Whatever `act` takes. A game may also be over, or waiting for a roll.
 
         Returns:
-            float64 `[players]`, or `[games, players]` for a batch or `Positions`.
+            float64 `[players]`, or `[games, players]` for a batch, a vector env or `Positions`.
         """
         return self._outputs(env)[..., REWARD]
 
     def fate_chances(self, env: Any) -> Array:
         """Like `values`, with a last axis of six chances for how the game ends for the seat.
 
-        They are: first, second, third, a later place, out (lost or eaten), and out of time.
+        They are: first, second, third, a later place, out (lost, eaten or forfeited), and still
+        playing when the game is stopped by its time limit or by a rival's forfeit.
         """
         return self._outputs(env)[..., :FATES]
 
@@ -105,19 +112,14 @@ class ValueAgent(RatingAgent, PicklesModules):
         return outputs[..., FIRST], outputs[..., REWARD]
 
     def _outputs(self, env: Any) -> Array:
-        differences = self.setup.differences(setup_of(env))
-        require(not differences, f"This agent was made for {differences}. Make one for this env.")
-        env = getattr(env, "unwrapped", env)
-        if isinstance(env, Table):
-            positions = Positions(env.setup, env.states)
-        else:
-            positions = env if isinstance(env, Positions) else env.positions()
+        positions, single = self._positions(env)
         outputs = self.look(positions, chooses=False)[0].astype(np.float64)
-        return outputs[0] if isinstance(env, Table | GameEnv) else outputs
+        return outputs[0] if single else outputs
 
     def look(self, positions: Positions, chooses: bool) -> tuple[Array, Array]:
         """`look_ahead` in each game: the values `[games, players, OUTPUTS]`, and the moves."""
         values = np.empty((len(positions), self.setup.players, OUTPUTS), np.float32)
         moves = np.empty(len(positions), np.int64)
-        _look_at_all(self.evaluator, positions.states, positions.rows, chooses, values, moves)
+        with self.evaluator() as evaluator, positions.lock:
+            _look_at_all(evaluator, positions.states, positions.rows, chooses, values, moves)
         return values, moves

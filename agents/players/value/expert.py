@@ -1,33 +1,27 @@
 """The `expert` agent: search that is guided by a value network."""
 
 import functools
-import time
-from typing import Any
+from typing import Self
 
 import numpy as np
 
 from icegames.agents.networks.spec import ValueSpec
 from icegames.agents.networks.value import ELIMINATED, FATES, FIRST, LAST_PLACE, OUTPUTS, REWARD
 from icegames.agents.players.protocol import BatchAgent
-from icegames.agents.players.search.agent import (
-    Analysis,
-    Budget,
-    after_preparing,
-    checked_budget,
-    in_view,
-)
+from icegames.agents.players.search.budget import Budget, Clock, checked_budget
+from icegames.agents.players.search.driver import Analysis, TreeAgent
 from icegames.agents.players.value.agent import ValueAgent
 from icegames.agents.players.value.inputs import ValueInputs
+from icegames.agents.players.value.lookahead import Evaluator
 from icegames.agents.players.value.tree import ROOT, Node, Tree, grower_for
-from icegames.envs import Positions, Setup
+from icegames.envs import Positions, Setup, Table
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.validation import require
+from icegames.envs.jit.compile import without_dispatch
 
-DEFAULT_SIMULATIONS = 200
+DEFAULT_BUDGET = Budget(simulations=200)
 _TREE_BYTES = 64 * 2**20  # pages that stay untouched cost nothing; a full tree stops growing
 _EXPLORATION = 0.02  # of the range of the rewards
-_CHUNK = 1024  # simulations between chances for Ctrl-C
-_GLANCE = 0.001  # seconds between looks at the clock
 
 
 class FateAnalysis(Analysis):
@@ -51,12 +45,18 @@ class FateAnalysis(Analysis):
         """The chance to be eaten, or in a game with one winner to lose."""
         return self._fates[:, ELIMINATED]
 
+    def _select(self, rows: Array, actions: Array) -> Self:
+        selected = super()._select(rows, actions)
+        selected._fates = self._fates[rows]
+        return selected
 
-class ExpertAgent(ValueAgent):
+
+class ExpertAgent(TreeAgent[FateAnalysis], ValueAgent):
     """Searches for `simulations` or `seconds` a move. `values` are the network's, with no search.
 
-    With `simulations` it has no randomness: a position always gets the same move. `fallback`
-    moves when preparing takes all the seconds.
+    With `simulations` it has no randomness: a position always gets the same move. Its `analyse`
+    goes deepest after the moves that may be the best. A move that it does not consider, such as a
+    retreat, gets the network's value, and never more than the best move.
     """
 
     weighs_cheaply = False
@@ -67,42 +67,13 @@ class ExpertAgent(ValueAgent):
         setup: Setup,
         spec: ValueSpec,
         weights: Array,
-        simulations: int | None = None,
-        seconds: float | None = None,
-        fallback: BatchAgent | None = None,
+        simulations: int | None,
+        seconds: float | None,
+        fallback: BatchAgent,
     ) -> None:
         super().__init__(inputs, setup, spec, weights)
-        self._budget = checked_budget(simulations, seconds, DEFAULT_SIMULATIONS)
-        self._fallback = fallback
-
-    def seed(self, seed: int | None) -> None:
-        if self._fallback is not None:
-            self._fallback.seed(seed)
-
-    @functools.cached_property
-    def _tree(self) -> Tree:
-        setup, rewards = self.setup, self.evaluator.rewards
-        count = _TREE_BYTES // (Node.dtype.itemsize + 4 * OUTPUTS * setup.players)
-        return Tree(
-            Node.zeros(count),
-            np.zeros((count, setup.players, OUTPUTS), np.float32),
-            np.zeros(1, np.int64),
-            setup.new_states(3),
-            setup.new_action_list(),
-            _EXPLORATION * float(rewards.max() - rewards.min()),
-        )
-
-    def choose(self, positions: Positions) -> Array:
-        actions = np.empty(len(positions), np.int64)
-        for i in range(len(positions)):
-            budget = self._prepared(positions, i, self._budget)
-            if budget is None and self._fallback is not None:
-                actions[i] = self._fallback.choose(positions.subset(np.array([i])))[0]
-                continue
-            budget = budget or self._budget._replace(seconds=0)
-            nodes, values = self._search(positions, i, budget, lists_all=False)
-            actions[i] = nodes["action"][values[:, REWARD].argmax()]
-        return actions
+        budget = checked_budget(simulations, seconds, DEFAULT_BUDGET)
+        self._set_up(budget, budget if budget.seconds is None else DEFAULT_BUDGET, fallback)
 
     def weigh(self, positions: Positions) -> Array:
         require(
@@ -111,66 +82,53 @@ class ExpertAgent(ValueAgent):
         )
         return super().weigh(positions)
 
-    def analyse(
-        self, env: Any, *, simulations: int | None = None, seconds: float | None = None
-    ) -> FateAnalysis:
-        """Rate every legal action in an environment or on a table, the best first.
+    def _new_searcher(self) -> "_Expectimax":
+        return _Expectimax(self.setup, self.inputs, self._new_evaluator())
 
-        The search goes deepest after the moves that may be the best. A move that it does not
-        consider, such as a retreat, gets the network's value, and never more than the best move.
 
-        Args:
-            env: One game, with a player to act.
-            simulations: In place of the agent's own number, or of the default if the agent has
-                `seconds`. So a position always gets the same answer.
-            seconds: Search for this long, and give up that promise.
-        """
-        if simulations is None and seconds is None and self._budget.seconds is None:
-            simulations = self._budget.simulations
-        budget = checked_budget(simulations, seconds, DEFAULT_SIMULATIONS)
-        positions, single = self._view(env)
-        require(single, "analyse takes one game. Give it an environment or a table.")
-        budget = self._prepared(positions, 0, budget) or budget._replace(seconds=0)
-        nodes, values = self._search(positions, 0, budget, lists_all=True)
+class _Expectimax:
+    """A `Searcher` that values its leaves with a network."""
+
+    def __init__(self, setup: Setup, inputs: ValueInputs, evaluator: Evaluator) -> None:
+        self._setup, self._inputs, self._workspace = setup, inputs, evaluator.workspace
+        count = _TREE_BYTES // (Node.dtype.itemsize + 4 * OUTPUTS * setup.players)
+        self._tree = Tree(
+            Node.zeros(count),
+            np.zeros((count, setup.players, OUTPUTS), np.float32),
+            np.zeros(1, np.int64),
+            setup.new_states(3),
+            setup.new_action_list(),
+            _EXPLORATION * float(evaluator.rewards.max() - evaluator.rewards.min()),
+        )
+        grow = without_dispatch(grower_for(setup.game, inputs), evaluator, self._tree, True, 0)
+        self._grow = functools.partial(grow, evaluator, self._tree)
+
+    def prepare(self, game: Table, piece: int) -> int:
+        prepare = getattr(self._inputs, "prepare", None)
+        return prepare(self._setup, game.states, piece, self._workspace) if prepare else 0
+
+    def choose(self, game: Table, clock: Clock, key: int) -> int:
+        nodes, values = self._search(game, clock, lists_all=False)
+        return int(nodes["action"][values[:, REWARD].argmax()])
+
+    def analyse(self, game: Table, clock: Clock, key: int) -> FateAnalysis:
+        nodes, values = self._search(game, clock, lists_all=True)
         values = values.astype(np.float64)
         best = values[values[: self._tree.nodes["shortlisted"][ROOT], REWARD].argmax()]
         values[values[:, REWARD] > best[REWARD]] = best
-        order = np.argsort(-values[:, REWARD], kind="stable")
-        kept, actions = in_view(nodes["action"][order].astype(np.int64), positions, env)
-        values, visits = values[order[kept]], nodes["visits"][order[kept]].astype(np.int64)
+        actions, visits = nodes["action"].astype(np.int64), nodes["visits"].astype(np.int64)
         analysis = FateAnalysis(actions, values[:, REWARD], values[:, FIRST], visits + 1)
         analysis._fates = values[:, :FATES]
         return analysis
 
-    def _prepared(self, positions: Positions, index: int, budget: Budget) -> Budget | None:
-        if not hasattr(self.inputs, "prepare"):
-            return budget
-        states, memory = positions.states[positions.rows[index] :], self.evaluator.workspace
-        prepare = self.inputs.prepare
-        return after_preparing(budget, lambda piece: prepare(self.setup, states, piece, memory))
-
-    def _search(
-        self, positions: Positions, index: int, budget: Budget, lists_all: bool
-    ) -> tuple[Array, Array]:
-        """The root's children, and the mover's value after each. The next search reuses them."""
-        tree, grow = self._tree, grower_for(self.setup.game, self.inputs)
-        tree.states[0], tree.nodes[ROOT], tree.size[0] = (
-            positions.states[positions.rows[index]],
-            0,
-            1,
-        )
-        grow(self.evaluator, tree, 0, lists_all)  # so that compiling is not on the clock
-        began, done, step, root = time.perf_counter(), 0, 1, tree.nodes[ROOT]
-        while step > 0:
-            grow(self.evaluator, tree, step, lists_all)
-            done += step
-            step = min(budget.simulations - done, _CHUNK)
-            if root["children"] == 1 and not lists_all:
-                break
-            if budget.seconds is not None:
-                spent = max(time.perf_counter() - began, 1e-9)
-                left = budget.seconds - spent
-                fits = max(int(min(left, _GLANCE) * done / spent), 1)
-                step = min(step, done, fits) if left > spent / done else 0
+    def _search(self, game: Table, clock: Clock, lists_all: bool) -> tuple[Array, Array]:
+        """The root's children, and the mover's value after each. The next search reuses both."""
+        tree, grow = self._tree, functools.partial(self._grow, lists_all)
+        tree.states[0], tree.nodes[ROOT], tree.size[0] = game.states[0], 0, 1
+        grow(1)
+        clock.simulations -= 1
+        root = tree.nodes[ROOT]
+        if clock.simulations and (lists_all or root["children"] > 1):
+            clock.spend(grow)
         children = slice(root["first_child"], root["first_child"] + root["children"])
         return tree.nodes[children], tree.values[children, root["seat"]]

@@ -22,6 +22,7 @@ from icegames.agents.networks.value import (
 from icegames.agents.players.value.inputs import Encoding, ValueInputs
 from icegames.envs import Setup
 from icegames.envs.common.arrays import Array
+from icegames.envs.core import steps
 from icegames.envs.core.dice import scramble
 from icegames.envs.core.game import NOT_OVER, OUT, PLAYING, Game, Rules, State
 from icegames.envs.jit.bits import count_bits, trailing_zeros
@@ -136,12 +137,12 @@ def run_network(
 @helper
 def _add_ending(game: Game, rules: Rules, state: State, chance: float, values: Array) -> None:
     for seat in range(rules.players):
-        standing = game.standing(rules, state, seat)
+        standing = OUT if steps.has_forfeited(state, seat) else game.standing(rules, state, seat)
         fate = min(standing - 1, LAST_PLACE)
         if standing >= PLAYING:
             fate = ELIMINATED if standing == OUT else UNFINISHED
         values[seat, fate] += chance
-        values[seat, REWARD] += chance * game.payoff(rules, state, seat)
+        values[seat, REWARD] += chance * steps.payoff(game, rules, state, seat)
 
 
 @helper
@@ -232,8 +233,8 @@ def _kernels_for(game: Game, inputs: ValueInputs) -> tuple[Callable[..., int], C
         if is_to_act and (chooses or not inputs.is_afterstate(rules, state)):
             count = game.legal_actions(rules, state, legal)
             count = inputs.shortlist(rules, state, legal, count, evaluator.workspace)
-        # Each move is valued for the mover, and then the best for every seat. It is one loop
-        # because each call of a helper compiles another copy.
+        # Value each move for the mover alone, and then the best one for every seat. Both share a
+        # loop, since a second call of `_value_pending` would be inlined and compiled again.
         tries = count if count > 1 else 0
         best, highest = legal[0] if count else -1, -np.inf
         for i in range(tries if tries and evaluator.zero_sum else tries + 1):

@@ -33,7 +33,7 @@ from icegames.envs.jit.memory import (
 from icegames.envs.jit.structs import Struct, field
 
 ROOT, CHANCE = 0, -1
-_MAX_BRANCHES = 36  # the network's word is taken for a wider chance step
+_MAX_BRANCHES = 36  # a wider chance step stays a leaf, with the network's value
 
 
 class Node(Struct):
@@ -57,7 +57,7 @@ class Tree(NamedTuple):
 
 @helper
 def _next_child(tree: Tree, parent: Node) -> int:
-    """The move that may be the best (UCB), or the result that is most short of visits."""
+    """The move that may be the best (UCB), or the result with the fewest visits for its chance."""
     best, highest = parent.first_child, -np.inf
     bonus = tree.exploration * math.sqrt(math.log(parent.visits + 1))
     for child in range(parent.first_child, parent.first_child + parent.shortlisted):
@@ -90,7 +90,7 @@ def _back_up(tree: Tree, at: int) -> None:
 @functools.cache
 def grower_for(game: Game, inputs: ValueInputs) -> Callable[..., None]:
     @entry
-    def grow(evaluator: Evaluator, tree: Tree, simulations: int, lists_all: bool) -> None:
+    def grow(evaluator: Evaluator, tree: Tree, lists_all: bool, simulations: int) -> None:
         """Run more simulations. With `lists_all`, the root gets a child for every legal action."""
         rules, nodes, path = evaluator.rules[0], tree.nodes, scratch()
         state, after = tree.states[1], tree.states[2]

@@ -100,7 +100,8 @@ def test_onnxruntime_finds_a_td_runs_values_at_any_batch_size(tmp_path):
     run = tiny_td_run(tmp_path / "run", options=POND.option_values())
     export(str(run), file := tmp_path / "agent.onnx")
     agent, inputs, wins = make_agent(run, POND), [], []
-    kernel = agent.evaluator
+    with agent.evaluator() as kernel:  # the one that later calls borrow again
+        pass
     for table, _ in evaluate(POND, ["random"], games=2, records=True).records[0].frames():
         for move in table.legal_actions():
             (after := table.copy()).play(move)
