@@ -1,4 +1,4 @@
-"""`stored/public_api.txt` is the released interface, and `public_api.txt` is today's."""
+"""`stored*/public_api.txt` are the released interfaces, and `public_api.txt` is today's."""
 
 import re
 from pathlib import Path
@@ -20,6 +20,11 @@ def test_every_released_call_and_command_still_means_the_same():
     )
     assert make_setup("ice_dice").aids == {"view": "plain", "shaping": 0.0, "gamma": 0.99}
     assert broken_promises(inherited.splitlines(), list(public_api.lines())) == []
+
+
+def test_so_does_every_one_of_the_second_release():
+    released = (HERE / "stored_55c41f1" / "public_api.txt").read_text().splitlines()
+    assert broken_promises(released, list(public_api.lines())) == []
 
 
 def test_the_listing_is_current():

@@ -5,15 +5,13 @@ import json
 import re
 import runpy
 import shutil
-import sys
-from importlib import metadata
 from pathlib import Path
 
 import httpx
 import pytest
 
 from support.browser import serving
-from support.compatibility import differences, without_bounds
+from support.compatibility import differences, kinds, results_of, without_bounds
 
 STORED = Path(__file__).with_name("stored")
 PROGRAM = STORED / "program.py"
@@ -58,19 +56,6 @@ def released(name):
     return results if name == "bench" else without_bounds(results)
 
 
-def kinds(value):
-    """The fields of a JSON value and their types. A list is shown by its first item."""
-    if isinstance(value, dict):
-        return {key: kinds(inner) for key, inner in value.items()}
-    if isinstance(value, list):
-        return [kinds(inner) for inner in value[:1]]
-    return type(value).__name__.replace("float", "number").replace("int", "number")
-
-
-def results_of(part):
-    return json.loads(json.dumps(list(part()), default=lambda array: array.tolist()))
-
-
 def means_only(value):
     """The program lists an estimate as its mean and its bounds."""
     if not isinstance(value, list):
@@ -82,23 +67,6 @@ def means_only(value):
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(STORED, tmp_path / "stored"))
-
-
-@pytest.fixture
-def icegames(folder, monkeypatch, capsys):
-    """Run a command in this process, which spares importing torch for each."""
-
-    def run(command):
-        monkeypatch.setattr(sys, "argv", ["icegames", *command.split()])
-        with pytest.raises(SystemExit) as ended:
-            metadata.entry_points(group="console_scripts")["icegames"].load()()
-        printed = capsys.readouterr()
-        assert ended.value.code == 0, printed.err
-        for path in re.findall(r"--(?:out|picture|gif|heat-map|records) ([^- ]+)", command):
-            assert Path(path).stat().st_size
-        return printed.out
-
-    return run
 
 
 @pytest.mark.slow

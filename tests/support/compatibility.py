@@ -1,10 +1,12 @@
 """Whether today's interface and results keep what a release promised. Additions are fine."""
 
 import ast
+import json
 import math
 import re
 
-UNPACKED = ("BatchStep.", "Analysis.", "Frame.")  # tuples, which break if they gain a field
+# Tuples, which break if they gain a field.
+UNPACKED = ("BatchStep.", "Analysis.", "Frame.", "Transitions.", "Afterstates.")
 
 
 def differences(old, new, tolerance=1e-5, at=""):
@@ -25,6 +27,19 @@ def differences(old, new, tolerance=1e-5, at=""):
     ]
 
 
+def kinds(value):
+    """The fields of a JSON value and their types. A list is shown by its first item."""
+    if isinstance(value, dict):
+        return {key: kinds(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [kinds(inner) for inner in value[:1]]
+    return type(value).__name__.replace("float", "number").replace("int", "number")
+
+
+def results_of(part):
+    return json.loads(json.dumps(list(part()), default=lambda array: array.tolist()))
+
+
 def without_bounds(value):
     """Results less the bounds of their intervals, which were too narrow in the first release."""
     if isinstance(value, dict):
@@ -38,7 +53,7 @@ def broken_promises(old, new):
     broken = [line for line in old if not any(_honours(line, other) for other in new)]
     for kind in UNPACKED:
         before, now = (_fields(lines, kind) for lines in (old, new))
-        broken += [f"the fields {before}"] if before != now else []
+        broken += [f"the fields {before}"] if before and before != now else []
     for command in {line.split()[1] for line in old if line.startswith("icegames ")}:
         before, now = (_arguments(lines, command) for lines in (old, new))
         broken += [f"the order of {before}"] if before != [a for a in now if a in before] else []

@@ -70,7 +70,10 @@ def valuing(name, agent, count):
 
 def luck(name):
     game, options = PINNED[name]
-    result = evaluate(game.env(**options), ["greedy", "walker"], games=12, adjust_luck=True)
+    env = game.env(**options)
+    is_solved = name == "there_and_back"  # elsewhere, True would take the newest expert
+    values = is_solved or make_agent(EXPERT, env).first_chances_and_values
+    result = evaluate(env, ["greedy", "walker"], games=12, adjust_luck=values)
     estimates = [(a.first, a.first_adjusted, a.reward_adjusted) for a in result.agents]
     return rounded([[e.mean for e in each] for each in estimates])
 
