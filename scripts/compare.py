@@ -20,6 +20,7 @@ from icegames.agents.training.statistics import (
 )
 from icegames.envs.common.files import write_atomically
 from icegames.envs.common.validation import one_of, require
+from icegames.envs.common.version import package_version
 from icegames.envs.render.scene import printable
 from icegames.scripts.cli import main
 from icegames.scripts.flags import Json
@@ -51,18 +52,18 @@ def command(
     Example: icegames compare runs/sweep --out sweep.png
     """
     kind = one_of("kind of picture", out.suffix.lower().lstrip("."), ("png", "svg", "pdf"))
-    if out == _PICTURE:  # so that the command can be repeated, and still overwrites nothing
-        numbered = (out.with_stem(f"{_PICTURE.stem}-{n}") for n in itertools.count(2))
-        out = next(path for path in itertools.chain([out], numbered) if not path.exists())
     require(csv_file != out, "--out and --csv name the same file.")
     found = find_runs(runs)
-    groups, axis = grouped(found), "seconds" if wall_time else "steps"
+    groups = grouped(found, by_time=wall_time or measure == "seconds")
+    axis = "seconds" if wall_time else "steps"
     figures = [_figures(group, groups, measure) for group in groups]
     tasks = {group["task"] for group in figures}
     title = min(tasks) if len(tasks) == 1 else "Different tasks"
-    with claim_file(out), claim_file(csv_file):
+    with claim_file(None if out == _PICTURE else out), claim_file(csv_file):
         curves = {f"{g.name} ({_seeds(len(g.runs))})": g.curve(axis) for g in groups}
-        write_atomically(out, draw_curves(curves, title, kind, axis))
+        picture = draw_curves(curves, title, kind, axis)
+        out = _new_picture_file() if out == _PICTURE else out
+        write_atomically(out, picture)
         if csv_file:
             write_atomically(csv_file, _csv(figures))
     notes = _notes(found, groups, figures)
@@ -76,6 +77,19 @@ def command(
         print(printable(f"{name}: first in {last['first']:.1%} after {last['steps']:,.0f} steps"))
     _print_tables(figures, measure)
     print("", *map(printable, notes), f"The picture is in {out}.", sep="\n")
+
+
+def _new_picture_file() -> Path:
+    """`curves.png` or the next free `curves-N.png`, made at once so that no other job takes it."""
+    file, number = _PICTURE, 1
+    while True:
+        try:
+            file.touch(exist_ok=False)
+        except FileExistsError:
+            number += 1
+            file = _PICTURE.with_stem(f"{_PICTURE.stem}-{number}")
+        else:
+            return file
 
 
 def _figures(group: Group, groups: list[Group], measure: str) -> dict[str, Any]:
@@ -157,10 +171,10 @@ def _csv(figures: list[dict[str, Any]]) -> str:
             row |= {name: ends["mean"], f"{name}_low": ends["low"], f"{name}_high": ends["high"]}
         rows.append(row)
     text = io.StringIO()
-    columns = list(dict.fromkeys(name for row in rows for name in row))
+    columns = [*dict.fromkeys(name for row in rows for name in row), "icegames_version"]
     writer = csv.DictWriter(text, columns, lineterminator="\n")
     writer.writeheader()
-    writer.writerows(rows)
+    writer.writerows(row | {"icegames_version": package_version()} for row in rows)
     return text.getvalue()
 
 

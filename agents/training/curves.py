@@ -4,14 +4,13 @@ import contextlib
 import csv
 import io
 import math
-import re
 import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from icegames.agents.training.spreadsheets import parse_reports
 from icegames.envs import IceGamesError, Setup
-from icegames.envs.common.errors import brief
 from icegames.envs.common.files import read_text, write_atomically
 from icegames.envs.common.validation import require
 
@@ -20,7 +19,6 @@ Row = dict[str, float]
 PROGRESS, START, PICTURE = "progress.csv", "start.csv", "curve.png"
 CHANGES = "opponent_changes"  # a column from the first change of the reports' opponent on
 EVENTS = "events.out.tfevents*.icegames"
-_ALWAYS = ("steps", "seconds", "first")  # the columns that every report has
 _AXES = ("steps", "clock")
 _SECONDS_BETWEEN_PICTURES = 30  # drawing one takes longer than many a report
 
@@ -136,42 +134,10 @@ def read_rows(folder: Path, name: str = PROGRESS) -> list[Row]:
     )
     text = read_text(path, "CSV file", 16 * 2**20)
     try:
-        return _numbers_in(text)
+        return parse_reports(text, PANELS)
     except (IceGamesError, csv.Error) as error:
         fix = "delete it" if name == START else "let `icegames train --resume` write it again"
         raise IceGamesError(f"{path} is damaged: {error}. Mend it, or {fix}.") from None
-
-
-def _numbers_in(text: str) -> list[Row]:
-    """A spreadsheet may have saved the table again, with a column of notes."""
-    separator = max(",;\t", key=text.lstrip().partition("\n")[0].count)
-    table = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
-    lines = [
-        (table.line_num, [*map(str.strip, cells)]) for cells in table if "".join(cells).strip()
-    ]
-    require(len(lines) > 1, "it has no reports")
-    names, rows = [name.lower() for name in lines.pop(0)[1]], []
-    for needed in _ALWAYS:
-        require(needed in names, f"its first line does not name the column {needed!r}")
-    for number, cells in lines:
-        require(len(cells) == len(names), f"line {number} has {len(cells)} cells, not {len(names)}")
-    columns = [
-        index
-        for index, name in enumerate(names)
-        if name in _ALWAYS or any(re.match(r"\W*\d", cells[index]) for _, cells in lines)
-    ]
-    require(len({names[i] for i in columns}) == len(columns), "two columns have the same name")
-    for number, cells in lines:
-        given = (i for i in columns if cells[i] or names[i] in _ALWAYS)
-        rows.append({names[i]: _number(cells[i], names[i], number) for i in given})
-    return rows
-
-
-def _number(cell: str, column: str, line: int) -> float:
-    with contextlib.suppress(ValueError):
-        if math.isfinite(number := float(cell)):
-            return number
-    raise IceGamesError(f"line {line} has {brief(cell)} for {brief(column)}, not a plain number")
 
 
 def draw_curves(

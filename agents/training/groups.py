@@ -1,4 +1,4 @@
-"""Runs that differ only by seed, taken together."""
+"""Runs that differ only by seed, or in what cannot change their results, taken together."""
 
 import hashlib
 import json
@@ -13,6 +13,7 @@ from icegames.agents.training.config import Config
 from icegames.agents.training.curves import PANELS, PROGRESS, Row, read_curve, task_in_words
 from icegames.agents.training.run_folder import CONFIG, stored_config
 from icegames.agents.training.statistics import interquartile_mean
+from icegames.agents.training.td import rollouts_per_update
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.errors import unknown
 from icegames.envs.common.validation import require
@@ -94,25 +95,43 @@ def _runs_in(folder: Path) -> Iterator[Path]:
             yield from _runs_in(inner)
 
 
-def grouped(runs: Sequence[Run]) -> list[Group]:
-    """Groups are named by the settings in which they differ from other groups of their game."""
-    alike: dict[str, list[Run]] = {}
+def grouped(runs: Sequence[Run], by_time: bool = False) -> list[Group]:
+    """Groups are named by the settings in which they differ from other groups of their game.
+
+    With `by_time`, the runs' seconds are to be compared, so what changes only their speed counts.
+    """
+    alike: dict[tuple[str, bytes], list[Run]] = {}
     for run in runs:
-        settings = run.config.flat() | {"seed": None}
-        alike.setdefault(json.dumps(settings, sort_keys=True), []).append(run)
+        settings = _deciding_settings(run.config, by_time)
+        # The fingerprint stands for the options, since a board may be named or written out.
+        learning = {k: v for k, v in settings.items() if not k.startswith("options.")}
+        key = json.dumps(learning, sort_keys=True), run.config.setup().fingerprint
+        alike.setdefault(key, []).append(run)
     configs, groups = [members[0].config for members in alike.values()], []
     for config, members in zip(configs, alike.values(), strict=True):
         others = [c.flat(all_sections=True) for c in configs if c.game == config.game]
         settings = {
             name: value
-            for name, value in config.flat().items()
-            if (name != "seed" and any(other.get(name) != value for other in others))
+            for name, value in _deciding_settings(config, by_time).items()
+            if any(other.get(name) != value for other in others)
             or (name == "game" and len(others) < len(configs))
         }
         name = ", ".join(f"{name}={_short(value)}" for name, value in settings.items())
         finished = [run for run in members if run.is_finished]
         groups.append(Group(name or config.algorithm, settings, finished or members))
     return groups
+
+
+def _deciding_settings(config: Config, by_time: bool) -> dict[str, Any]:
+    """The settings, less the seed and those that cannot change the run's last report."""
+    ignored = {"seed", "reports.final_games"}
+    if config.steps and not by_time:  # a run of so many minutes learns more if it is faster
+        ignored.add("reports.exploit")
+        if config.algorithm == "td":  # torch's sums, and so PPO's weights, depend on the threads
+            ignored.add("threads")
+        if config.algorithm == "ppo" or rollouts_per_update(config) == config.td.rollouts:
+            ignored.add("reports.count")
+    return {name: value for name, value in config.flat().items() if name not in ignored}
 
 
 def _short(value: object) -> str:

@@ -78,7 +78,8 @@ class TDLearner:
         self._adam = Adam(self._network)
         self._actors: dict[int, _Actor] = {}
         seats = max(1 if encoding.zero_sum else s.players for s, encoding in self._variants())
-        self._room = (2 * td.rollout + 1) * seats  # a roll may come between two afterstates
+        # The most samples that one actor makes in a rollout: a move and its roll may each add one.
+        self._room = (2 * td.rollout + 1) * seats
         self._buffers = [self._new_samples(td.actors * self._room) for _ in range(2)]
         self.steps = self._updates = 0
 
@@ -98,10 +99,7 @@ class TDLearner:
         td, random = self._config.td, np.random.default_rng([self._config.seed, self._updates])
         rate, explore = (a + (b - a) * done for a, b in (td.learning_rate, td.explore))
         settings = Play(td.rolls, float(td.trace_decay), explore, float(td.explore_opening))
-        actors, rollouts = self._seat_actors(random), td.rollouts
-        if self._config.steps:  # so that a short run stays short
-            wanted = self._config.steps / self._config.reports.count
-            rollouts = min(rollouts, math.ceil(wanted / (td.actors * td.rollout)))
+        actors, rollouts = self._seat_actors(random), rollouts_per_update(self._config)
         order, squares, count = np.zeros(0, np.int64), 0.0, 0
         for rollout in range(rollouts + 1):
             played, playing = self._buffers[::-1] if rollout % 2 else self._buffers
@@ -124,7 +122,7 @@ class TDLearner:
         return {"learning_rate": rate, "value_loss": squares / max(count, 1)}
 
     def _seat_actors(self, random: np.random.Generator) -> list[_Actor]:
-        """The variants take turns."""
+        """Give each actor the next of the variants, in rotation, and a new game."""
         count, variants = self._config.td.actors, self._variants()
         for i in range(count):
             setup, encoding = variants[(self._updates * count + i) % len(variants)]
@@ -161,6 +159,15 @@ class TDLearner:
         self.steps, self._updates = notes["steps"], notes["updates"]
         self._adam.steps = notes["adam_steps"]
         return True
+
+
+def rollouts_per_update(config: Config) -> int:
+    """`td.rollouts`, or fewer if an update would take more than the steps between two reports."""
+    td = config.td
+    if not config.steps:
+        return td.rollouts
+    between_reports = config.steps / config.reports.count
+    return min(td.rollouts, math.ceil(between_reports / (td.actors * td.rollout)))
 
 
 def _run_all(jobs: list[Callable[[], Any]], threads: int) -> list[Any]:

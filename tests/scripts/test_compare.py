@@ -2,6 +2,7 @@
 
 import csv
 import json
+from importlib import metadata
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from icegames.agents.training.config import load_config
 from icegames.agents.training.curves import csv_text, read_rows
 from icegames.agents.training.groups import find_runs, grouped
 from icegames.envs import IceGamesError
+from icegames.envs.common.files import shipped_path
 from icegames.scripts.compare import command as compare
 
 
@@ -51,6 +53,49 @@ def test_groups_are_named_and_scored_alike_in_json_and_csv(runs, capsys):
         0.76,
     )
     assert Image.open(result["picture"]).width > 500
+    assert result["icegames_version"] == row["icegames_version"] == metadata.version("icegames")
+
+
+TD = {"algorithm": "td", "td": {"actors": 1, "rollout": 4, "rollouts": 4}}
+TIMED = {"steps": None, "minutes": 1}
+
+
+@pytest.mark.parametrize(
+    ("shared", "one", "other", "by_time", "count"),
+    [
+        (TD, {"threads": 1}, {"threads": 2}, False, 1),
+        (TD, {"threads": 1}, {"threads": 2}, True, 2),
+        (TD | TIMED, {"threads": 1}, {"threads": 2}, False, 2),
+        ({}, {"threads": 1}, {"threads": 2}, False, 2),
+        (TD, {"reports": {"count": 2}}, {"reports": {"count": 5}}, False, 1),
+        (TD, {"reports": {"count": 2}}, {"reports": {"count": 20}}, False, 2),
+        ({}, {"reports": {"count": 2, "final_games": 0, "exploit": True}}, {}, False, 1),
+        ({}, {"reports": {"games": 10}}, {}, False, 2),
+        ({}, {"options": {"board": shipped_path("boards", "crossword")}}, {}, False, 1),
+        ({}, {"options": {"board": "pond"}}, {}, False, 2),
+    ],
+)
+def test_only_what_can_change_a_result_splits_a_group(shared, one, other, by_time, count, tmp_path):
+    write_reports(tmp_path / "one", 0.5, 0, **shared | one)
+    write_reports(tmp_path / "other", 0.5, 1, **shared | other)
+    groups = grouped(find_runs([tmp_path]), by_time)
+    assert len({group.name for group in groups}) == len(groups) == count
+
+
+def test_a_report_whose_figures_happen_to_be_sums_is_kept(tmp_path):
+    rows = [{"steps": n, "seconds": n, "first": n / 10, "clock": 2e9 + n} for n in (1, 2, 3)]
+    (tmp_path / "progress.csv").write_text(csv_text(rows))
+    assert read_rows(tmp_path) == rows
+
+
+def test_a_comparison_that_ends_first_keeps_its_picture(runs, monkeypatch):
+    def draw(*_):
+        Path("curves.png").write_text("theirs")
+        return b"ours"
+
+    monkeypatch.setattr("icegames.scripts.compare.draw_curves", draw)
+    compare([runs])
+    assert [Path(f"curves{n}.png").read_text() for n in ("", "-2")] == ["theirs", "ours"]
 
 
 def test_a_curve_starts_at_step_0_and_has_a_band_over_seeds(runs):
@@ -88,6 +133,16 @@ def test_bad_input_is_named(runs):
         "steps;seconds;first\r\n25;1.5;0.25\r\n100;3;0.5\r\n;;\r\n",
         "Steps\tSeconds \tFirst\n25\t1.5\t0.25\n  \n100\t3\t0.5",
         'steps, seconds, first, notes,\n25, 1.5, 0.25, "run 2, again",\n100, 3, 0.5,,\n',
+        "steps,seconds,first,notes\n25,1.5,0.25,2nd try\n100,3,0.5,3",
+        "steps,seconds,first\n100,3,0.5\n25,1.5,0.25",
+        "My run, 2 May\n\nsteps,seconds,first\n25,1.5,0.25\n100,3,0.5\nSaved by Kim",
+        "sep=|\nsteps|seconds|first\n25|1.5|25%\n100|3|50%",
+        "sep=;\nsteps;seconds;first\n25;1,5;0,25\n1,00E+02;3;0,5",
+        'steps,seconds,first\n25,"1,500","0,25"\n100,3,"0,5"',
+        "steps,seconds,first\n25,1.5,0.25\n100,3,0.5\nTotal,4.5,0.75\n,2.25,0.375",
+        "steps,seconds,first\n25,1.5,0.25\n100,3,0.5\n125,4.5,0.75",
+        "steps,seconds,first\n125,4.5,0.75\n100,3,0.5\n25,1.5,0.25",
+        "steps,seconds,first\n25,1.5,0.25\n100,3,0.5\n62.5,2.25,0.38",
     ],
 )
 def test_reports_that_a_spreadsheet_has_saved_again_read_the_same(text, tmp_path):
@@ -101,11 +156,14 @@ def test_reports_that_a_spreadsheet_has_saved_again_read_the_same(text, tmp_path
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("steps;seconds;first\n\n1.024;1;0,25", "line 3 has '0,25' for 'first'"),
+        ("steps;seconds;first\n\n1;1.5;0,25", "line 3 has '1.5' for 'seconds'.*decimal comma"),
+        ("steps,seconds,first\n1.024,1,0.5", "line 2 has steps that are not a whole number"),
+        ("steps,seconds,first\n1,1,25", "line 2 has a share of first places outside"),
+        ("steps,seconds,first,reward\n1,1,1,#VALUE!", "'#VALUE!' for 'reward'"),
         ("steps,seconds,first\n1,1,nan", "line 2 has 'nan' for 'first'"),
         ("steps,seconds,first\n1,1", "line 2 has 2 cells, not 3"),
         ("steps,seconds,first,first\n1,1,0,1", "two columns have the same name"),
-        ("My run\nsteps,seconds,first\n1,1,1", "does not name the column 'steps'"),
+        ("step,seconds,first\n1,1,1", "no line names the columns 'steps'"),
         ("steps,seconds,first", "no reports"),
     ],
 )
