@@ -1,7 +1,6 @@
 """How commands show and save their results."""
 
 import contextlib
-import itertools
 import json
 import os
 import re
@@ -23,7 +22,6 @@ from icegames.envs.render.scene import printable
 
 AGENT_FAILED = 1  # the exit code
 ADJUSTED = "\nWith the luck taken out:"
-_RUNS = Path("runs")
 
 
 @contextlib.contextmanager
@@ -51,36 +49,13 @@ def claim_file(file: Path | None) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def results_folder(out: Path | None, kind: str, resume: bool) -> Iterator[Path]:
-    """`out`, or else `runs/KIND-N` with the next number or, to resume, the highest so far."""
-    found = (re.fullmatch(rf"{kind}-([1-9][0-9]*)", path.name) for path in _RUNS.glob("*"))
-    highest = max((int(match[1]) for match in found if match), default=0)
-    if out or (resume and highest):
-        yield out or _RUNS / f"{kind}-{highest}"
-        return
-    had_runs = _RUNS.exists()
-    _RUNS.mkdir(exist_ok=True)
-    for number in itertools.count(highest + 1):  # commands that start together get one each
-        with contextlib.suppress(FileExistsError):
-            (folder := _RUNS / f"{kind}-{number}").mkdir()
-            break
-    try:
-        yield folder
-    finally:
-        with contextlib.suppress(OSError):  # unless they hold something
-            folder.rmdir()
-            if not had_runs:
-                _RUNS.rmdir()
-
-
-@contextlib.contextmanager
 def own_standard_output() -> Iterator[None]:
     """Let only `sys.stdout` reach standard output, and only within this block.
 
     What C libraries and child processes write to file descriptor 1 goes to standard error, and
     still does when they flush their buffers at exit.
     """
-    if sys.stdout is not sys.__stdout__:  # a program that calls us has taken it
+    if sys.stdout is not sys.__stdout__:  # a program that calls us has redirected it
         yield
         return
     # A closed descriptor's number would go to the next file that we open.

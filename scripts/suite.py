@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from icegames.agents.evaluation.folders import results_folder
 from icegames.agents.measuring.suite import RESULTS, SuiteResult, suite
 from icegames.agents.measuring.tasks import all_tasks
 from icegames.envs.render.scene import printable
@@ -16,7 +17,6 @@ from icegames.scripts.results import (
     adjusted_cells,
     print_json,
     print_table,
-    results_folder,
     results_only,
     with_bounds,
 )

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from icegames.agents import tournament
+from icegames.agents.evaluation.folders import results_folder
 from icegames.agents.evaluation.lineup import setup_for
 from icegames.agents.evaluation.results import Tournament
 from icegames.scripts.cli import main
@@ -30,7 +31,6 @@ from icegames.scripts.results import (
     print_json,
     print_table,
     report_failures,
-    results_folder,
     results_only,
     with_bounds,
 )

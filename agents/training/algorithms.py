@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from icegames.agents.training.config import Config
@@ -11,8 +12,13 @@ from icegames.envs.jit.threads import core_count
 
 
 @contextlib.contextmanager
-def make_learner(config: Config, policy: type | None, sb3_callback: Any) -> Iterator[Learner]:
-    """The learner that `config.algorithm` names. It refuses settings that it cannot honour."""
+def make_learner(
+    config: Config, policy: type | None, sb3_callback: Any, folder: Path | None = None
+) -> Iterator[Learner]:
+    """The learner that `config.algorithm` names. It refuses settings that it cannot honour.
+
+    What `sb3_callback` logs goes to `folder`, from the first update on.
+    """
     require(
         config.algorithm == "ppo" or (policy is None and sb3_callback is None),
         f"{config.algorithm} takes no policy class, and only a function as its callback.",
@@ -22,9 +28,12 @@ def make_learner(config: Config, policy: type | None, sb3_callback: Any) -> Iter
             from icegames.agents.training.ppo import PPOLearner, torch_threads
 
             with torch_threads(config.threads or core_count()):
-                learner = PPOLearner(config, policy, sb3_callback)
-                yield learner
-                learner.callback.end()
+                learner = PPOLearner(config, policy, sb3_callback, folder)
+                try:
+                    yield learner
+                    learner.callback.end()
+                finally:
+                    learner.close_log()
         case "td":
             from icegames.agents.training.td import TDLearner
 

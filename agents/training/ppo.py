@@ -11,7 +11,7 @@ import torch
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.callbacks import BaseCallback, CallbackList
-from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
 from stable_baselines3.common.vec_env import VecEnv
 
 from icegames.agents.networks.stored import Architecture, OwnPolicy, read_weights, shapes
@@ -32,8 +32,15 @@ _LOSSES = ("value_loss", "approx_kl", "clip_fraction", "explained_variance")
 class PPOLearner:
     """A `Learner`. Making one seeds the global random generators, as SB3 does."""
 
-    def __init__(self, config: Config, policy: type | None = None, callback: Any = None) -> None:
+    def __init__(
+        self,
+        config: Config,
+        policy: type | None = None,
+        callback: Any = None,
+        folder: Path | None = None,
+    ) -> None:
         self._learning, self.callback = config.learning, _WholeRun(callback)
+        self._log_folder = folder if self.callback.callbacks else None
         self.env = SelfPlayVecEnv(
             config.setup(),
             config.learning.games,
@@ -45,6 +52,7 @@ class PPOLearner:
         )
         self.model = build_model(config, self.env, policy)
         self.env.follow(self.model)
+        # Torch's and NumPy's global generators before step 0 is measured: see `agent`.
         self._generators: tuple[torch.Tensor, Any] | None = None
         self._restored_games: dict[str, Any] | None = None  # the env loads them at the next update
         self.architecture: Architecture = config.network
@@ -75,8 +83,12 @@ class PPOLearner:
         if env.setup.has_potential:
             env.shaping = learning.shaping * max(1 - done / learning.shaping_until, 0)
         steps = model.n_steps * env.num_envs
-        model.learn(steps, self.callback, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
-        env.seed_opponents()  # always, so that it makes no difference where a run is saved
+        if self._log_folder and not model.logger.output_formats:  # the folder exists only now
+            folder = str(self._log_folder)
+            model.set_logger(Logger(folder, [TensorBoardOutputFormat(folder)]))
+        log_interval: Any = 1 if self._log_folder else None
+        model.learn(steps, self.callback, log_interval, reset_num_timesteps=False)
+        env.seed_opponents()  # after every update, so that a resumed run draws the same seeds
         if not self.callback.goes_on:
             raise StopTraining
         logged = model.logger.name_to_value
@@ -88,8 +100,12 @@ class PPOLearner:
         )
         return {name: float(value) for name, value in measures.items() if math.isfinite(value)}
 
+    def close_log(self) -> None:
+        self.model.logger.dump(self.steps)
+        self.model.logger.close()
+
     def agent(self) -> BatchAgent:
-        if not self.steps:  # a user's opponent in this measurement may draw from them
+        if not self.steps:  # the opponent at step 0 may draw random numbers, so `update` rewinds
             self._generators = torch.get_rng_state(), np.random.get_state()
         self.model.policy.set_training_mode(False)
         return agent_from_model(self.model, self.env.setup)
@@ -141,7 +157,7 @@ class PPOLearner:
 
 
 class _WholeRun(CallbackList):
-    """SB3 starts and ends callbacks at each `learn`, which we call once an update."""
+    """Starts and ends the callbacks once. SB3 would at each `learn`, which is each update."""
 
     def __init__(self, callback: Any) -> None:
         given = [] if callback is None else callback if isinstance(callback, list) else [callback]

@@ -3,16 +3,13 @@
 import contextlib
 import json
 import platform
-import re
 from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
+from icegames.agents.evaluation.folders import RUNS, highest_number, locked
 from icegames.agents.training.config import Config, read_stored
 from icegames.agents.training.opponents import OPPONENTS, keep_opponents
-from icegames.envs import IceGamesError
 from icegames.envs.common.files import write_atomically
 from icegames.envs.common.validation import require
 
@@ -23,7 +20,6 @@ CONFIG, VERSIONS, CHECKPOINT, BEST = (
     "best",
 )
 _LOCK = ".lock"
-_RUNS = Path("runs")
 _LIBRARIES = (
     "icegames",
     "numpy",
@@ -36,12 +32,11 @@ _LIBRARIES = (
 )
 
 
-def default_folder(game: str, resume: bool) -> Path:
-    """`runs/GAME-N`: the next number or, to resume, the highest so far."""
-    found = (re.fullmatch(rf"{re.escape(game)}-(\d+)", path.name) for path in _RUNS.glob("*"))
-    highest = max((int(match[1]) for match in found if match), default=0)
-    require(highest or not resume, f"There is no run of {game} in {_RUNS} to resume. Give --out.")
-    return _RUNS / f"{game}-{highest if resume else highest + 1}"
+def newest_run(game: str) -> Path:
+    """The folder `runs/GAME-N` with the highest N."""
+    highest = highest_number(game)
+    require(highest, f"There is no run of {game} in {RUNS} to resume. Give --out.")
+    return RUNS / f"{game}-{highest}"
 
 
 def stored_config(folder: Path) -> Config:
@@ -51,27 +46,18 @@ def stored_config(folder: Path) -> Config:
 
 @contextlib.contextmanager
 def claimed(folder: Path, resume: bool) -> Iterator[None]:
-    """Be the folder's only trainer. The system frees the lock however the process ends."""
+    """Make the folder, and keep other trainers out of it."""
     require(folder.is_dir() or not folder.exists(), f"{folder} is a file. Choose another --out.")
     if not resume and not (folder / _LOCK).exists():
-        _require_empty(folder)  # before a lock file is left among somebody's files
+        _require_empty(folder)  # first, so that no lock file is left in a folder that we refuse
     folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / _LOCK)
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        raise IceGamesError(
-            f"Another trainer is writing to {folder}. Choose another --out."
-        ) from None
-    try:
+    with locked(folder / _LOCK, f"Another trainer is writing to {folder}. Choose another --out."):
         if not resume:
             _require_empty(folder)
         for place in ("", f"{BEST}/", f"{OPPONENTS}/*/"):
             for draft in list(folder.glob(f"{place}.*.tmp")):
                 draft.unlink()  # left by a trainer that was killed in mid-write
         yield
-    finally:
-        lock.release()
 
 
 def write_provenance(folder: Path, config: Config) -> None:

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from icegames.agents.evaluation.folders import results_folder
 from icegames.agents.players.protocol import setup_of
 from icegames.agents.players.stored import policy_class
 from icegames.agents.training.config import (
@@ -14,14 +15,14 @@ from icegames.agents.training.config import (
     resolved,
 )
 from icegames.agents.training.opponents import following_moves
-from icegames.agents.training.run_folder import default_folder, stored_config
+from icegames.agents.training.run_folder import newest_run, stored_config
 from icegames.agents.training.trainer import run
 from icegames.envs import make_setup
 from icegames.envs.common.errors import brief
 from icegames.envs.common.files import StrPath
 from icegames.envs.common.validation import require
 
-# When a run is resumed. None of these changes what it learns from.
+# The settings that may differ from the stored ones when a run is resumed.
 _MAY_CHANGE = (
     "steps",
     "minutes",
@@ -48,12 +49,14 @@ def train(
 ) -> Path:
     """Train an agent by self-play. Like any SB3 training, PPO seeds the global random generators.
 
+    Ctrl-C and SIGTERM save the run before they take effect.
+
     Args:
         game: A game's name, or an environment to take the game and options from.
         config: A preset's name, a TOML file, or a dict such as that file would hold.
         out: The run folder; `runs/GAME-N` by default.
         resume: Go on with the run in `out`, or with the newest in `runs/`.
-        progress: Show a progress bar, if standard error is a terminal.
+        progress: Show a progress bar, on a terminal or in a notebook.
         init: A run of the same game whose network and weights to start from.
         policy: For PPO, your own subclass of `MaskableActorCriticPolicy`, or "module:Class".
             A run never imports it by itself: give it again to resume, and to `make_agent`.
@@ -77,17 +80,19 @@ def train(
         if setup.shaping:
             inherited["learning"] = {"shaping": setup.shaping, "gamma": setup.gamma}
         game, settings = setup.id, merged(inherited, settings)
-    folder = default_folder(make_setup(game).name, resume) if out is None else Path(out)
+    name = make_setup(game).name
     own = None if policy is None else policy_class(policy)
     settings |= {"policy": f"{own.__module__}:{own.__qualname__}"} if own else {}
     settings |= {} if init is None else {"init": init}
     if resume:
+        out = newest_run(name) if out is None else Path(out)
         changes = settings if config is None else merged(read_config(config), settings)
-        chosen = _resumed(game, folder, changes)
+        chosen = _resumed(game, out, changes)
     else:
         chosen = load_config(game, config, settings)
     check_policy(chosen, own)
-    run(chosen, folder, resume, progress, own, callback)
+    with results_folder(out, name, resume) as folder:
+        run(chosen, folder, resume, progress, own, callback)
     return folder
 
 

@@ -1,11 +1,9 @@
 """The training loop of every algorithm: update, and now and then evaluate and save."""
 
 import contextlib
-import signal
 import sys
-import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,6 +15,7 @@ from icegames.agents.registry import solver_of
 from icegames.agents.training.algorithms import make_learner
 from icegames.agents.training.config import Config
 from icegames.agents.training.curves import CHANGES, START, Curves, Row, csv_text, task_in_words
+from icegames.agents.training.interrupts import Interrupts
 from icegames.agents.training.learner import Learner, StopTraining
 from icegames.agents.training.opponents import keep_opponents, located
 from icegames.agents.training.reports import check_opponent, measure
@@ -40,17 +39,27 @@ class _Reports:
     """What a checkpoint holds beside the learner."""
 
     rows: list[Row]
-    opponent: str  # the fingerprint of the last row's
-    due: Row | None = None  # the learner's measures and seconds, if a report on it is yet to come
+    opponent: str  # the fingerprint of the opponent in the last row
+    # If the checkpoint was saved before its report: the learner's measures and seconds for it.
+    due: Row | None = None
 
 
 def run(
-    config: Config, folder: Path, resume: bool, progress: bool, policy: type | None, callback: Any
+    config: Config,
+    folder: Path,
+    resume: bool,
+    progress: bool,
+    policy: type | None,
+    callback: Any,
+    should_stop: Callable[[], bool] | None = None,
 ) -> None:
-    """Train in `folder` until the config's steps or minutes are spent. See `train`."""
+    """Train in `folder` until the config's steps or minutes are spent. See `train`.
+
+    A caller that deals with signals itself gives `should_stop`, which is asked after each update.
+    """
     on_report, sb3_callback = (callback, None) if callable(callback) else (None, callback)
     named, config = config, config.with_agents(lambda spec: located(spec, folder))
-    with make_learner(config, policy, sb3_callback) as learner:
+    with make_learner(config, policy, sb3_callback, folder) as learner:
         # Whatever can refuse the settings comes before the folder is made.
         setup = config.setup()
         check_opponent(config)
@@ -68,7 +77,7 @@ def run(
                 if reports.rows:  # a crash may have come between the checkpoint and the other files
                     _publish(config, folder, learner, reports)
                     curves.write(reports.rows)
-                _learn(config, folder, learner, reports, curves, progress, on_report)
+                _learn(config, folder, learner, reports, curves, progress, on_report, should_stop)
 
 
 def _restore(config: Config, folder: Path, learner: Learner) -> _Reports:
@@ -116,23 +125,34 @@ def _learn(
     curves: Curves,
     progress: bool,
     on_report: Callable[[Row], object] | None,
+    should_stop: Callable[[], bool] | None,
 ) -> None:
     (unit, budget), count, rows = config.budget(), config.reports.count, reports.rows
     started = time.monotonic() - (reports.due or (rows[-1] if rows else {})).get("seconds", 0)
-    opponent = fingerprint(config.reports.opponent)
+    opponent, interrupts = fingerprint(config.reports.opponent), Interrupts()
+    is_interrupted = should_stop or (lambda: bool(interrupts.pending))
 
     def spent() -> float:
         return min(learner.steps if config.steps else time.monotonic() - started, budget)
 
+    def save_unmeasured(measures: Row) -> None:
+        """Keep what was learned. Resuming then starts with the report."""
+        reports.due = measures | {"seconds": time.monotonic() - started}
+        _save_checkpoint(config, folder, learner, reports)
+        _publish(config, folder, learner, reports)
+
+    def say_saved() -> None:
+        bar.write(f"Saved. Go on with: --out {folder} --resume", file=sys.stderr)
+
     def report(measures: Row) -> bool:
         """Measure the learner and save it. Returns whether to stop."""
+        if is_interrupted():  # a scheduler may not wait for the report's games
+            save_unmeasured(measures)
         try:
             row = measure(config, learner) | measures
-        except Exception:  # what was learned is kept, and resuming starts with this report
-            reports.due = measures | {"seconds": time.monotonic() - started}
-            _save_checkpoint(config, folder, learner, reports)
-            _publish(config, folder, learner, reports)
-            print(f"\nSaved. Go on with: --out {folder} --resume", file=sys.stderr)
+        except Exception:
+            save_unmeasured(measures)
+            say_saved()
             raise
         if rows and (changes := rows[-1].get(CHANGES, 0) + (opponent != reports.opponent)):
             row[CHANGES] = changes
@@ -143,7 +163,10 @@ def _learn(
         curves.write(rows)
         answer = on_report(dict(rows[-1])) if on_report else None
         bar.set_postfix_str(f"first {row['first']:.1%}")
-        return answer in (False,) or config.is_spent(rows) or interrupted.is_set()
+        if interrupts.pending:
+            say_saved()
+            interrupts.deliver()
+        return answer in (False,) or config.is_spent(rows) or bool(should_stop and should_stop())
 
     bar = progress_bar(
         shown=progress,
@@ -153,7 +176,7 @@ def _learn(
         unit=unit[:-1],
         unit_scale=True,
     )
-    with bar, _ctrl_c() as interrupted:
+    with bar, contextlib.nullcontext() if should_stop else interrupts:
         stop = report(reports.due) if reports.due else config.is_spent(rows)
         while not stop:
             before = spent()
@@ -163,12 +186,9 @@ def _learn(
                 measures, stop = {}, True
             after = spent()
             bar.update(after - bar.n)
-            stop = stop or after == budget or interrupted.is_set()
-            if stop or after * count // budget != before * count // budget:
+            stop = stop or after == budget
+            if stop or is_interrupted() or after * count // budget != before * count // budget:
                 stop = report(measures) or stop
-    if interrupted.is_set():
-        print(f"\nSaved. Go on with: --out {folder} --resume", file=sys.stderr)
-        raise KeyboardInterrupt
 
 
 def _save_checkpoint(config: Config, folder: Path, learner: Learner, reports: _Reports) -> None:
@@ -181,7 +201,7 @@ def _save_checkpoint(config: Config, folder: Path, learner: Learner, reports: _R
 
 
 def _publish(config: Config, folder: Path, learner: Learner, reports: _Reports) -> None:
-    """Save the agent, also as the best if no report that can be compared with its was better."""
+    """Save the agent, and in `best/` too unless an earlier, comparable report was better."""
     setup, weights, rows = config.setup(), learner.weights(), reports.rows
     column = "against_best_reply" if config.reports.exploit else "reward"
     is_best = not reports.due and all(
@@ -191,22 +211,3 @@ def _publish(config: Config, folder: Path, learner: Learner, reports: _Reports) 
     )
     for target in [folder, folder / BEST] if is_best else [folder]:
         save_agent(target, setup, learner.architecture, weights, learner.steps)
-
-
-@contextlib.contextmanager
-def _ctrl_c() -> Iterator[threading.Event]:
-    """The first Ctrl-C lets the update finish, so that it can be saved. A second stops at once."""
-    pressed = threading.Event()
-    if threading.current_thread() is not threading.main_thread():
-        yield pressed
-        return
-
-    def note(*_: object) -> None:
-        pressed.set()
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-
-    before = signal.signal(signal.SIGINT, note)
-    try:
-        yield pressed
-    finally:
-        signal.signal(signal.SIGINT, before)

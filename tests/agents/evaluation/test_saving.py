@@ -13,9 +13,9 @@ import pytest
 
 from icegames.agents import evaluate, read_records, suite, tournament
 from icegames.agents.evaluation import evaluate as evaluation
+from icegames.agents.evaluation.folders import results_folder
 from icegames.agents.evaluation.jobs import Referee
 from icegames.envs import IceGamesError, make_setup
-from icegames.scripts.results import results_folder
 from support.cli import COMMAND, icegames
 from support.entrants import write_run, write_users_module
 
