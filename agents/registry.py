@@ -6,31 +6,30 @@ import os
 import re
 import sys
 from collections.abc import Callable
+from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
-import tomli
-
 from icegames.agents import glacier, ice_dice
-from icegames.agents.networks.stored import CARD
 from icegames.agents.players import blind
 from icegames.agents.players.baselines import Baseline
 from icegames.agents.players.game_modules import GameModules, Solver, ValueFunction
 from icegames.agents.players.memory import MemoryAgent, UsersMemory, remembers
-from icegames.agents.players.models.kinds import SB3_PREFIX, is_sb3, model_file, refuse_other_files
 from icegames.agents.players.models.onnx import onnx_agent, value_network_in
-from icegames.agents.players.policy import is_module, is_policy, policy_agent
+from icegames.agents.players.policy import is_module, is_policy, is_sb3, policy_agent
 from icegames.agents.players.protocol import Agent, BatchAgent, OneAtATime, setup_of
 from icegames.agents.players.search.agent import SearchAgent
-from icegames.agents.players.stored import import_users, pretrained_agent, run_agent
+from icegames.agents.players.spec import ONNX_SUFFIX, SB3_PREFIX, Kind, Spec
+from icegames.agents.players.stored import import_users, pretrained_agent, run_agent, search_here
 from icegames.agents.players.value.agent import ValueAgent
 from icegames.agents.players.value.expert import ExpertAgent
 from icegames.agents.players.value.stored import expert_folder, read_value_network
 from icegames.envs import GameEnv, Setup
 from icegames.envs.adapters.wrappers import setup_inside
-from icegames.envs.common.errors import IceGamesError, brief, unknown
+from icegames.envs.common.errors import IceGamesError, brief, require_torch, unknown
 from icegames.envs.common.files import StrPath
-from icegames.envs.common.validation import require
+from icegames.envs.common.validation import one_of, require
 from icegames.envs.core.dice import checked_seed
 
 
@@ -40,12 +39,10 @@ class _Algorithm(Protocol):
     def predict(self, observation: Any) -> Any: ...
 
 
-AgentSpec = str | os.PathLike[str] | Agent | _Algorithm | Callable[..., Any]
+AgentSpec = str | os.PathLike[str] | Spec | Agent | _Algorithm | Callable[..., Any]
 Made = TypeVar("Made")
 
 _GAME_MODULES = {"ice_dice-v0": ice_dice.MODULES, "glacier_collapse-v0": glacier.MODULES}
-_FACTORY = re.compile(r"\w+(\.\w+)*:\w+(\.\w+)*")
-_MAX_COLONS = 32
 
 
 def modules_of(setup: Setup) -> GameModules:
@@ -112,8 +109,10 @@ def _expert(
     place = expert_folder(inputs, setup) if network is None else Path(network)
     if place is None:
         return _search(setup, seed, simulations, seconds)
-    file = model_file(str(place))
-    spec, weights = (value_network_in if file else read_value_network)(file or place, inputs, setup)
+    if (named := parse(place)).kind is Kind.ONNX:
+        spec, weights = value_network_in(named.file, inputs, setup)
+    else:
+        spec, weights = read_value_network(place, inputs, setup)
     return ExpertAgent(inputs, setup, spec, weights, simulations, seconds, _fallback(setup, seed))
 
 
@@ -129,6 +128,23 @@ BUILT_IN: dict[str, Callable[..., BatchAgent]] = {
 }
 
 
+def parse(agent: AgentSpec) -> Spec:
+    """Whatever `make_agent` takes, with its kind, settings, files and modules."""
+    return Spec.parse(agent, BUILT_IN)
+
+
+def split_settings(text: str) -> tuple[str, dict[str, Any]]:
+    spec = parse(text)
+    return spec.name, dict(spec.settings)
+
+
+def built_in(text: str) -> Spec:
+    """A built-in agent, with any settings after its name, even if a user's run has its name."""
+    spec = parse(text)
+    one_of("agent", spec.name, tuple(BUILT_IN))
+    return replace(spec, kind=Kind.BUILT_IN)
+
+
 def make_agent(agent: AgentSpec, env: Any, seed: int | None = 0, **settings: Any) -> BatchAgent:
     """Make an agent.
 
@@ -139,63 +155,60 @@ def make_agent(agent: AgentSpec, env: Any, seed: int | None = 0, **settings: Any
         seed: For the agent's own randomness. An object is reseeded too.
         **settings: The agent's. They may also follow a name: `"search:simulations=600"`.
     """
-    setup, seed = _setup_for(agent, env), checked_seed(seed)
-    if not isinstance(agent, str | os.PathLike):
-        return _adopt(agent, setup, seed, **settings)
-    name, written = split_settings(os.fspath(agent))
-    settings = written | settings
+    spec = Spec.parse(agent, BUILT_IN, settings)
+    # Our own agents read the game itself, so what a wrapper shows does not matter to them.
+    setup = setup_inside(env) if spec.kind in (Kind.BUILT_IN, Kind.RUN) else setup_of(env)
+    name, seed, settings = spec.name, checked_seed(seed), {**spec.settings, **settings}
     inputs = modules_of(setup).value_inputs
-    if file := model_file(name):
-        if name.startswith(SB3_PREFIX):
-            return _sb3_agent(name, file, setup, seed, settings)
-        return _call(name, onnx_agent, inputs, file, setup, seed, **settings)
-    if is_run(name):
-        return _call(name, run_agent, inputs, Path(name), setup.plain, seed, **settings)
-    if name in BUILT_IN:
-        return _call(name, BUILT_IN[name], setup.plain, seed, **settings)
-    refuse_other_files(name, bool(_FACTORY.fullmatch(name)))
-    if _FACTORY.fullmatch(name):
-        return _from_factory(name, setup, seed, settings)
+    match spec.kind:
+        case Kind.OBJECT:
+            return _adopt(spec.given, setup, seed, **settings)
+        case Kind.BUILT_IN:
+            return _call(name, BUILT_IN[name], setup.plain, seed, **settings)
+        case Kind.RUN:
+            return _call(name, run_agent, inputs, Path(name), setup.plain, seed, **settings)
+        case Kind.ONNX:
+            return _call(name, onnx_agent, inputs, spec.file, setup, seed, **settings)
+        case Kind.SB3:
+            return _sb3_agent(name, spec.file, setup, seed, settings)
+        case Kind.FACTORY if not name.startswith(SB3_PREFIX) or _has_module("sb3"):
+            return _from_factory(name, setup, seed, settings)
+    raise IceGamesError(_why_unknown(spec))
+
+
+def _has_module(name: str) -> bool:
+    search_here()
+    return name in sys.modules or find_spec(name) is not None
+
+
+def _why_unknown(spec: Spec) -> str:
+    name, shown = spec.name, brief(spec.path, 200)
+    if name.startswith(SB3_PREFIX):
+        return f"There is no file at {shown}. Give its whole name."
+    if os.path.isfile(name):  # noqa: PTH113
+        if name.lower().endswith(".zip"):
+            return (
+                f"SB3 loads {shown} by unpickling, which can run any code. If you trust the file, "
+                f"give it as {SB3_PREFIX}{name}."
+            )
+        return (
+            f"{shown} is a file, but not an .onnx file. Give a run folder, {SB3_PREFIX}FILE for an "
+            "SB3 model, or a module:factory that loads it."
+        )
+    if name.lower().endswith((".zip", ONNX_SUFFIX, ".pt", ".pth")):
+        return f"There is no file at {shown}."
     if os.sep in name or "/" in name:
-        raise IceGamesError(f"There is no run folder at {brief(name, 200)}.")
-    raise IceGamesError(f"{unknown('agent', name, BUILT_IN)} Or give a run or module:factory.")
-
-
-def _setup_for(agent: AgentSpec, env: Any) -> Setup:
-    """Our own agents read the game itself, so what a wrapper shows does not matter to them."""
-    name = split_settings(os.fspath(agent))[0] if isinstance(agent, str | os.PathLike) else ""
-    is_ours = name in BUILT_IN or os.path.isdir(name)  # noqa: PTH112
-    return setup_inside(env) if is_ours else setup_of(env)
+        return f"There is no run folder at {shown}."
+    return f"{unknown('agent', name, BUILT_IN)} Or give a run or module:factory."
 
 
 def _sb3_agent(
     name: str, model: object, setup: Setup, seed: int | None, settings: dict[str, Any]
 ) -> BatchAgent:
-    from icegames.agents.players.models.sb3 import model_agent  # this imports torch
+    require_torch("An SB3 model")
+    from icegames.agents.players.models.sb3 import model_agent
 
     return _call(name, model_agent, model, setup, seed, **settings)
-
-
-def is_run(name: str) -> bool:
-    if name == "expert":  # runs had this name before the agent did
-        return Path(name, CARD).is_file()
-    return name not in BUILT_IN and os.path.isdir(name)  # noqa: PTH112
-
-
-def split_settings(spec: str) -> tuple[str, dict[str, Any]]:
-    """`"search:simulations=600,guide=runs/a"` as its name and its settings."""
-    require(spec.count(":") <= _MAX_COLONS, f"The agent {brief(spec)} nests too many others.")
-    found = re.fullmatch(r"(.+?):(\w+=.*)", spec)
-    if not found or is_run(spec) or model_file(spec):
-        return spec, {}
-    settings = {}
-    for setting in re.split(r",(?=\w+=)", found[2]):
-        key, _, text = setting.partition("=")
-        try:
-            settings[key] = tomli.loads(f"value = {text}")["value"]
-        except (ValueError, RecursionError):
-            settings[key] = text
-    return found[1], settings
 
 
 def _from_factory(
@@ -225,7 +238,7 @@ def _is_model(thing: object) -> bool:
     if not inspect.isfunction(thing):
         return is_sb3(thing) or is_module(thing)
     needed = [p.name for p in inspect.signature(thing).parameters.values() if p.default is p.empty]
-    return len(needed) == 2 and "mask" in needed[1] and needed[0] != "env"
+    return len(needed) == 2 and "mask" in needed[1].lower() and needed[0] != "env"
 
 
 def _call(name: str, maker: Callable[..., Made], /, *args: Any, **settings: Any) -> Made:

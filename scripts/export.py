@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 from icegames.agents.networks.stored import run_setup
-from icegames.agents.players.models.kinds import is_onnx
 from icegames.agents.players.models.onnx import exported
-from icegames.agents.registry import modules_of, split_settings
+from icegames.agents.players.spec import is_onnx
+from icegames.agents.registry import modules_of, parse
 from icegames.envs.common.errors import brief
 from icegames.envs.common.files import shipped_names, shipped_path, write_atomically
 from icegames.envs.common.validation import require
@@ -27,7 +27,8 @@ def command(
     Example: icegames export runs/sprint --out sprint.onnx
     """
     require(is_onnx(out.name), f"--out must end in .onnx; got {brief(str(out))}.")
-    name, settings = split_settings(run)
+    spec = parse(run)
+    name, settings = spec.name, dict(spec.settings)
     policy = settings.pop("policy", None)
     require(not settings, f"Give {', '.join(settings)} where the file is played, not here.")
     shipped = {

@@ -20,7 +20,7 @@ from icegames.agents.evaluation.jobs import (
     rotated,
     split_into_jobs,
 )
-from icegames.agents.evaluation.lineup import Agents, modules_of, named, portable
+from icegames.agents.evaluation.lineup import Agents, named, portable
 from icegames.agents.evaluation.packing import PackedMatch
 from icegames.agents.evaluation.results import Evaluation, summarise
 from icegames.agents.evaluation.saving import SavedJobs, saved_in_file, settings_of
@@ -158,7 +158,7 @@ def play_all(
             sent = {name: portable(spec, match.setup) for name, spec in match.agents.items()}
             match = replace(match, agents=sent)
             modules = [
-                *modules_of(match.agents.values()),
+                *(module for spec in sent.values() for module in spec.modules()),
                 getattr(match.adjust_luck, "__module__", ""),
             ]
             map_jobs(PackedMatch(match), left, collect, workers=count, ray=ray, modules=modules)

@@ -1,20 +1,14 @@
 """Who plays, under which names, and with which options."""
 
-import contextlib
-import io
-import os
 import types
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-import cloudpickle
-
 from icegames.agents.networks.onnx_files import card_in, read_onnx
-from icegames.agents.networks.stored import CARD, run_setup
-from icegames.agents.players.models.kinds import SB3_PREFIX, is_onnx, model_file
+from icegames.agents.networks.stored import run_setup
 from icegames.agents.players.protocol import Agent, OneAtATime
-from icegames.agents.registry import BUILT_IN, AgentSpec, is_run, make_agent, split_settings
+from icegames.agents.players.spec import Kind, Spec
+from icegames.agents.registry import AgentSpec, make_agent, parse
 from icegames.envs import IceGamesError, Setup, make_setup
 from icegames.envs.common.errors import brief
 from icegames.envs.common.validation import require
@@ -29,7 +23,7 @@ def setup_for(game: str, options: Mapping[str, Any], agent_specs: Iterable[Agent
     A run with `transfer=true` gives way to the options and to the other runs, and so does
     `expert`'s network. A file that was exported from a run counts as that run.
     """
-    found = [(spec, trained_for(spec)) for spec in agent_specs]
+    found = [(spec, trained_for(spec)) for spec in map(parse, agent_specs)]
     runs = [(run, _transfers(spec, run)) for spec, setups in found for run in setups]
     if not runs:
         return make_setup(game, **options)
@@ -55,81 +49,30 @@ def setup_for(game: str, options: Mapping[str, Any], agent_specs: Iterable[Agent
     return setup
 
 
-def trained_for(spec: AgentSpec) -> dict[str, Setup]:
+def trained_for(agent: AgentSpec) -> dict[str, Setup]:
     """The set-up of each run, and each exported file, that an agent needs."""
-    setups = {run: run_setup(run) for run in run_folders(spec)}
-    for name in model_files(spec):
-        if is_onnx(name) and (card := card_in(read_onnx(file := Path(name).expanduser()), file)):
-            setups[name] = card[0]
+    spec = parse(agent)
+    setups = {run: run_setup(run) for run in spec.runs()}
+    for model in spec.files():
+        if model.kind is Kind.ONNX and (card := card_in(read_onnx(model.file), model.file)):
+            setups[model.path] = card[0]
     return setups
 
 
-def _transfers(spec: Any, run: str) -> bool:
-    name, settings = split_settings(os.fspath(spec))
-    if name == "expert" and settings.get("network") == run:
-        return True  # as in `make_agent`, it plays whatever it fits
-    if name != run:  # it may be a guide, which has settings of its own
-        return any(_transfers(value, run) for value in settings.values() if isinstance(value, str))
-    return settings.get("transfer", False) is not False
+def _transfers(spec: Spec, run: str) -> bool:
+    """Whether the agent lets `run` play other options than it was trained with."""
+    return any(
+        (part.name == run and part.settings.get("transfer", False) is not False)
+        or (part.name == "expert" and part.settings.get("network") == run)
+        for part in spec.parts()
+    )
 
 
-def run_folders(spec: AgentSpec) -> list[str]:
-    """The runs that an agent needs: itself, or a setting such as `search:guide=runs/a`."""
-    if not isinstance(spec, str | os.PathLike):
-        return []
-    name, settings = split_settings(os.fspath(spec))
-    texts = (value for value in settings.values() if isinstance(value, str))
-    guides = [run for text in texts for run in run_folders(text) if Path(run, CARD).is_file()]
-    return [name, *guides] if is_run(name) else guides
-
-
-def model_files(spec: AgentSpec) -> list[str]:
-    """The paths of the models and statistics that an agent needs. A factory opens its own."""
-    if not isinstance(spec, str | os.PathLike):
-        return []
-    name, settings = split_settings(os.fspath(spec))
-    if name in BUILT_IN:
-        texts = (value for value in settings.values() if isinstance(value, str))
-        return [file for text in texts for file in model_files(text)]
-    named = (name, f"{SB3_PREFIX}{settings.get('normalize', '')}") if model_file(name) else ()
-    return [each.removeprefix(SB3_PREFIX) for each in named if model_file(each)]
-
-
-def portable(spec: AgentSpec, setup: Setup) -> AgentSpec:
+def portable(agent: AgentSpec, setup: Setup) -> Spec:
     """The agent in a form for other processes: a model goes without its env."""
-    return spec if isinstance(spec, str | os.PathLike | Agent) else make_agent(spec, setup)
-
-
-def modules_of(specs: Iterable[AgentSpec]) -> Iterator[str]:
-    """The names of the modules that define the agents."""
-    for spec in specs:
-        if not isinstance(spec, str | os.PathLike):
-            yield from _modules_in(spec)
-            continue
-        name, settings = split_settings(os.fspath(spec))
-        if name.startswith(SB3_PREFIX) and (file := model_file(name)):
-            from icegames.agents.players.models.sb3 import load_model  # this imports torch
-
-            with contextlib.suppress(IceGamesError):  # making the agent will say what is wrong
-                yield from _modules_in(load_model(file).policy)
-        elif name == "search":
-            yield from modules_of([str(settings.get("guide", ""))])
-        elif ":" in (name := str(settings.get("policy", "")) if is_run(name) else name):
-            yield name.partition(":")[0]
-
-
-def _modules_in(agent: object) -> list[str]:
-    """Those of all the classes and functions in an object, such as a model's own layers."""
-    names = {type(agent).__module__}
-
-    class Finder(cloudpickle.Pickler):  # type: ignore[misc]
-        def persistent_id(self, part: object) -> None:
-            if isinstance(part, type | types.FunctionType) and part.__module__:
-                names.add(part.__module__)
-
-    with contextlib.suppress(Exception):  # sending it will say what is wrong
-        Finder(io.BytesIO()).dump(agent)
-    return sorted(names)
+    spec = parse(agent)
+    is_model = spec.kind is Kind.OBJECT and not isinstance(spec.given, Agent)
+    return parse(make_agent(spec, setup)) if is_model else spec
 
 
 def named(agents: Agents) -> dict[str, AgentSpec]:
@@ -150,9 +93,10 @@ def named(agents: Agents) -> dict[str, AgentSpec]:
     return entries
 
 
-def _name(spec: AgentSpec) -> str:
-    if isinstance(spec, str | os.PathLike):
-        return os.fspath(spec)
-    agent = spec.agent if isinstance(spec, OneAtATime) else spec
+def _name(given: AgentSpec) -> str:
+    spec = parse(given)
+    if spec.kind is not Kind.OBJECT:
+        return str(spec)
+    agent = spec.given.agent if isinstance(spec.given, OneAtATime) else spec.given
     name = agent.__name__ if isinstance(agent, types.FunctionType) else getattr(agent, "name", None)
     return name if isinstance(name, str) else type(agent).__name__

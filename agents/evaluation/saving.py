@@ -16,7 +16,8 @@ from icegames.agents.evaluation.jobs import Job, Match, Played, Referee
 from icegames.agents.evaluation.journal import Journal
 from icegames.agents.evaluation.packing import fingerprint
 from icegames.agents.evaluation.records_file import RecordsFile
-from icegames.agents.registry import AgentSpec
+from icegames.agents.players.spec import Kind
+from icegames.agents.registry import AgentSpec, parse
 from icegames.envs.adapters.records import Record, records_text
 from icegames.envs.common.errors import IceGamesError
 from icegames.envs.common.files import StrPath
@@ -99,7 +100,8 @@ def settings_of(match: Match, **more: Any) -> dict[str, Any]:
 
 def identity(agent: AgentSpec) -> str:
     """Changes with the weights of an agent that is given by name, but not with a user's code."""
-    return fingerprint(agent) if isinstance(agent, str | os.PathLike) else _code_name(agent)
+    spec = parse(agent)
+    return _code_name(spec.given) if spec.kind is Kind.OBJECT else fingerprint(spec)
 
 
 def _code_name(thing: object) -> str:

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from icegames.agents.networks.stored import CARD, run_setup
-from icegames.agents.registry import AgentSpec, is_run, split_settings
+from icegames.agents.players.spec import Kind
+from icegames.agents.registry import AgentSpec, parse
 from icegames.envs import Setup, make_setup
 from icegames.envs.common.files import read_toml, shipped_path
 from icegames.envs.common.validation import Checked, one_of, require, validated
@@ -53,13 +54,13 @@ def agent_for(entrant: Entrant, task: Task) -> AgentSpec:
         entrant = entrant[key]
     if not isinstance(entrant, str | os.PathLike):
         return entrant
-    spec = os.fspath(entrant).replace("{task}", task.name).replace("{game}", task.setup.name)
-    name = split_settings(spec)[0]
-    if not is_run(name) or Path(name, CARD).exists():
-        return spec
+    spec = parse(os.fspath(entrant).replace("{task}", task.name).replace("{game}", task.setup.name))
+    if spec.kind is not Kind.RUN or spec.has_card:
+        return str(spec)
+    name = spec.name
     runs = sorted(card.parent for card in Path(name).glob(f"*/{CARD}"))
     if not runs:
-        return spec
+        return str(spec)
     fitting = [run for run in runs if run.name == task.name]
     fitting = fitting or [run for run in runs if not run_setup(run).differences(task.setup)]
     require(fitting, f"No run in {name} was trained on {task.setup.in_words()}.")
@@ -67,4 +68,4 @@ def agent_for(entrant: Entrant, task: Task) -> AgentSpec:
         len(fitting) == 1,
         f"{len(fitting)} runs in {name} fit. Name the one that is to play {task.name!r}.",
     )
-    return f"{fitting[0]}{spec.removeprefix(name)}"
+    return spec.with_name(fitting[0])

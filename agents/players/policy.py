@@ -142,6 +142,13 @@ def is_module(thing: object) -> bool:
     return "torch" in sys.modules and isinstance(thing, sys.modules["torch"].nn.Module)
 
 
+def is_sb3(thing: object) -> bool:
+    library = sys.modules.get("stable_baselines3")
+    return library is not None and isinstance(
+        thing, (library.common.base_class.BaseAlgorithm, library.common.policies.BasePolicy)
+    )
+
+
 def is_policy(thing: Any) -> bool:
     if is_module(thing):
         return True

@@ -8,11 +8,9 @@ from typing import Annotated, Any, Literal
 import tomli_w
 from pydantic import BeforeValidator, Field
 
-from icegames.agents.evaluation.lineup import model_files
-from icegames.agents.evaluation.packing import moved
 from icegames.agents.networks.spec import NetworkSpec, ValueSpec
-from icegames.agents.networks.stored import CARD, read_card
-from icegames.agents.registry import is_run, split_settings
+from icegames.agents.networks.stored import read_card
+from icegames.agents.registry import parse
 from icegames.envs import Setup, make_setup
 from icegames.envs.common.errors import brief
 from icegames.envs.common.files import (
@@ -218,12 +216,9 @@ def resolved(settings: Mapping[str, Any]) -> Config:
 
 def _absolute(agent: str) -> str:
     """Its run or files with absolute paths, so that training can be resumed from any folder."""
-    places = {file: str(Path(file).expanduser().absolute()) for file in model_files(agent)}
-    agent = str(moved(agent, places))
-    name = split_settings(agent)[0]
-    if not is_run(name) or not Path(name, CARD).is_file():
-        return agent
-    return str(Path(name).resolve()) + agent.removeprefix(name)
+    spec = parse(agent)
+    spec = spec.moved({part.path: str(part.file.absolute()) for part in spec.files()})
+    return spec.with_name(Path(spec.name).resolve()) if spec.has_card else str(spec)
 
 
 def merged(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

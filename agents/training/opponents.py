@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-from icegames.agents.evaluation.packing import copy_of, fingerprint, moved, pack, paths_in, unpack
+from icegames.agents.evaluation.packing import copy_of, fingerprint, pack, unpack
 from icegames.agents.networks.stored import CARD
-from icegames.agents.players.models.kinds import SB3_PREFIX
-from icegames.agents.registry import split_settings
+from icegames.agents.registry import parse
 from icegames.agents.training.config import Config
 
 OPPONENTS = "opponents"
@@ -15,14 +14,15 @@ def keep_opponents(config: Config, folder: Path) -> None:
     unpack(pack(*config.self_play.opponents, config.reports.opponent), folder / OPPONENTS)
 
 
-def located(spec: str, folder: Path) -> str:
+def located(agent: str, folder: Path) -> str:
     """The agent, with each run or file that is gone replaced by the copy in `folder`."""
+    spec = parse(agent)
     copies = {
         path: str(copy)
-        for path in paths_in(spec)
+        for path in (part.path for part in spec.parts())
         if _is_there(copy := copy_of(path, folder / OPPONENTS)) and not _is_there(Path(path))
     }
-    return str(moved(spec, copies))
+    return str(spec.moved(copies))
 
 
 def following_moves(stored: Config, asked: Config, folder: Path) -> Config:
@@ -43,8 +43,8 @@ def _has_moved(old: str, new: str, folder: Path) -> bool:
     if pack(found := located(old, folder)):
         return fingerprint(found) == fingerprint(new)
     # With no copy to compare, the user's word is all there is.
-    (name, settings), (_, new_settings) = split_settings(old), split_settings(new)
-    return Path(name.removeprefix(SB3_PREFIX)).is_absolute() and settings == new_settings
+    before = parse(old)
+    return Path(before.path).is_absolute() and before.settings == parse(new).settings
 
 
 def _is_there(path: Path) -> bool:

@@ -15,10 +15,10 @@ from typing import Any, NamedTuple
 from tqdm import tqdm
 
 from icegames.agents.evaluation.cluster import WorkerDiedError
-from icegames.agents.evaluation.lineup import modules_of
-from icegames.agents.evaluation.packing import Packed, moved, pack, unpack
+from icegames.agents.evaluation.packing import Packed, pack, unpack
 from icegames.agents.evaluation.workers import map_jobs
 from icegames.agents.players.stored import import_users, policy_class
+from icegames.agents.registry import parse
 from icegames.agents.training.config import Config, Source, load_config, merged, nested
 from icegames.agents.training.curves import EVENTS, PROGRESS, read_rows
 from icegames.agents.training.opponents import OPPONENTS, keep_opponents
@@ -132,7 +132,8 @@ def _train_all(
     jobs: list[_Job], workers: int, ray: str | None, report: Callable[[Outcome], None]
 ) -> None:
     left = {job.folder: _packed(job) if ray else job for job in jobs}
-    modules = {name for job in jobs for name in modules_of(_needs(job.config))} if ray else set()
+    needs = {name for job in jobs for name in _needs(job.config)} if ray else set()
+    modules = {module for name in needs for module in parse(name).modules()}
     for name in modules:
         with contextlib.suppress(IceGamesError):  # the runs that need it will report that
             import_users(name, "module")
@@ -165,7 +166,7 @@ def _train(job: _Job) -> Files | str:
         (files, others), folder = job.packed, Path(scratch, "run")
         _write(folder, files)
         copies = unpack(others, Path(scratch))
-        config = job.config.with_agents(lambda spec: str(moved(spec, copies)))
+        config = job.config.with_agents(lambda agent: str(parse(agent).moved(copies)))
         return _error_of(_run, config, folder) or _files(folder)
 
 

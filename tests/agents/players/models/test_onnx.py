@@ -11,9 +11,10 @@ from onnx import TensorProto, helper, numpy_helper
 
 from icegames.agents import evaluate, make_agent, policy_agent
 from icegames.agents.evaluation.lineup import setup_for
-from icegames.agents.evaluation.packing import moved, pack, unpack
+from icegames.agents.evaluation.packing import pack, unpack
 from icegames.agents.networks.stored import run_setup
 from icegames.agents.networks.value import ELIMINATED, FIRST
+from icegames.agents.registry import parse
 from icegames.envs import IceGamesError, ice_dice_v0, make_setup
 from icegames.envs.common.files import shipped_path
 from icegames.scripts.export import command as export
@@ -143,10 +144,10 @@ def test_anyones_file_plays_in_the_view_that_fits_and_travels_without_its_folder
     function = write_linear(file := tmp_path / "theirs.onnx", view, games, takes_masks)
     with pytest.raises(IceGamesError, match="takes observations"):
         make_agent(file, make_setup("glacier_collapse"))
-    sent = pack(file)
+    sent = pack(spec := parse(file))
     for path in tmp_path.iterdir():
         path.unlink()
-    assert moves(moved(file, unpack(sent, tmp_path)), POND, 8) == moves(function, POND, 8)
+    assert moves(spec.moved(unpack(sent, tmp_path)), POND, 8) == moves(function, POND, 8)
 
 
 @pytest.mark.parametrize(
