@@ -55,12 +55,12 @@ class Game(pyspiel.Game):  # type: ignore[misc]
 
     def new_initial_state(self, position: str | Mapping[str, Any] | None = None) -> "State":
         """The start, or a position: a dict, or its JSON, which is what `str(state)` gives."""
-        table = self._start.copy()
-        if isinstance(position, str):
-            table.load(parse_json(position, "The position"))
-        elif position is not None:
-            table.load(position)
-        return State(self, table)
+        state = State(self, self._start.copy())
+        if position is not None:
+            given = parse_json(position, "The position") if isinstance(position, str) else position
+            state.table.load(given)
+            state.start = f"{state}\n"
+        return state
 
     def max_chance_nodes_in_history(self) -> int:
         return int(min(self.setup.options.most_rolls, _MAX_INT))
@@ -79,7 +79,9 @@ class Game(pyspiel.Game):  # type: ignore[misc]
 
 
 class State(pyspiel.State):  # type: ignore[misc]
-    """OpenSpiel clones and serialises a state by its attributes, so `table` is the only one."""
+    """OpenSpiel clones and serialises a state by its attributes, so the game is not one."""
+
+    start = ""  # a line with the position that its history starts from, unless that is a new game
 
     def __init__(self, game: Game, table: Table) -> None:
         super().__init__(game)
@@ -121,7 +123,7 @@ class State(pyspiel.State):  # type: ignore[misc]
 class Observer:
     """OpenSpiel's `PyObserver`: a flat `tensor`, and its parts by name in `dict`.
 
-    Nothing is hidden, so a player's information state is the history, and nothing is private.
+    Nothing is hidden, so a player's information state is the start and the history since.
     """
 
     def __init__(self, setup: Setup, kind: Any) -> None:
@@ -145,7 +147,7 @@ class Observer:
     def string_from(self, state: State, player: int) -> str:
         if not self._kind.public_info:
             return ""
-        return str(state.history_str() if self._kind.perfect_recall else state)
+        return f"{state.start}{state.history_str()}" if self._kind.perfect_recall else str(state)
 
 
 @functools.cache
@@ -202,7 +204,8 @@ def _game_type(game_id: str, is_zero_sum: bool) -> Any:
 
 def register(game_id: str) -> None:
     is_zero_sum = make_setup(game_id).options.is_zero_sum
-    # OpenSpiel frees its makers after Python has shut down, which only a class survives.
+    # OpenSpiel releases each maker after Python has shut down. That would free a function, and
+    # crash. A class refers to itself, so it is not freed.
     maker = type(
         Game.__name__, (Game,), {"__init__": functools.partialmethod(Game.__init__, game_id)}
     )

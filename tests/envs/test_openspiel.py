@@ -132,6 +132,28 @@ def test_a_few_generated_boards_are_a_chance_step():
     assert state.get_game().max_chance_outcomes() == 50
 
 
+def test_states_from_different_starts_have_different_information_states():
+    game = load("sprint")
+    states = [game.new_initial_state(str(advanced(game, steps))) for steps in (4, 8)]
+    states.append(game.new_initial_state())
+    assert len({state.information_state_string(0) for state in states}) == 3
+    for state in states:
+        state.apply_action(state.legal_actions()[0])
+        text = pyspiel.serialize_game_and_state(game, state)
+        for copy in (state.clone(), pyspiel.deserialize_game_and_state(text)[1]):
+            assert copy.information_state_string(1) == state.information_state_string(1)
+    assert states[-1].information_state_string(0) == states[-1].history_str()
+
+
+def test_zerosum_gives_glacier_collapse_the_returns_that_alphazero_assumes():
+    game = pyspiel.load_game("zerosum(game=icegames_glacier_collapse(size=7,max_cycles=5))")
+    state = game.new_initial_state()
+    assert len(state.observation_tensor(0)) == game.observation_tensor_size()
+    while not state.is_terminal():
+        state.apply_action(state.legal_actions()[-1])
+    assert state.returns()[0] == -state.returns()[1] != 0
+
+
 def test_an_illegal_action_changes_nothing():
     state = advanced(load("sprint"))
     before = str(state), state.history()
