@@ -24,7 +24,7 @@ class Observations:
             ),
             f"observation_keys is two names, such as ('obs', 'mask'); got {brief(keys)}.",
         )
-        self._seats, self._keys = seats, keys
+        self._seats, self._keys = seats, keys and tuple(keys)
         parts = seats.setup.observer.observation_space()
         shown = self._packed(parts["observation"], parts["action_mask"])
         self.space: spaces.Space[Any] = shown if keys is None else spaces.Dict(shown)

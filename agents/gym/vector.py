@@ -15,7 +15,7 @@ from icegames.envs.adapters.games import position_option
 from icegames.envs.adapters.screen import FRAMES_A_SECOND, Screen
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.errors import brief
-from icegames.envs.common.validation import one_of, positive, require
+from icegames.envs.common.validation import one_of, positive
 from icegames.envs.core.dice import checked_seed
 
 _EVERY_GAME = slice(None)
@@ -90,10 +90,10 @@ class OneSeatVectorEnv(Seeded, VectorEnv):  # type: ignore[type-arg,unused-ignor
             options: `reset_mask`, bool `[games]`, picks the games. `position` is where they start.
         """
         options = {} if options is None else options
-        require(
-            isinstance(options, Mapping) and options.keys() <= {"reset_mask", "position"},
-            f"The reset options are 'reset_mask' and 'position'; got {brief(options)}.",
-        )
+        if not isinstance(options, Mapping) or options.keys() - {"reset_mask", "position"}:
+            raise IceGamesError(
+                f"The reset options are 'reset_mask' and 'position'; got {brief(options)}."
+            )
         chosen = self._chosen(options.get("reset_mask"))
         start = position_option(self.setup, {k: v for k, v in options.items() if k == "position"})
         is_list = isinstance(seed, list | tuple) or np.ndim(seed) == 1  # type: ignore[arg-type]
@@ -141,20 +141,20 @@ class OneSeatVectorEnv(Seeded, VectorEnv):  # type: ignore[type-arg,unused-ignor
 
     def _chosen(self, mask: Any) -> Array:
         chosen = np.ones(self.num_envs, bool) if mask is None else np.array(mask)
-        require(
-            chosen.dtype == bool and chosen.shape == (self.num_envs,),
-            f"reset_mask is {self.num_envs} Booleans, one for each game; got {brief(mask)}.",
-        )
+        if chosen.dtype != bool or chosen.shape != (self.num_envs,):
+            raise IceGamesError(
+                f"reset_mask is {self.num_envs} Booleans, one for each game; got {brief(mask)}."
+            )
         return chosen
 
     def _seeds(self, seed: Any, is_list: bool) -> list[int | None]:
         if not is_list:
             first = checked_seed(seed)
             return [None if first is None else first + row for row in range(self.num_envs)]
-        require(
-            len(seed) == self.num_envs,
-            f"Give one seed, or one for each of the {self.num_envs} games; got {brief(seed)}.",
-        )
+        if len(seed) != self.num_envs:
+            raise IceGamesError(
+                f"Give one seed, or one for each of the {self.num_envs} games; got {brief(seed)}."
+            )
         return [checked_seed(each) for each in seed]
 
     def _play(self, actions: Array) -> SeatStep:

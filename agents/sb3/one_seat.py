@@ -1,5 +1,6 @@
 """An SB3 `VecEnv` in which the learner has one seat of each game."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -14,7 +15,7 @@ from icegames.envs import Setup, Table
 from icegames.envs.adapters.games import position_option
 from icegames.envs.adapters.screen import FRAMES_A_SECOND, Screen
 from icegames.envs.common.arrays import Array
-from icegames.envs.common.errors import brief
+from icegames.envs.common.errors import IceGamesError, brief
 from icegames.envs.common.validation import require, whole_number
 from icegames.envs.core.dice import checked_seed
 
@@ -96,7 +97,7 @@ class OneSeatVecEnv(OneSeat, VecEnv):
         return self._look()
 
     def step_async(self, actions: Array) -> None:
-        self._actions = actions
+        self._actions = copy.copy(actions)  # the caller may refill its array before `step_wait`
 
     def step_wait(self) -> VecEnvStepReturn:
         seats, games = self._seats, self._seats.positions()
@@ -123,7 +124,7 @@ class OneSeatVecEnv(OneSeat, VecEnv):
     def action_masks(self) -> Array:
         """bool `[games, actions]`."""
         self._seats.positions()
-        return self._mask
+        return self._mask.copy()
 
     def seed_opponents(self) -> None:
         """Put the opponents' randomness where `restore` would put it for a snapshot made now."""
@@ -183,10 +184,8 @@ class OneSeatVecEnv(OneSeat, VecEnv):
         if indices is None:
             return list(games)
         given = list(indices) if np.iterable(indices) else [indices]
-        require(
-            all(whole_number(index) in range(-len(games), len(games)) for index in given),
-            f"indices are from 0 to {games[-1]}; got {brief(indices)}.",
-        )
+        if not all(whole_number(index) in range(-len(games), len(games)) for index in given):
+            raise IceGamesError(f"indices are from 0 to {games[-1]}; got {brief(indices)}.")
         return [games[index] for index in given]
 
     def _require_all(self, indices: VecEnvIndices, act: str) -> None:

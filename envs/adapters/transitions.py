@@ -9,7 +9,7 @@ from icegames.envs.adapters.batch import Batch, BatchStep
 from icegames.envs.adapters.positions import Positions
 from icegames.envs.adapters.table import Table
 from icegames.envs.common.arrays import Array, OwnsArrays
-from icegames.envs.common.errors import brief
+from icegames.envs.common.errors import IceGamesError, brief
 from icegames.envs.common.validation import require
 from icegames.envs.core.game import PLAYING
 
@@ -73,14 +73,16 @@ class TransitionCollector(OwnsArrays):
             self._step_count == self.batch.step_count,
             "Call the collector's reset() first, and then step the batch only through it.",
         )
-        given = {name: np.asarray(values) for name, values in extras.items()}
+        # Both may be views of the batch's output, which the step overwrites if it has copy=False.
+        given = {name: np.asarray(values).copy() for name, values in extras.items()}
+        actions = self.batch.positions().whole_numbers(actions).copy()
         kept = self._room_for(given)
         movers = self._games, self.batch.positions().player
         step = self.batch.step(actions)
         self._extras = kept
         for name, values in given.items():
             kept[name][movers] = values
-        self._action[movers], self._is_waiting[movers] = np.asarray(actions), True
+        self._action[movers], self._is_waiting[movers] = actions, True
         self._reward[movers] = 0
         self._reward += step.rewards
         transitions = self._completed(step, kept)
@@ -125,15 +127,15 @@ class TransitionCollector(OwnsArrays):
         """Arrays `[games, players, ...]` to keep these in, if they are like the earlier ones."""
         seats, kept = self._action.shape, self._extras
         for name, values in extras.items():
-            require(
-                values.shape[:1] == seats[:1],
-                f"{name} needs an entry for each of {seats[0]} games; got shape {values.shape}.",
-            )
+            if values.shape[:1] != seats[:1]:
+                raise IceGamesError(
+                    f"{name} needs an entry for each of {seats[0]} games; got shape {values.shape}."
+                )
         if kept is None:
             return {name: np.zeros(seats + v.shape[1:], v.dtype) for name, v in extras.items()}
-        require(
-            {name: (v.shape[1:], v.dtype) for name, v in extras.items()}
-            == {name: (v.shape[2:], v.dtype) for name, v in kept.items()},
-            f"Give the same extras at every step, in the same shapes and dtypes: {list(kept)}.",
-        )
+        forms = {name: (v.shape[1:], v.dtype) for name, v in extras.items()}
+        if forms != {name: (v.shape[2:], v.dtype) for name, v in kept.items()}:
+            raise IceGamesError(
+                f"Give the same extras at every step, in the same shapes and dtypes: {list(kept)}."
+            )
         return kept

@@ -124,3 +124,13 @@ def test_it_stands_for_sb3s_monitor_and_no_other_class():
     env = both()[0]
     assert env.env_is_wrapped(Monitor, [0, 1]) == [True, True]
     assert not any(env.env_is_wrapped(type("Monitor", (), {})) + env.env_is_wrapped(VecMonitor))
+
+
+def test_it_shares_no_arrays_with_its_caller():
+    envs = OneSeatVecEnv(ice_dice_v0.env(**POND), 3, seed=0)
+    envs.reset()
+    envs.action_masks()[:] = False
+    assert envs.action_masks().any(axis=1).all()
+    envs.step_async(actions := envs.action_masks().argmax(axis=1))
+    actions[:] = -1
+    assert not envs.step_wait()[2].any()

@@ -127,3 +127,17 @@ def test_misuse_is_refused_and_loses_nothing():
         collector.step(out.action_mask.argmax(axis=1), mark=marks)
     with pytest.raises(IceGamesError, match="batch"):
         TransitionCollector(ice_dice_v0.env())
+
+
+def test_extras_and_actions_may_be_views_of_a_batchs_own_output():
+    collector = TransitionCollector(ice_dice_v0.batch(GAMES, seed=0, starts="random", copy=False))
+    out, count = collector.reset(), 0
+    for _ in range(10):
+        out.ranks[:, 0] = out.action_mask.argmax(axis=1)  # an array that the step overwrites
+        actions = out.ranks[:, 0]
+        out, found = collector.step(actions, who=out.player, seen=out.observation)
+        assert np.array_equal(found.extras["who"], found.seat)
+        assert np.array_equal(found.extras["seen"], found.observation)
+        assert np.array_equal(found.action, found.action_mask.argmax(axis=1))
+        count += len(found.seat)
+    assert count
