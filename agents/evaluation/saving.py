@@ -16,6 +16,7 @@ from icegames.agents.evaluation.jobs import Job, Match, Played, Referee
 from icegames.agents.evaluation.journal import Journal
 from icegames.agents.evaluation.packing import fingerprint
 from icegames.agents.evaluation.records_file import RecordsFile
+from icegames.agents.players.scoring import PolicyAgent
 from icegames.agents.players.spec import Kind
 from icegames.agents.registry import AgentSpec, parse
 from icegames.envs.adapters.records import Record, records_text
@@ -101,7 +102,9 @@ def settings_of(match: Match, **more: Any) -> dict[str, Any]:
 def identity(agent: AgentSpec) -> str:
     """Changes with the weights of an agent that is given by name, but not with a user's code."""
     spec = parse(agent)
-    return _code_name(spec.given) if spec.kind is Kind.OBJECT else fingerprint(spec)
+    if spec.kind is not Kind.OBJECT:
+        return fingerprint(spec)
+    return spec.given.label if isinstance(spec.given, PolicyAgent) else _code_name(spec.given)
 
 
 def _code_name(thing: object) -> str:

@@ -5,7 +5,7 @@ import importlib.metadata
 import json
 import logging
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from icegames.agents.networks.stored import Architecture, card_of, parse_card
 from icegames.agents.networks.value import _LEAK, OUTPUTS
 from icegames.envs import IceGamesError, Setup
 from icegames.envs.common.arrays import Array
-from icegames.envs.common.errors import import_extra
+from icegames.envs.common.errors import brief, import_extra
 from icegames.envs.common.files import parse_json
 from icegames.envs.common.validation import require
 
@@ -28,11 +28,43 @@ def read_onnx(file: Path) -> Any:
     """The model, with any weights that lie in a file beside it."""
     onnx = import_extra("onnx", "onnx")
     try:
-        model = onnx.load(file, format="protobuf")
+        model = onnx.load(file, format="protobuf", load_external_data=False)
+        external = onnx.external_data_helper
+        for tensor in filter(external.uses_external_data, _tensors_in(model)):
+            external.load_external_data_for_tensor(tensor, str(_follow_links(tensor, file)))
     except Exception as error:  # protobuf and onnx have errors of their own
         raise IceGamesError(f"Cannot read {file} as an ONNX model: {error}") from None
     require(model.graph.output, f"{file} is not an ONNX model, or is cut short.")
     return model
+
+
+def _tensors_in(message: Any) -> Iterator[Any]:
+    """All of a model's tensors, including those in nodes, subgraphs and functions."""
+    if message.DESCRIPTOR.name == "TensorProto":
+        yield message
+        return
+    for field, value in message.ListFields():
+        if field.message_type:
+            for inner in value if isinstance(value, Sequence) else [value]:
+                yield from _tensors_in(inner)
+
+
+def _follow_links(tensor: Any, file: Path) -> Path:
+    """Point a tensor at the real file of its weights, and return that file's folder.
+
+    onnx refuses links, so that a model cannot read just any file. But in a download cache the graph
+    and its weights are both links into one folder. So the weights may lie in the folder of `file`
+    or in that of the real graph, and nowhere else.
+    """
+    location = {entry.key: entry for entry in tensor.external_data}["location"]
+    folders = file.parent.resolve(), file.resolve().parent
+    places = [(folder / location.value).resolve() for folder in folders]
+    real: Path = next(filter(Path.exists, places), places[0])
+    if not any(map(real.is_relative_to, folders)):
+        name = brief(location.value)
+        raise IceGamesError(f"its weights, {name}, lie outside its folder. Copy them into it.")
+    location.value = real.name
+    return real.parent
 
 
 def card_in(model: Any, file: Path) -> tuple[Setup, Architecture] | None:

@@ -1,5 +1,6 @@
 """Agents with memory. Each seat of each game is played by one from their `new_game()`."""
 
+import copy
 import inspect
 import io
 import pickle
@@ -14,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from icegames.agents.players.protocol import Agent, BatchAgent, OneAtATime
+from icegames.agents.players.scoring import PolicyAgent
 from icegames.envs import IceGamesError, Positions, Setup
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.errors import brief
@@ -21,7 +23,10 @@ from icegames.envs.common.validation import require
 
 
 class MemoryAgent(BatchAgent):
-    """An agent whose move depends on what it has seen before, in one seat of one game."""
+    """An agent whose move depends on what it has seen before, in one seat of one game.
+
+    Threads may share one to call `new_game()`. Each player that this gives is for one thread.
+    """
 
     @abstractmethod
     def new_game(self) -> BatchAgent:
@@ -55,10 +60,10 @@ class UsersMemory(MemoryAgent, OneAtATime):
 
     def new_game(self) -> BatchAgent:
         made = for_new_game(self.agent)
-        require(
-            isinstance(made, Agent) and not isinstance(made, type),
-            f"new_game() returns the agent for that game, or None; got {brief(made)}.",
-        )
+        if not isinstance(made, Agent) or isinstance(made, type):
+            raise IceGamesError(
+                f"new_game() returns the agent for that game, or None; got {brief(made)}."
+            )
         player = (UsersMemory if remembers(made) else OneAtATime)(self.setup, made)
         player.seed(int(self._seeds.integers(2**32)))
         return player
@@ -71,17 +76,22 @@ class UsersMemory(MemoryAgent, OneAtATime):
 
 
 class PerGame(BatchAgent):
-    """Plays many games for an agent with memory. It tells them apart by their rows."""
+    """Plays many games for an agent with memory. It tells them apart by their rows.
 
-    def __init__(self, agent: MemoryAgent) -> None:
+    With `forgets` it meets every position with an empty memory, for learners that branch games.
+    """
+
+    def __init__(self, agent: MemoryAgent, forgets: bool = False) -> None:
         super().__init__(agent.setup)
-        self.agent = agent
+        self.agent, self._forgets = agent, forgets
         self._players: dict[int, dict[int, BatchAgent]] = {}  # by row, and then by seat
 
     def seed(self, seed: int | None) -> None:
         self.agent.seed(seed)
 
     def choose(self, positions: Positions) -> Array:
+        if self._forgets:
+            self._players.clear()
         players = []
         for row, seat in zip(positions.rows.tolist(), positions.player.tolist(), strict=True):
             seats = self._players.setdefault(row, {})
@@ -96,25 +106,26 @@ class PerGame(BatchAgent):
             self._players.pop(row, None)
 
 
-class Forgetful(PerGame):
-    """Meets every position with an empty memory, for learners that branch games."""
-
-    def choose(self, positions: Positions) -> Array:
-        self._players.clear()
-        return super().choose(positions)
+def Forgetful(agent: MemoryAgent) -> PerGame:
+    return PerGame(agent, True)
 
 
-def per_game(agent: BatchAgent) -> BatchAgent:
-    """The agent, ready for a new set of games."""
-    return PerGame(agent) if isinstance(agent, MemoryAgent) else agent
+def per_game(agent: BatchAgent, forgets: bool = False) -> BatchAgent:
+    """The agent, ready for a new set of games. `forgets` is as for `PerGame`."""
+    return PerGame(agent, forgets) if isinstance(agent, MemoryAgent) else agent
 
 
 def plays_singly(agent: BatchAgent) -> bool:
-    """Whether it takes its games one by one, so that asking again would repeat some of them."""
+    """Whether it is asked about one game at a time.
+
+    If it fails in one game of a batch, asking again would make it move twice in the earlier ones.
+    """
     return isinstance(agent.agent if isinstance(agent, PerGame) else agent, OneAtATime)
 
 
 def remembers(agent: object) -> bool:
+    """Whether an agent, or the function that it plays, has `new_game()`."""
+    agent = agent.function if isinstance(agent, PolicyAgent) else agent
     if not callable(new_game := getattr(agent, "new_game", None)):
         return False
     try:
@@ -128,6 +139,10 @@ def remembers(agent: object) -> bool:
 
 def for_new_game(agent: Any) -> Any:
     """What `agent.new_game()` returns or, if that only resets the agent, a copy of it."""
+    if isinstance(agent, PolicyAgent):
+        player = copy.copy(agent)
+        player.function = for_new_game(agent.function)
+        return player
     made = agent.new_game()
     return _copy(agent) if made is None or made is agent else made
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import inspect
+import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -9,27 +10,28 @@ import torch
 from torch import Tensor, nn
 
 from icegames.agents.networks.layers import MoveNetwork
-from icegames.agents.players.policy import PolicyAgent
+from icegames.agents.players.scoring import PolicyAgent
 from icegames.envs import Setup
 from icegames.envs.common.arrays import Array
 
 Network = Callable[[Tensor], Tensor | tuple[Tensor, Tensor]]
 
+# Threads take turns at users' modules. Their layers' modes are switched for each call, and an SB3
+# policy keeps its last distribution. One lock serves all, since modules may share layers.
+_EVALUATING = threading.RLock()
 
-class NetworkAgent(PolicyAgent):
+
+def network_agent(setup: Setup, network: Network, seed: int | None, sample: bool) -> PolicyAgent:
     """Plays one of our networks, which gives logits and perhaps values."""
+    call = module_scores if isinstance(network, ActorCritic) else _network_scores
+    agent = PolicyAgent(setup, network, seed, sample, call=call, label="NetworkAgent")
+    agent.weighs_cheaply, agent.scores_rows = True, isinstance(network, MoveNetwork)
+    return agent
 
-    weighs_cheaply = True
 
-    def __init__(
-        self, setup: Setup, network: Network, seed: int | None, sample: bool = False
-    ) -> None:
-        super().__init__(setup, network, seed, sample)
-        self.network, self.scores_rows = network, isinstance(network, MoveNetwork)
-
-    def scores(self, observations: Array, masks: Array) -> Any:
-        with torch.no_grad():
-            return self.network(torch.from_numpy(observations))
+def _network_scores(network: Network, observations: Array, masks: Array) -> Any:
+    with torch.no_grad():
+        return network(torch.from_numpy(observations))
 
 
 class ActorCritic(nn.Module):
@@ -47,16 +49,16 @@ class ActorCritic(nn.Module):
 @contextlib.contextmanager
 def evaluating(module: nn.Module) -> Iterator[None]:
     """No gradients, dropout or batch statistics. Each layer gets its own mode back afterwards."""
-    # The flags are set directly, because a module from `torch.export` refuses `eval()`.
-    learning = [layer for layer in module.modules() if getattr(layer, "training", False)]
-    for layer in learning:
-        layer.training = False
-    try:
-        with torch.no_grad():
-            yield
-    finally:
+    with _EVALUATING, torch.no_grad():
+        # The flags are set directly, because a module from `torch.export` refuses `eval()`.
+        learning = [layer for layer in module.modules() if getattr(layer, "training", False)]
         for layer in learning:
-            layer.training = True
+            layer.training = False
+        try:
+            yield
+        finally:
+            for layer in learning:
+                layer.training = True
 
 
 def module_scores(module: Any, observations: Array, masks: Array) -> Any:
@@ -66,7 +68,7 @@ def module_scores(module: Any, observations: Array, masks: Array) -> Any:
     given[0] = given[0].to(next(weights, given[0]))
     by_name: dict[str, Tensor] = {}
     for index, (name, is_required) in enumerate(_arguments(module)[1:]):
-        if "mask" in name or (is_required and not index):
+        if "mask" in name.lower() or (is_required and not index):
             by_name[name] = torch.from_numpy(masks).to(given[0].device)
             if not index:
                 given.append(by_name.pop(name))

@@ -94,7 +94,7 @@ def _load(
 ) -> BatchAgent:
     require_torch("Playing `pretrained` or a PPO run")
     from icegames.agents.networks.layers import build_network
-    from icegames.agents.players.network import ActorCritic, NetworkAgent
+    from icegames.agents.players.network import ActorCritic, network_agent
 
     spec = read_card(folder)[1]
     assert not isinstance(spec, ValueSpec)
@@ -104,8 +104,8 @@ def _load(
         network = load_network(
             folder, setup, lambda: build_network(spec, view.box(), view.action_count)
         )
-        return NetworkAgent(seen, network, seed, sample)
+        return network_agent(seen, network, seed, sample)
     build, sizes = policy_class(policy), (view.box(), view.action_space())
     require(hasattr(build, "get_distribution"), f"{brief(policy)} is not an SB3 policy class.")
     own: Any = load_network(folder, setup, lambda: build(*sizes, lambda _: 0.0, **spec.arguments))
-    return NetworkAgent(seen, ActorCritic(own).eval(), seed, sample)
+    return network_agent(seen, ActorCritic(own).eval(), seed, sample)

@@ -27,7 +27,7 @@ from icegames.envs.common.validation import require, validated
 
 
 class _Halves(nn.Module):
-    """Stands where SB3 expects its two towers; the network's outputs need no further layers."""
+    """Our network as SB3's `mlp_extractor`. It gives logits and values, so no layers follow it."""
 
     def __init__(self, network: nn.Module, shape: tuple[int, ...]) -> None:
         super().__init__()
@@ -135,6 +135,7 @@ def agent_from_model(
     *,
     normalize: VecNormalize | str | Path | None = None,
     frames: int | None = None,
+    padding: str | None = None,
 ) -> BatchAgent:
     """An SB3 actor-critic or DQN model, or its policy, as an agent.
 
@@ -149,7 +150,8 @@ def agent_from_model(
         view: The one that it was trained on. By default that is the one whose spaces are the
             model's: the view of its own env, of `env`, or else another of the game's.
         normalize: Its `VecNormalize`, or the file that that was saved to, which is unpickled.
-        frames: The `n_stack` of its `VecFrameStack`.
+        frames: The size of its frame stack. Without `padding` that is a `VecFrameStack`.
+        padding: For Gymnasium's `FrameStackObservation`, its `padding_type`: "reset" or "zero".
     """
     require(not isinstance(model, str | Path), 'Give a file to make_agent, as "sb3:FILE".')
-    return model_agent(model, setup_of(env), seed, sample, view, normalize, frames)
+    return model_agent(model, setup_of(env), seed, sample, view, normalize, frames, padding)

@@ -7,7 +7,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 from torch import Tensor
 from torch.func import functional_call
 
-from icegames.agents.players.network import NetworkAgent
+from icegames.agents.players.network import network_agent
 from icegames.agents.sb3.one_seat import OneSeatVecEnv
 from icegames.agents.sb3.policy import PolicyNetwork
 from icegames.agents.seats import Opponents, opponent_shares
@@ -68,7 +68,7 @@ class SelfPlayVecEnv(OneSeatVecEnv):
 
     def _opponents(self, opponent: Opponents, setup: Setup) -> Opponents:
         selves = {LATEST: self._play_latest, PAST: self._play_past}
-        agents = {name: NetworkAgent(setup, play, 0, True) for name, play in selves.items()}
+        agents = {name: network_agent(setup, play, 0, True) for name, play in selves.items()}
         return [
             (agents.get(spec, spec) if isinstance(spec, str) else spec, share)
             for spec, share in opponent_shares(opponent)

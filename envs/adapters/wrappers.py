@@ -19,7 +19,7 @@ _METHODS = ("observe", "action_masks", "last", "step", "step_async", "step_wait"
 _PROPERTIES = ("rewards", "terminations", "truncations", "infos", "agent_selection")
 
 # These only pass calls on, check them or count. They go by name, since importing SB3 loads torch.
-_NEUTRAL = {
+_HARMLESS = {
     "pettingzoo": {
         *("AECEnv", "ParallelEnv", "BaseWrapper", "BaseParallelWrapper"),
         *("OrderEnforcingWrapper", "AssertOutOfBoundsWrapper", "TerminateIllegalWrapper"),
@@ -31,6 +31,8 @@ _NEUTRAL = {
     },
     "stable_baselines3": {"VecEnv", "VecEnvWrapper", "Monitor", "VecMonitor", "VecCheckNan"},
 }
+# A model can do without these too, since they change no observation or action.
+_ALSO_FOR_MODELS = ("RewardWrapper", "TimeLimit", "RecordVideo", "VecVideoRecorder")
 
 
 def setup_inside(env: Any) -> Setup:
@@ -53,6 +55,12 @@ def refuse_changes(env: Any) -> None:
                 f"its options are taken from an env here. Pass {bare} to do without it. To keep "
                 "it, step the env in a loop of your own, where built-in agents can act(env)."
             )
+
+
+def is_harmless_to_models(wrapper: Any) -> bool:
+    """Whether a Gymnasium or SB3 wrapper is known to leave observations and actions as they are."""
+    members = _overridden_by(type(wrapper), _ALSO_FOR_MODELS)  # type: ignore[arg-type]
+    return not any(name.startswith(("step", "reset")) for name in members)
 
 
 def wrapped_mask(env: Any) -> Array | None:
@@ -98,10 +106,11 @@ def _overridden(layer: Any) -> tuple[str, ...]:
 
 
 @functools.lru_cache(maxsize=256)
-def _overridden_by(kind: type) -> tuple[str, ...]:
-    def is_neutral(base: type) -> bool:
+def _overridden_by(kind: type, also_harmless: tuple[str, ...] = ()) -> tuple[str, ...]:
+    def is_harmless(base: type) -> bool:
         library = base.__module__.partition(".")[0]
-        return library == "icegames" or base.__name__ in _NEUTRAL.get(library, ())
+        names = (*_HARMLESS[library], *also_harmless) if library in _HARMLESS else ()
+        return library == "icegames" or base.__name__ in names
 
-    others = [vars(base) for base in kind.__mro__ if not is_neutral(base)]
+    others = [vars(base) for base in kind.__mro__ if not is_harmless(base)]
     return tuple(name for name in _METHODS + _PROPERTIES if any(name in own for own in others))

@@ -2,6 +2,7 @@
 
 import functools
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +11,8 @@ import numpy as np
 from icegames.agents.networks import onnx_files
 from icegames.agents.networks.spec import NetworkSpec, ValueSpec
 from icegames.agents.networks.stored import read_card
-from icegames.agents.players.policy import PolicyAgent, fitting_view
 from icegames.agents.players.protocol import BatchAgent
+from icegames.agents.players.scoring import PolicyAgent, fitting_view
 from icegames.agents.players.stored import require_same_task, run_agent
 from icegames.agents.players.value.agent import ValueAgent, network_for
 from icegames.agents.players.value.inputs import ValueInputs
@@ -30,7 +31,7 @@ class Session:
         dtype_of = import_extra("onnx", "onnx").helper.tensor_dtype_to_np_dtype
         self._content, self._file = model.SerializeToString(), file
         types = {given.name: given.type.tensor_type.elem_type for given in model.graph.input}
-        inputs = sorted(self._runtime.get_inputs(), key=lambda given: "mask" in given.name)
+        inputs = sorted(self._runtime.get_inputs(), key=lambda given: "mask" in given.name.lower())
         require(
             len(inputs) in (1, 2) and all(given.shape and types[given.name] for given in inputs),
             f"{file} takes {[given.name for given in inputs]}. An agent takes observations, "
@@ -41,6 +42,8 @@ class Session:
         self._fixed_games = games
         scores = self._runtime.get_outputs()[0]
         self._output, self.scores_shape = scores.name, scores.shape
+        if scores.shape:  # a graph need not say
+            self._refuse_actions(scores.shape)
 
     @functools.cached_property
     def _runtime(self) -> Any:
@@ -54,6 +57,14 @@ class Session:
             return onnxruntime.InferenceSession(self._content, options, ["CPUExecutionProvider"])
         except Exception as error:  # its errors share no base
             raise IceGamesError(f"Cannot load {self._file}: {str(error)[:300]}") from None
+
+    def _refuse_actions(self, shape: Sequence[Any]) -> None:
+        if tuple(shape[1:]) in ((), (1,)):
+            raise IceGamesError(
+                f"The first output of {self._file}, {self._output!r}, has one number for each "
+                "game, such as an action. Export it with a score for every action as its first "
+                "output, such as logits or Q-values, so that the best legal one can be played."
+            )
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_runtime"}
@@ -75,6 +86,7 @@ class Session:
                 scores += self._runtime.run([self._output], feed)
             except Exception as error:
                 raise IceGamesError(f"{self._file} failed: {str(error)[:300]}") from None
+        self._refuse_actions(np.shape(scores[0]))
         return np.concatenate(scores)[: len(masks)]
 
 
@@ -110,7 +122,7 @@ def onnx_agent(
         f"view, and need [games, {seen.observer.action_count}] scores.",
     )
     agent = PolicyAgent(seen, session, seed, sample)
-    if card:  # of anyone else's graph we know nothing
+    if card:  # anyone else's graph may be slow or random
         agent.weighs_cheaply = True
         agent.scores_rows = type(spec) is NetworkSpec and len(seen.observer.shape) == 2
     return agent
@@ -143,5 +155,5 @@ def exported(inputs: ValueInputs, folder: Path, policy: str | None) -> bytes:
         graph = onnx_files.value_graph(agent.weights, spec)
     else:
         example = Games(setup, new_dice(0, 3)).positions().observation(view=spec.view)
-        graph = onnx_files.policy_graph(agent.network, example)
+        graph = onnx_files.policy_graph(agent.function, example)
     return onnx_files.with_card(graph, setup, spec)

@@ -20,11 +20,11 @@ from stable_baselines3.dqn.policies import DQNPolicy
 from icegames.agents.networks.layers import MoveNetwork, PlainNetwork
 from icegames.agents.networks.stored import built_on_cpu
 from icegames.agents.players.memory import MemoryAgent
-from icegames.agents.players.models.steps import Frames, Memory, Step, named_steps, parts
+from icegames.agents.players.models.steps import Cast, Frames, Memory, Step, named_steps, parts
 from icegames.agents.players.models.wrappers import WAYS_ROUND, steps_of
 from icegames.agents.players.network import evaluating
-from icegames.agents.players.policy import PolicyAgent, fitting_view, masked, pick
 from icegames.agents.players.protocol import BatchAgent
+from icegames.agents.players.scoring import PolicyAgent, fitting_view, masked, pick
 from icegames.agents.players.stored import search_here
 from icegames.envs import IceGamesError, Positions, Setup
 from icegames.envs.common.arrays import Array
@@ -45,6 +45,7 @@ class Model:
         view: str | None = None,
         normalize: Any = None,
         frames: int | None = None,
+        padding: str | None = None,
     ) -> None:
         self.policy = getattr(model, "policy", model)
         self.has_policy = hasattr(self.policy, "get_distribution")
@@ -54,8 +55,9 @@ class Model:
         )
         self.steps: list[Step] = []
         space, trained_on = self.policy.observation_space, None
+        require(padding is None or frames is not None, "padding needs frames=N as well.")
         if normalize is not None or frames is not None:
-            self.steps, space = named_steps(space, normalize, frames)
+            self.steps, space = named_steps(space, normalize, frames, padding)
         elif getattr(model, "env", None) is not None:
             self.steps, space, trained_on = steps_of(model.env)
         self._key, self._mask_key = _keys(space)
@@ -71,10 +73,11 @@ class Model:
             fits(self.setup),
             f"That model has observations {shapes[0]} and {shapes[1]} actions, but these options "
             f"give {self.setup.observer.shape} and {self.setup.observer.action_count}. Use the "
-            "options that it was trained with. If it stacked N frames, give it frames=N.",
+            "options that it was trained with. If it stacked N frames, give it frames=N, and "
+            "padding=reset too if Gymnasium's wrapper stacked them.",
         )
         self._require_same_codes(trained_on)
-        if normalize is None and all(isinstance(step, Frames) for step in self.steps):
+        if normalize is None and all(isinstance(step, Frames | Cast) for step in self.steps):
             self._require_plain_inputs(model)
         self.is_recurrent = isinstance(self.policy, RecurrentActorCriticPolicy)
         self.has_memory = self.is_recurrent or any(isinstance(s, Frames) for s in self.steps)
@@ -103,7 +106,10 @@ class Model:
         return distribution.distribution.logits
 
     def _require_same_codes(self, trained_on: Setup | None) -> None:
-        """`MovePolicy` learns what each of one board's squares is worth. A file has their count."""
+        """`MovePolicy` learns an embedding of each square of one board, so it fits no other.
+
+        A saved model does not name its board. There only the bounds of its space can be compared.
+        """
         network, view = getattr(self.policy, "network", None), self.setup.observer
         require(
             not (isinstance(network, MoveNetwork) and network.codes)
@@ -116,17 +122,28 @@ class Model:
         )
 
     def _require_plain_inputs(self, model: Any) -> None:
-        """A saved model has no env, but it keeps the last observations of its training."""
-        last = getattr(model, "_last_obs", None)
-        if last is None:  # as after loading it with a new env
-            # Of the algorithms with a policy, only those under VecNormalize keep the originals.
-            was_wrapped = self.has_policy and getattr(model, "_last_original_obs", None) is not None
-            looks_plain = not was_wrapped or model.get_vec_normalize_env() is not None
-        else:
-            seen, box = parts(last)[self._key], self.setup.observer.box()
-            looks_plain = box.low.min() <= seen.min() and seen.max() <= box.high.max()
-            if len(box.shape) == 2:  # its bounds are wide, but each row ends in a flag
-                looks_plain &= np.isin(seen[..., -1], (0, 1)).all()
+        """Refuse a model that was trained under a `VecNormalize` which it no longer has.
+
+        It keeps its last observations in training: as it saw them, and as the game gave them.
+        """
+        last, original = (getattr(model, n, None) for n in ("_last_obs", "_last_original_obs"))
+        if last is None:  # `load` and `set_env` drop them when they are given an env
+            # DQN always keeps the originals. An actor-critic does so only under VecNormalize.
+            require(
+                not self.has_policy or original is None or model.get_vec_normalize_env(),
+                "That model was trained under VecNormalize, and its new env has none. Give it "
+                "normalize=FILE with the saved statistics. If it had norm_obs=False, load it "
+                "without an env or with force_reset=False, so that this can be checked.",
+            )
+            return
+        seen, box = parts(last)[self._key], self.setup.observer.box()
+        looks_plain = box.low.min() <= seen.min() and seen.max() <= box.high.max()
+        if len(box.shape) == 2:  # its bounds are wide, but each row ends in a flag
+            looks_plain &= np.isin(seen[..., -1], (0, 1)).all()
+        # The two may be of different steps, and so differ in any case. But every view has
+        # entries that are exactly 1, and normalising leaves none.
+        if np.any(parts(original).get(self._key) == 1):
+            looks_plain &= (seen == 1).any()
         require(
             looks_plain,
             "That model was not trained on observations as the game gives them. If it used "
@@ -176,13 +193,6 @@ class ModelWithMemory(MemoryAgent):
         return pick(masked(scores, seen.mask), self._draws if self.sample else None)
 
 
-class ModelAgent(PolicyAgent):
-    """A model without memory."""
-
-    name = "NetworkAgent"  # in results, as for a run's network
-    weighs_cheaply = True
-
-
 def model_agent(
     model: Any,
     setup: Setup,
@@ -191,15 +201,17 @@ def model_agent(
     view: str | None = None,
     normalize: Any = None,
     frames: int | None = None,
+    padding: str | None = None,
 ) -> BatchAgent:
     """`agent_from_model`. A `Path` is a saved model, which is unpickled."""
     model = load_model(model) if isinstance(model, Path) else model
-    ready = Model(model, setup, view, normalize, frames)
+    ready = Model(model, setup, view, normalize, frames, padding)
     require(isinstance(sample, bool), "sample is true or false.")
     require(ready.has_policy or not sample, "DQN learns values, and has no policy to sample.")
     if ready.has_memory:
         return ModelWithMemory(ready, seed, sample)
-    agent = ModelAgent(ready.setup, ready, seed, sample)
+    agent = PolicyAgent(ready.setup, ready, seed, sample, label="ModelAgent", name="NetworkAgent")
+    agent.weighs_cheaply = True
     agent.scores_rows = isinstance(getattr(ready.policy, "network", None), MoveNetwork)
     return agent
 
@@ -224,7 +236,7 @@ def _keys(space: spaces.Space[Any]) -> tuple[str | None, str | None]:
     """The keys of the observation and of the mask, if a model takes a dict."""
     boxes = parts(space)
     masks = [key for key, box in boxes.items() if key and np.dtype(box.dtype).kind in "biu"]
-    masks = masks or [key for key in boxes if key and "mask" in key]
+    masks = masks or [key for key in boxes if key and "mask" in key.lower()]
     others = [key for key in boxes if key not in masks]
     require(
         len(others) == 1 and len(masks) <= 1,

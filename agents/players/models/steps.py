@@ -13,7 +13,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 from icegames.envs import IceGamesError
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.errors import brief
-from icegames.envs.common.validation import positive, require
+from icegames.envs.common.validation import one_of, positive, require
 
 Seen = Any  # observations `[games, ...]`, or a dict of such arrays
 Memory = dict[object, Any]  # what each step, and the model, keeps for one seat of one game
@@ -41,6 +41,17 @@ class Frames:
             kept = memory[self, key] = [*kept[1:], frame.copy()]
             stacks.append(np.stack(kept) if axis is None else np.concatenate(kept, axis))
         return np.stack(stacks)
+
+
+class Cast:
+    """To the dtypes of a space, as happens to whatever is written into a wrapper's own buffer."""
+
+    def __init__(self, space: spaces.Space[Any]) -> None:
+        self._dtypes = {key: part.dtype for key, part in parts(space).items()}
+
+    def __call__(self, seen: Seen, memories: Sequence[Memory]) -> Seen:
+        cast = {k: part.astype(self._dtypes[k], copy=False) for k, part in parts(seen).items()}
+        return cast.get(None, cast)
 
 
 @dataclass
@@ -81,23 +92,14 @@ def parts(whole: Any) -> dict[str | None, Any]:
 
 
 def named_steps(
-    space: spaces.Space[Any], normalize: Any, frames: Any
+    space: spaces.Space[Any], normalize: Any, frames: Any, padding: Any
 ) -> tuple[list[Step], spaces.Space[Any]]:
     """The steps that the user names for a model with this input, and the input of the first."""
     steps: list[Step] = []
     whole = space
     if frames is not None:
-        count, boxes = positive("frames", frames, _MAX_FRAMES), parts(space)
-        require(
-            all(isinstance(b, spaces.Box) and b.shape[-1] % count == 0 for b in boxes.values()),
-            f"That model's observations are no stack of {count} frames on their last axis.",
-        )
-        steps.append(Frames(count, dict.fromkeys(boxes, -1), dict.fromkeys(boxes, 0)))
-        single: dict[Any, Any] = {
-            key: spaces.Box(0, 1, (*box.shape[:-1], box.shape[-1] // count), box.dtype)
-            for key, box in boxes.items()
-        }
-        space = single[None] if None in single else spaces.Dict(single)
+        stack, space = _named_stack(whole, frames, padding)
+        steps += [stack, Cast(whole)]
     if normalize is not None:
         wrapper = _normalizer(normalize)
         stacked, alone, scaled = (
@@ -107,6 +109,30 @@ def named_steps(
         require(scaled in (stacked, alone), "That VecNormalize is for other observations.")
         steps.insert(0 if scaled == alone else len(steps), Normalized(wrapper))
     return steps, space
+
+
+def _named_stack(
+    space: spaces.Space[Any], frames: Any, padding: Any
+) -> tuple[Frames, spaces.Space[Any]]:
+    """`VecFrameStack` or, with `padding`, Gymnasium's stack; and the space of one frame."""
+    count, is_gymnasiums = positive("frames", frames, _MAX_FRAMES), padding is not None
+    repeats = is_gymnasiums and one_of("padding", padding, ("reset", "zero")) == "reset"
+    axes: dict[str | None, int | None] = {}
+    single: dict[Any, Any] = {}
+    for key, box in parts(space).items():
+        shape = box.shape if isinstance(box, spaces.Box) else ()
+        if is_gymnasiums and len(shape) > 1 and shape[0] == count:
+            axes[key], shape = None, shape[1:]
+        elif shape and shape[-1] % count == 0:  # also Gymnasium's stack of vectors, flattened
+            axes[key], shape = -1, (*shape[:-1], shape[-1] // count)
+        else:
+            raise IceGamesError(
+                f"That model's observations are no stack of {count} frames on their last axis. "
+                "If Gymnasium's wrapper stacked them, give its padding too: padding=reset."
+            )
+        single[key] = spaces.Box(0, 1, shape, box.dtype)
+    stack = Frames(count, axes, dict.fromkeys(axes, None if repeats else 0))
+    return stack, single[None] if None in single else spaces.Dict(single)
 
 
 def _normalizer(given: Any) -> VecNormalize:

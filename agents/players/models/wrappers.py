@@ -10,9 +10,9 @@ from gymnasium import wrappers
 from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.vector.utils import batch_space
 from stable_baselines3.common import vec_env
-from stable_baselines3.common.monitor import Monitor
 
 from icegames.agents.players.models.steps import (
+    Cast,
     Extracted,
     Frames,
     Normalized,
@@ -21,22 +21,10 @@ from icegames.agents.players.models.steps import (
     parts,
 )
 from icegames.envs import IceGamesError, Setup
+from icegames.envs.adapters.wrappers import is_harmless_to_models
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.validation import require
 
-_HARMLESS = (
-    gymnasium.RewardWrapper,
-    gymnasium.Wrapper,
-    Monitor,
-    vec_env.VecCheckNan,
-    vec_env.VecMonitor,
-    vec_env.VecVideoRecorder,
-    wrappers.OrderEnforcing,
-    wrappers.PassiveEnvChecker,
-    wrappers.RecordEpisodeStatistics,
-    wrappers.RecordVideo,
-    wrappers.TimeLimit,
-)
 _CHANGING = (gymnasium.ObservationWrapper, gymnasium.ActionWrapper, wrappers.FrameStackObservation)
 _TRIAL_STEPS = 8
 WAYS_ROUND = (
@@ -47,10 +35,10 @@ WAYS_ROUND = (
 
 def steps_of(env: Any) -> tuple[list[Step], gymnasium.Space[Any], Setup | None]:
     """From the inside of a model's env outwards: the steps, their first input, and its set-up."""
-    steps: list[Step | None] = []
+    steps: list[Step] = []
     while isinstance(env, vec_env.VecEnvWrapper):
         _warn_of_masks(env)
-        steps.append(_vector_step(env))
+        steps[:0] = _vector_steps(env)
         env = env.venv
     if isinstance(env, vec_env.SubprocVecEnv) and not env.closed:
         require(
@@ -59,14 +47,15 @@ def steps_of(env: Any) -> tuple[list[Step], gymnasium.Space[Any], Setup | None]:
             "Load the model with a DummyVecEnv of the same envs.",
         )
     if isinstance(env, vec_env.DummyVecEnv):
+        steps[:0] = [Cast(env.observation_space)]
         env = env.envs[0]
     while isinstance(env, gymnasium.Wrapper):
         _warn_of_masks(env)
-        steps.append(_single_step(env))
+        steps[:0] = _single_steps(env)
         env = env.env
     setup = getattr(env, "setup", None)
     setup = setup if isinstance(setup, Setup) else None
-    return [step for step in reversed(steps) if step], env.observation_space, setup
+    return steps, env.observation_space, setup
 
 
 def _warn_of_masks(wrapper: object) -> None:
@@ -78,28 +67,30 @@ def _warn_of_masks(wrapper: object) -> None:
         )
 
 
-def _vector_step(wrapper: Any) -> Step | None:
+def _vector_steps(wrapper: Any) -> list[Step]:
     if _acts_as(wrapper, vec_env.VecNormalize):
-        return Normalized(wrapper) if wrapper.norm_obs else None
+        return [Normalized(wrapper)] if wrapper.norm_obs else []
     if _acts_as(wrapper, vec_env.VecExtractDictObs):
-        return Extracted(wrapper.key)
+        return [Extracted(wrapper.key)]
     if _acts_as(wrapper, vec_env.VecFrameStack):
         whole = wrapper.stacked_obs
         stacks = parts(getattr(whole, "sub_stacked_observations", whole))
         axes = {key: stack.repeat_axis for key, stack in stacks.items()}
-        return Frames(whole.n_stack, axes, dict.fromkeys(axes, 0))
+        stack = Frames(whole.n_stack, axes, dict.fromkeys(axes, 0))
+        return [stack, Cast(wrapper.observation_space)]
     _require_harmless(wrapper, _VectorReplay, wrapper.venv)
-    return None
+    return []
 
 
-def _single_step(wrapper: Any) -> Step | None:
+def _single_steps(wrapper: Any) -> list[Step]:
     if _acts_as(wrapper, wrappers.FrameStackObservation):
         padding, repeats = parts(wrapper.padding_value), wrapper.padding_type == "reset"
         no_values = dict.fromkeys(padding)
-        return Frames(wrapper.stack_size, no_values, no_values if repeats else padding)
+        stack = Frames(wrapper.stack_size, no_values, no_values if repeats else padding)
+        return [stack, Cast(wrapper.observation_space)]
     if not _acts_as(wrapper, gymnasium.ObservationWrapper):
         _require_harmless(wrapper, _Replay, wrapper.env)
-        return None
+        return []
     alone, examples = copy.copy(wrapper), _examples(wrapper.env.observation_space)
     alone.observation_space, alone.env = wrapper.observation_space, None
     if isinstance(alone, wrappers.NormalizeObservation):
@@ -110,7 +101,7 @@ def _single_step(wrapper: Any) -> Step | None:
         raise _refusal(wrapper, "reads more of its env than the observation") from error
     if not data_equivalence(shown[0], shown[2]):
         raise _refusal(wrapper, "shows one observation in different ways")
-    return Transformed(alone)
+    return [Transformed(alone)]
 
 
 def _acts_as(wrapper: object, kind: type) -> bool:
@@ -122,9 +113,10 @@ def _acts_as(wrapper: object, kind: type) -> bool:
 
 def _require_harmless(wrapper: Any, replay_kind: Any, inner: Any) -> None:
     """Try a copy of an unknown wrapper on made-up steps. It must pass on all but the rewards."""
-    if any(_acts_as(wrapper, kind) for kind in _HARMLESS):
+    if is_harmless_to_models(wrapper):
         return
-    # A `VecEnvWrapper` cannot be copied whole, and keeps its class's members in an attribute.
+    # `deepcopy` fails on a `VecEnvWrapper`, so its attributes are copied into a blank object. One
+    # of them, `class_attributes`, holds its class's members, which are shared instead.
     replay, twin = replay_kind(inner), object.__new__(type(wrapper))
     members = vars(wrapper).get("class_attributes")
     try:
@@ -159,7 +151,7 @@ def _examples(space: gymnasium.Space[Any]) -> list[Any]:
 
 
 class _Script:
-    """Stands in for an env: it gives set observations, and notes the actions."""
+    """Takes the place of a wrapper's env: it gives fixed observations, and notes the actions."""
 
     def prepare(self, observations: gymnasium.Space[Any], actions: gymnasium.Space[Any]) -> None:
         self.observations, self.actions = _examples(observations), _examples(actions)[1:]

@@ -47,11 +47,11 @@ def test_a_network_that_scores_moves_plays_and_learns_on_any_board(board, tmp_pa
     batch.reset()
     agent = make_agent(run, batch, transfer=True, sample=True)
     if board == "generated":  # it has only ever seen the code 0
-        trained = make_agent(run, GENERATED).network
+        trained = make_agent(run, GENERATED).function
         coded = torch.rand(1, 8, trained.body[0].in_features - 14)
         coded[..., :2], plain = 77, coded.clone()
         plain[..., :2] = 0
-        assert torch.equal(agent.network(coded)[0], trained(plain)[0])
+        assert torch.equal(agent.function(coded)[0], trained(plain)[0])
     assert not evaluate(batch.setup, [agent, "walker"], games=4, workers=1).failures
     assert read_rows(tiny_run(tmp_path / "second", steps=128, init=run))
 

@@ -126,8 +126,8 @@ def write_linear(file, view, games, takes_masks):
     scores = helper.make_tensor_value_info("y", TensorProto.DOUBLE, [games, sizes.action_count])
     nodes = [helper.make_node("MatMul", ["x", "w"], ["z" if takes_masks else "y"])]
     if takes_masks:
-        given.insert(0, helper.make_value_info("mask", scores.type))
-        nodes.append(helper.make_node("Mul", ["z", "mask"], ["y"]))
+        given.insert(0, helper.make_value_info("ActionMask", scores.type))
+        nodes.append(helper.make_node("Mul", ["z", "ActionMask"], ["y"]))
     graph = helper.make_graph(nodes, "g", given, [scores], [numpy_helper.from_array(weights, "w")])
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 18)], ir_version=8)
     onnx.save(model, file, save_as_external_data=True, location="weights.data")
@@ -148,6 +148,32 @@ def test_anyones_file_plays_in_the_view_that_fits_and_travels_without_its_folder
     for path in tmp_path.iterdir():
         path.unlink()
     assert moves(spec.moved(unpack(sent, tmp_path)), POND, 8) == moves(function, POND, 8)
+
+
+def test_links_are_followed_but_not_out_of_the_models_folder(tmp_path):
+    blobs, snapshot, other = (tmp_path / name for name in ("blobs", "snapshot", "other"))
+    for folder in (blobs, snapshot, other):
+        folder.mkdir()
+    expected = moves(write_linear(blobs / "graph.onnx", "compact", "n", False), POND, 4)
+    (file := snapshot / "theirs.onnx").symlink_to("../blobs/graph.onnx")
+    assert moves(file, POND, 4) == expected
+    (weights := snapshot / "weights.data").symlink_to((blobs / "weights.data").rename(blobs / "1"))
+    assert moves(file, POND, 4) == expected
+    weights.unlink()
+    weights.symlink_to((blobs / "1").rename(other / "1"))
+    with pytest.raises(IceGamesError, match="outside its folder"):
+        make_agent(file, POND)
+
+
+@pytest.mark.parametrize("keepdims", [0, 1])
+def test_a_file_that_gives_actions_is_told_to_give_scores(keepdims, tmp_path):
+    write_linear(file := tmp_path / "theirs.onnx", "compact", "n", False)
+    graph = (model := onnx.load(file)).graph
+    graph.node.append(helper.make_node("ArgMax", ["y"], ["action"], axis=1, keepdims=keepdims))
+    graph.output.insert(0, helper.make_tensor_value_info("action", TensorProto.INT64, None))
+    onnx.save(model, file)
+    with pytest.raises(IceGamesError, match=r"'action'.*a score for every action"):
+        make_agent(file, POND)
 
 
 @pytest.mark.parametrize(

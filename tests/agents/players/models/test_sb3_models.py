@@ -1,14 +1,18 @@
 """An SB3 model plays the moves that it would make in its own env, or is refused."""
 
+import contextlib
+
 import gymnasium
 import numpy as np
 import pytest
 import torch
 from gymnasium import wrappers
+from gymnasium.spaces import Box
 from sb3_contrib import QRDQN, MaskablePPO, RecurrentPPO
 from sb3_contrib.common.wrappers import ActionMasker
 from stable_baselines3 import DQN
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+from stable_baselines3.common.utils import obs_as_tensor
 from stable_baselines3.common.vec_env import (
     DummyVecEnv,
     VecCheckNan,
@@ -56,12 +60,16 @@ def assert_plays_as_in_its_env(agent, model):
     if isinstance(inner, DummyVecEnv):
         inner.env_method("set_wrapper_attr", "update_running_mean", False)
         inner = inner.envs[0].unwrapped
-    seen, done = env.reset(), [True]
+    seen, done, shown = env.reset(), [True], []
+    policy = (agent.model if hasattr(agent, "new_game") else agent.function).policy
+    policy.features_extractor.register_forward_pre_hook(lambda _, given: shown.append(given[0]))
     for _ in range(30):
         if done[0]:
             player = agent.new_game() if hasattr(agent, "new_game") else agent
         own = model.predict(seen, action_masks=inner.action_masks(), deterministic=True)[0]
         assert player.act(inner.positions().table(0)) == own[0]
+        expected = obs_as_tensor(seen, "cpu")
+        torch.testing.assert_close(shown[-1], expected, check_dtype=False, atol=1e-5, rtol=0)
         seen, _, done, _ = env.step(own)
 
 
@@ -101,11 +109,18 @@ ENVS = {
     "dict": lambda: single(observation_keys=KEYS),
     "dict, stacked": lambda: VecFrameStack(dummy(observation_keys=KEYS), 2),
     "dict, normalised": lambda: VecNormalize(dummy(observation_keys=KEYS), norm_obs_keys=["seen"]),
+    "dict, normalised, then stacked": lambda: VecFrameStack(
+        VecNormalize(dummy(observation_keys=KEYS)), 3
+    ),
     "extracted": lambda: VecExtractDictObs(dummy(observation_keys=KEYS), "seen"),
     "flattened dict": lambda: wrappers.FlattenObservation(single(observation_keys=KEYS)),
     "transformed": lambda: wrappers.TransformObservation(Paying(single()), lambda x: 1 - x, None),
+    "rounded by its space": lambda: wrappers.TransformObservation(
+        single(), lambda x: 1.9 - x / 2, Box(0, 2, POND.observer.shape, np.int8)
+    ),
     "Gymnasium's normaliser": lambda: wrappers.NormalizeObservation(single()),
     "Gymnasium's stack": lambda: wrappers.FrameStackObservation(single(), 3),
+    "flattened stack": lambda: wrappers.FlattenObservation(ENVS["Gymnasium's stack"]()),
     "padded stack": lambda: wrappers.FrameStackObservation(single(), 3, padding_type="zero"),
 }
 
@@ -129,6 +144,10 @@ def test_what_stood_between_the_env_and_the_model_is_applied(name):
         ("dict, normalised", ":normalize=stats.pkl", "normalize=FILE"),
         ("normalised, then stacked", ":frames=3,normalize=stats.pkl", "frames=N"),
         ("stacked, then normalised", ":frames=3,normalize=stats.pkl", "frames=N"),
+        ("dict, normalised, then stacked", ":frames=3,normalize=stats.pkl", "frames=N"),
+        ("Gymnasium's stack", ":frames=3,padding=reset", "padding=reset"),
+        ("flattened stack", ":frames=3,padding=reset", "padding=reset"),
+        ("padded stack", ":frames=3,padding=zero", "frames=N"),
     ],
 )
 def test_a_saved_model_plays_once_its_wrappers_are_named(
@@ -143,6 +162,37 @@ def test_a_saved_model_plays_once_its_wrappers_are_named(
         with pytest.raises(IceGamesError, match=hint):
             make_agent(unnamed, POND)
     assert_plays_as_in_its_env(make_agent(f"sb3:model.zip{settings}", POND), model)
+
+
+@pytest.mark.parametrize("view", ["plain", "compact"])
+@pytest.mark.parametrize("norm_obs", [True, False, None])
+@pytest.mark.filterwarnings("ignore:.*They forfeit the game")
+def test_a_saved_dqn_is_refused_only_if_its_observations_were_normalised(view, norm_obs, tmp_path):
+    """It loses most games at once, by an illegal move, so normalising leaves them in range."""
+    env = dummy(view=view)
+    env = env if norm_obs is None else VecNormalize(env, norm_obs=norm_obs)
+    settings = {"buffer_size": 40, "policy_kwargs": {"net_arch": []}, "seed": 0}
+    DQN("MlpPolicy", env, **settings).learn(32).save(file := tmp_path / "model.zip")
+    refused = pytest.raises(IceGamesError, match="normalize=FILE")
+    with refused if norm_obs else contextlib.nullcontext():
+        make_agent(f"sb3:{file}", POND)
+
+
+def test_a_model_that_scaled_only_its_rewards_is_told_how_to_load(tmp_path):
+    trained(VecNormalize(vector(), norm_obs=False)).save(file := tmp_path / "model")
+    with pytest.raises(IceGamesError, match="force_reset=False"):
+        make_agent(MaskablePPO.load(file, vector()), POND)
+    model = MaskablePPO.load(file, vector(), force_reset=False)
+    assert_plays_as_in_its_env(make_agent(model, POND), model)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [({"padding": "reset"}, "needs frames"), ({"frames": 3, "padding": "rest"}, "mean 'reset'")],
+)
+def test_bad_padding_is_refused(settings, message):
+    with pytest.raises(IceGamesError, match=message):
+        agent_from_model(MaskablePPO("MlpPolicy", ENVS["padded stack"]()), POND, **settings)
 
 
 def test_a_normalised_model_that_was_loaded_with_a_bare_env_is_refused(tmp_path):
