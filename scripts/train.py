@@ -7,6 +7,7 @@ import typer
 
 from icegames.agents.registry import BUILT_IN
 from icegames.agents.training.config import merged, nested
+from icegames.agents.training.curves import PICTURE, PROGRESS
 from icegames.agents.training.opponents import located
 from icegames.agents.training.reports import against_opponent
 from icegames.agents.training.run_folder import stored_config
@@ -82,7 +83,8 @@ def command(
         return
     if result:
         print_evaluation(result)
-    print(f"The run is in {folder}; its learning curve is curve.png.")
+    curve = PICTURE if (folder / PICTURE).exists() else PROGRESS
+    print(f"The run is in {folder}; its learning curve is {curve}.")
 
 
 def settings_of(changes: list[str] | None, **flags: Any) -> dict[str, Any]:

@@ -4,10 +4,13 @@ import contextlib
 import os
 import sys
 
+from icegames.envs.common.errors import import_extra
+
 # A program started from a notebook inherits its backend. Matplotlib refuses to load if that one
 # is not installed here, although a `Figure` that is only saved needs none.
 _backend = None if "matplotlib" in sys.modules else os.environ.pop("MPLBACKEND", None)
 try:
+    import_extra("matplotlib", "plots")  # only the light install lacks it
     import matplotlib
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure

@@ -1,31 +1,27 @@
 """A tournament's files: JSON, CSV and one HTML page that needs nothing else."""
 
 import csv
+import html
 import io
 import json
 import re
-import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple
 from importlib import resources
 from pathlib import Path
-from typing import Any
 
 import jinja2
 
 from icegames.agents.evaluation.intervals import Estimate
-from icegames.agents.evaluation.plotting import Axes, Figure, PercentFormatter, matplotlib
 from icegames.agents.evaluation.results import Tournament
 from icegames.envs.adapters.records import records_text
+from icegames.envs.common.errors import is_installed, needs_extra
 from icegames.envs.common.files import write_atomically
 from icegames.envs.common.version import package_version
 from icegames.envs.render.scene import printable
 
 REPORT, GAMES, FAILURES = "report.html", "games.jsonl", "failures.jsonl"
 _FAILURES_SHOWN = 10  # for each agent
-_INK = "#0b4f7c"
-# Names stay text: not outlines, and never read as TeX. The salt makes the ids repeatable.
-_STYLE = {"svg.fonttype": "none", "svg.hashsalt": "icegames", "text.parse_math": False}
 
 
 def write_report(result: Tournament, folder: Path) -> None:
@@ -103,13 +99,10 @@ def _page(result: Tournament) -> str:
         [(n, f) for n, f in enumerate(result.failures, 1) if f.agent == name][:_FAILURES_SHOWN]
         for name in _ratings(result)
     ]
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser draws the text
-        plots = _svg(_ratings_plot(result)), _svg(_seats_plot(result))
     return pages.from_string(source.read_text(encoding="utf-8")).render(
         result=result,
         names=list(_ratings(result)),
-        plots=plots,
+        plots=_plots(result),
         failures=[pair for own in failures for pair in own],
         failures_file=FAILURES,
         options=json.dumps(result.options),
@@ -117,50 +110,10 @@ def _page(result: Tournament) -> str:
     )
 
 
-def _ratings_plot(result: Tournament) -> Figure:
-    figure, axes = _agents_down_the_side(result, 0.36)
-    _points(axes, list(_ratings(result).values()), 0, color=_INK)
-    axes.set_xlabel("Rating, with the luck taken out" if result.ratings_adjusted else "Rating")
-    return figure
+def _plots(result: Tournament) -> tuple[str, str]:
+    if not is_installed("matplotlib"):
+        note = f"<p>{html.escape(needs_extra('matplotlib', 'plots', 'This chart'))}</p>"
+        return note, note
+    from icegames.agents.evaluation.report_plots import draw_plots
 
-
-def _seats_plot(result: Tournament) -> Figure:
-    players = len(result.agents[0].seats)
-    figure, axes = _agents_down_the_side(result, 0.2 + 0.12 * players)
-    for seat in range(players):
-        shares = [own.first for agent in result.ranking if (own := agent.seats[seat])]
-        color = matplotlib.colormaps["viridis"](0.8 * seat / (players - 1))
-        shift = 0.7 * (seat + 0.5) / players - 0.35
-        _points(axes, shares, shift, color=color, label=f"player_{seat}", marker="os^D"[seat % 4])
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
-    axes.set_xlabel("Games in first place")
-    figure.legend(loc="outside upper right", ncols=min(players, 6), frameon=False)
-    return figure
-
-
-def _agents_down_the_side(result: Tournament, row_inches: float) -> tuple[Figure, Axes]:
-    names = [printable(name) for name in _ratings(result)]
-    figure = Figure((9, 1 + row_inches * len(names)), layout="constrained")
-    axes = figure.subplots()
-    axes.set_yticks(range(len(names)), [n if len(n) <= 36 else f"…{n[-35:]}" for n in names])
-    axes.set_ylim(len(names) - 0.5, -0.5)
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.grid(axis="x", color="#e3e9ef")
-    return figure, axes
-
-
-def _points(axes: Axes, estimates: list[Estimate], shift: float, **style: object) -> None:
-    rows = [row + shift for row in range(len(estimates))]
-    means = [estimate.mean for estimate in estimates]
-    below = [0 if e.low is None else e.mean - e.low for e in estimates]
-    above = [0 if e.high is None else e.high - e.mean for e in estimates]
-    look: dict[str, Any] = {"marker": "o", "markersize": 5, "linestyle": ""} | style
-    axes.errorbar(means, rows, xerr=[below, above], **look)
-
-
-def _svg(figure: Figure) -> str:
-    text = io.StringIO()
-    figure.savefig(
-        text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
-    )
-    return "<svg" + text.getvalue().partition("<svg")[2]
+    return draw_plots(result, _ratings(result))

@@ -77,7 +77,7 @@ def tournament(
     lineups = rotated(orders)
     if out is None:
         return _result(match, play_all(match, lineups, workers, ray, progress), len(tables), mixes)
-    from icegames.agents.evaluation.report import GAMES, write_report  # this imports matplotlib
+    from icegames.agents.evaluation.report import GAMES, write_report  # this imports Jinja
 
     settings = settings_of(match, games=deals * players, mixes=mixes, records=bool(records))
     with saved_in_folder(out, settings, resume, GAMES if records else None) as saved:

@@ -1,4 +1,4 @@
-import contextlib
+from collections import Counter
 
 import pytest
 from hypothesis import given, settings
@@ -240,17 +240,29 @@ def test_empty_cells_are_refused_only_when_a_whole_edge_is_empty(board, separato
 
 
 @pytest.mark.slow
-@settings(derandomize=True, deadline=None, max_examples=400)
-@given(boards(), st.sampled_from(["", " ", ",", "\t"]), st.data())
-def test_one_slip_in_an_outer_row_never_loses_the_row(board, separator, data):
-    lines = joined(board.rows, separator).splitlines()
-    row = data.draw(st.sampled_from([0, -1]))
-    start = data.draw(st.integers(0, len(lines[row]) - 1))
-    stop = start + data.draw(st.integers(0, 1))
-    slip = data.draw(st.sampled_from(["", *"xXo0-_/,;: #.n"]))
-    lines[row] = lines[row][:start] + slip + lines[row][stop:]
-    with contextlib.suppress(IceGamesError):
-        assert parse_board("\n".join(lines)).height == board.height
+def test_one_slip_in_an_outer_row_never_loses_the_row():
+    outcomes = Counter()
+
+    @settings(derandomize=True, deadline=None, max_examples=400)
+    @given(boards(), st.sampled_from(["", " ", ",", "\t"]), st.data())
+    def slipped(board, separator, data):
+        lines = joined(board.rows, separator).splitlines()
+        assert parse_board("\n".join(lines)) == board
+        row = data.draw(st.sampled_from([0, -1]))
+        start = data.draw(st.integers(0, len(lines[row]) - 1))
+        stop = start + data.draw(st.integers(0, 1))
+        slip = data.draw(st.sampled_from(["", *"xXo0-_/,;: #.n"]))
+        lines[row] = lines[row][:start] + slip + lines[row][stop:]
+        try:
+            height = parse_board("\n".join(lines)).height
+        except IceGamesError:
+            outcomes["refused"] += 1
+        else:
+            assert height == board.height
+            outcomes["read"] += 1
+
+    slipped()
+    assert min(outcomes["read"], outcomes["refused"]) > 40, outcomes
 
 
 @pytest.mark.parametrize(
