@@ -4,3 +4,5 @@ from icegames.agents.ice_dice import commentary, heuristics, playouts, solver, v
 from icegames.agents.players.game_modules import GameModules
 
 MODULES = GameModules(heuristics, playouts, commentary, solver, value_inputs)
+
+COMPILING = "the agents"

@@ -1,1 +1,3 @@
 """Measures that stand above both evaluation and training."""
+
+COMPILING = "the learned best reply"

@@ -144,7 +144,7 @@ class ViewLoops:
         ) -> int:
             """All of one AEC step. `scores` holds the payoffs and standings before it."""
             state = states[0]
-            if action >= 0 and not mask[action]:
+            if action >= 0 and (not mask[action] or state.ending != NOT_OVER):
                 return ILLEGAL
             if action >= 0 and len(actions):
                 action = actions[action]
@@ -191,8 +191,8 @@ class ViewLoops:
                 first, last = take_chunk(claims, thread, last - first)
             return wait_for_all(claims, thread)
 
-        self.observe, self.take_turn = entry(observe), entry(take_turn)
-        self.step_batch = entry(step_batch)
+        self.observe, self.step_batch = entry(observe), entry(step_batch)
+        self.take_turn = entry(take_turn, nogil=False)  # it is too short to be worth releasing
 
 
 @inline

@@ -1,156 +1,114 @@
-"""How kernels are compiled and cached.
+"""The two kinds of kernel.
 
 A `helper` is inlined into whatever calls it and cannot be called from Python. An `entry` is called
 from Python and cached on disk. Neither may allocate (see `memory` for scratch space), so that no
 reference counts are shared between threads. No bounds are checked: validate before calling.
 """
 
-import contextlib
 import functools
-import hashlib
+import gc
 import os
-import re
 import sys
 import threading
 from collections.abc import Callable
-from pathlib import Path
-from types import ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
-from filelock import FileLock
 
 from icegames.envs.common.validation import require
+from icegames.envs.jit import cache, pipeline
 
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
-# `_nrt` turns reference counting off. It is private, so pyproject.toml caps Numba's version.
-_SETTINGS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
-_KERNEL_SOURCE = re.compile(rb"import .*\b(helper|inline|entry)\b|(numba|jit\.structs) import")
-_COMPILING = threading.RLock()
+_LOCK = threading.RLock()
 
 
 def helper(function: Kernel) -> Kernel:
     """Compile a function for use inside other kernels."""
-    # Without forceinline, games compiled in separate processes link to each other's helpers.
-    wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Kernel, numba.njit(forceinline=True, **wrappers, **_SETTINGS)(function))
+    return cast(Kernel, pipeline.new_helper(function))
 
 
-def inline(function: Kernel) -> Kernel:
-    """A short helper round large ones. Numba pastes it in, which saves optimising those again."""
-    return cast(Kernel, numba.njit(inline="always", **_SETTINGS)(function))
+inline = helper
 
 
-def entry(function: Kernel) -> Kernel:
-    """Compile a function on its first call from Python. It may close over modules and flags."""
-    return cast(Kernel, _Entry(function))
+def entry(function: Kernel, nogil: bool = True) -> Kernel:
+    """Compile a function on its first call from Python. It may close over modules and flags.
+
+    With `nogil=False` it keeps the GIL, so no other thread runs Python until it returns.
+    """
+    return cast(Kernel, _Entry(function, nogil))
 
 
 def without_dispatch(kernel: Kernel, *example: object) -> Kernel:
     """An entry's machine code for arguments like `example`. Calls to it skip the type checks."""
-    return cast(Kernel, cast(_Entry, kernel).compile(example))
+    return cast(Kernel, cast(_Entry, kernel).compile(example).entry_point)
 
 
 def address_of(kernel: Callable[..., int], *example: object) -> int:
     """Where that machine code lies in this process, for `call_at`."""
-    return cast(_Entry, kernel).address(example)
+    compiled = cast(_Entry, kernel).compile(example)
+    assert compiled.signature.return_type == numba.int64
+    return int(compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name))
 
 
 class _Entry:
-    def __init__(self, function: Any) -> None:
-        self._function = function
-        self._dispatcher: Any = None
-        self._code: dict[tuple[object, ...], Callable[..., Any]] = {}  # by argument types
+    def __init__(self, function: Any, nogil: bool) -> None:
+        self._function, self._nogil = function, nogil
+        self._dispatcher: Any = None  # picks among what is compiled, and never compiles
 
     def __call__(self, *arguments: object) -> Any:
-        if self._code:
+        if self._dispatcher:
             try:
                 return self._dispatcher(*arguments)
             except TypeError:  # nothing is compiled for these types yet
                 pass
-        return self.compile(arguments)(*arguments)
+        return self.compile(arguments).entry_point(*arguments)
 
-    def compile(self, arguments: tuple[object, ...]) -> Callable[..., Any]:
+    def compile(self, arguments: tuple[object, ...]) -> Any:
+        """Numba's `CompileResult` for the types of these arguments."""
         types = tuple(map(numba.typeof, arguments))
-        with _COMPILING:
-            if types not in self._code:
-                self._code[types] = self._load_or_compile(types)
-        return self._code[types]
+        with _LOCK:
+            dispatcher = self._dispatcher or pipeline.new_dispatcher(self._function, self._nogil)
+            if types not in dispatcher.overloads:
+                dispatcher.add_overload(self._load_or_compile(types))
+                dispatcher.disable_compile()
+                self._dispatcher = dispatcher
+        return dispatcher.overloads[types]
 
-    def address(self, arguments: tuple[object, ...]) -> int:
-        self.compile(arguments)
-        compiled = self._dispatcher.overloads[tuple(map(numba.typeof, arguments))]
-        assert compiled.signature.return_type == numba.int64
-        return int(compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name))
+    def _load_or_compile(self, types: tuple[object, ...]) -> Any:
+        require(
+            os.environ.get("NUMBA_DISABLE_JIT", "0") == "0",
+            "icegames cannot run with NUMBA_DISABLE_JIT: its kernels rely on 64-bit overflow and "
+            "stack memory. Unset it, and debug a kernel with print() or NUMBA_BOUNDSCHECK=1.",
+        )
+        # This also names the machine code, so code from different processes never shares a symbol.
+        self._function.__qualname__ = name = cache.name_of(self._function, types)
+        return cache.load_or_compile(self._function, name, lambda: self._compile_anew(types))
 
-    def _load_or_compile(self, types: tuple[object, ...]) -> Callable[..., Any]:
-        dispatcher = self._dispatcher = self._dispatcher or _dispatcher(self._function)
-        dispatcher.disable_compile(False)
-        folder, name = dispatcher.stats.cache_path, self._function.__qualname__
-        with contextlib.suppress(OSError), _checked_cache(folder, name):  # the disk may be full
+    def _compile_anew(self, types: tuple[object, ...]) -> Any:
+        _say_compiling(_subject_of(self._function))
+        dispatcher = pipeline.new_dispatcher(self._function, self._nogil)
+        was_collecting = gc.isenabled()
+        gc.disable()  # the compiler makes millions of objects, which are slow to scan
+        try:
             dispatcher.compile(types)
-        code: Callable[..., Any] = dispatcher.compile(types)
-        dispatcher.disable_compile()  # so that every write to the cache gets its checksum
-        return code
+        finally:
+            if was_collecting:
+                gc.enable()
+        return dispatcher.overloads[types]
 
 
-def _dispatcher(function: Any) -> Any:
-    require(
-        os.environ.get("NUMBA_DISABLE_JIT", "0") == "0",
-        "icegames cannot run with NUMBA_DISABLE_JIT: its kernels rely on 64-bit overflow and "
-        "stack memory. Unset it, and debug a kernel with print() or NUMBA_BOUNDSCHECK=1.",
-    )
-    # Numba's cache sees only the entry's own file, so all else that matters goes into the name.
-    closure = [cell.cell_contents for cell in function.__closure__ or ()]
-    modules = [__name__, function.__module__]
-    modules += [value.__name__ for value in closure if isinstance(value, ModuleType)]
-    sources = sorted({_hash_of_kernels(*_source_folder(name)) for name in modules})
-    key = repr((sources, modules, os.environ.get("NUMBA_BOUNDSCHECK")))
-    function.__qualname__ = f"{function.__name__}_{hashlib.sha256(key.encode()).hexdigest()[:16]}"
-    dispatcher = numba.njit(no_cfunc_wrapper=True, **_SETTINGS)(function)
-    with contextlib.suppress(RuntimeError):  # there is nowhere to write a cache
-        dispatcher = numba.njit(no_cfunc_wrapper=True, cache=True, **_SETTINGS)(function)
-    return dispatcher
-
-
-def _source_folder(module: str) -> tuple[Path, str]:
-    """A folder and pattern: all of `envs` or `agents`, or the files beside a user's module."""
-    is_ours = module.startswith("icegames.")
-    home = sys.modules[".".join(module.split(".")[:2]) if is_ours else module]
-    return Path(home.__file__ or "").parent, "**/*.py" if is_ours else "*.py"
+def _subject_of(function: Any) -> str:
+    """The `COMPILING` of an entry's module or nearest package, and the name of its game."""
+    modules = cache.modules_of(function)
+    path = modules[0].split(".")
+    homes = [sys.modules[".".join(path[:end])] for end in range(len(path), 0, -1)]
+    subject = next((home.COMPILING for home in homes if hasattr(home, "COMPILING")), modules[0])
+    modules += [f"icegames.envs.{folder}.game" for folder in cache.games_of(modules)]
+    games = [sys.modules[name].NAME for name in modules if hasattr(sys.modules[name], "NAME")]
+    return f"{subject} for {games[0]}" if games else subject
 
 
 @functools.cache
-def _hash_of_kernels(folder: Path, pattern: str) -> str:
-    sources = (path.read_bytes() for path in sorted(folder.glob(pattern)))
-    return hashlib.sha256(b"".join(s for s in sources if _KERNEL_SOURCE.search(s))).hexdigest()
-
-
-@contextlib.contextmanager
-def _checked_cache(folder: str | None, name: str) -> Any:
-    """Drop an entry's files unless they match their checksum. Numba would run damaged code."""
-    if folder is None:
-        _say_compiling()
-        yield
-        return
-
-    def files() -> list[Path]:
-        return sorted(Path(folder).glob(f"*.{name}-*.nb[ic]"))
-
-    def checksum() -> bytes:
-        return hashlib.sha256(b"".join(file.read_bytes() for file in files())).digest()
-
-    stamp = Path(folder, f"{name}.sha256")
-    with FileLock(Path(folder, f"{name}.lock")):
-        if not stamp.exists() or stamp.read_bytes() != checksum():
-            _say_compiling()
-            for file in files():
-                file.unlink()
-        yield
-        stamp.write_bytes(checksum())
-
-
-@functools.cache
-def _say_compiling() -> None:
-    print("icegames: compiling the rules (later runs use a cache)...", file=sys.stderr)
+def _say_compiling(subject: str) -> None:
+    print(f"icegames: compiling {subject} (later runs use a cache)...", file=sys.stderr)

@@ -7,3 +7,5 @@ from icegames.agents.ice_dice.solver.solution import solve
 from icegames.agents.ice_dice.solver.values import value_function
 
 __all__ = ["exploit", "optimal_agent", "solve", "solve_size", "value_function"]
+
+COMPILING = "the solver"

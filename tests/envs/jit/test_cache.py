@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -25,6 +26,13 @@ for game in sys.argv[1:]:
 DRAW = """
 from icegames.envs.core.dice import draw, new_dice
 print(draw(new_dice(0, 1), 1000))
+"""
+# The least that compiles something of a game: its scores, on a blank state.
+SCORE = """
+import sys
+from icegames.envs import Positions, make_setup
+for setup in map(make_setup, sys.argv[1:]):
+    print(Positions(setup, setup.new_states(1)).scores())
 """
 GAMES = ("ice_dice", "glacier_collapse")
 
@@ -71,14 +79,49 @@ def test_an_edit_to_a_helper_in_another_file_takes_effect(copy):
     assert before != finish(start(DRAW, PYTHONPATH=copy))[0] == "0\n"
 
 
-def test_editing_any_kernel_file_or_checking_bounds_compiles_again(copy):
-    finish(start(DRAW, PYTHONPATH=copy))
-    for name in ("jit/bits.py", "glacier/state.py", "ice_dice/objectives/hill.py"):
+def test_an_edit_compiles_again_just_what_it_may_change(copy):
+    def compiled(**variables):
+        errors = start(SCORE, *GAMES, PYTHONPATH=copy, **variables).communicate()[1]
+        return re.findall(r"compiling the rules for (\w+)", errors)
+
+    assert compiled() == list(GAMES)
+    edits = {"jit/bits.py": GAMES, "glacier/state.py": GAMES[1:], "ice_dice/game.py": GAMES[:1]}
+    for name, games in edits.items():
         file = copy / "icegames/envs" / name
         file.write_text(file.read_text() + "# edited\n")
-        assert finish(start(DRAW, PYTHONPATH=copy))[1] == 1
-    assert finish(start(DRAW, PYTHONPATH=copy, NUMBA_BOUNDSCHECK=2))[1] == 1
-    assert finish(start(DRAW, PYTHONPATH=copy))[1] == 0
+        assert compiled() == list(games)
+    assert compiled(NUMBA_BOUNDSCHECK=2) == list(GAMES)
+    assert compiled() == []
+
+
+def test_an_edit_to_the_file_that_gathers_a_game_takes_effect(copy):
+    before = finish(start(SCORE, GAMES[1], PYTHONPATH=copy))[0]
+    with (copy / "icegames/envs/glacier/game.py").open("a") as file:
+        file.write("from icegames.envs.glacier.moves import idle_action as payoff\n")
+        file.write("from icegames.envs.glacier.rules import next_on_ice as standing\n")
+    assert finish(start(SCORE, GAMES[1], PYTHONPATH=copy))[0] != before
+
+
+def test_a_cache_is_shared_between_installs_and_processors(copy, tmp_path):
+    cache = {"NUMBA_CACHE_DIR": tmp_path / "kernels"}
+    output = finish(start(DRAW, **cache))[0]
+    assert finish(start(DRAW, NUMBA_CPU_NAME="generic", **cache)) == (output, 1)
+    assert finish(start(DRAW, PYTHONPATH=copy, **cache)) == (output, 0)
+
+
+def test_a_cache_that_cannot_be_written_to_is_still_read(tmp_path):
+    output = finish(start(DRAW, NUMBA_CACHE_DIR=tmp_path))[0]
+    read_only = "import os; os.access = lambda *_, **__: False"  # root ignores permissions
+    assert finish(start(read_only + DRAW, NUMBA_CACHE_DIR=tmp_path)) == (output, 0)
+
+
+def test_a_cache_works_on_a_disk_without_locks(tmp_path):
+    no_locks = """
+import errno, fcntl
+def refuse(*_): raise OSError(errno.ENOLCK, "No locks available")
+fcntl.flock = fcntl.lockf = refuse"""
+    notices = [finish(start(no_locks + DRAW, NUMBA_CACHE_DIR=tmp_path))[1] for _ in range(2)]
+    assert notices == [1, 0]
 
 
 def test_turning_the_compiler_off_is_explained():
@@ -93,15 +136,14 @@ def test_a_read_only_install_with_no_writable_home_works(copy):
     home = copy / "icegames/__pycache__"
     variables = {"PYTHONPATH": copy, "HOME": home, "XDG_CACHE_HOME": home, "NUMBA_CACHE_DIR": ""}
     assert finish(start(DRAW, **variables)) == (finish(start(DRAW))[0], 1)
-    assert not list(copy.rglob("*.nb[ic]"))
+    assert not list(copy.rglob("*.nbc"))
 
 
 def test_a_damaged_cache_is_compiled_again(tmp_path):
     output = finish(start(DRAW, NUMBA_CACHE_DIR=tmp_path))[0]
-    for suffix in ("nbc", "nbi"):
-        for file in tmp_path.rglob(f"*.{suffix}"):
-            file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
-        assert finish(start(DRAW, NUMBA_CACHE_DIR=tmp_path)) == (output, 1)
+    for file in tmp_path.rglob("*.nbc"):
+        file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
+    assert finish(start(DRAW, NUMBA_CACHE_DIR=tmp_path)) == (output, 1)
     assert finish(start(DRAW, NUMBA_CACHE_DIR=tmp_path)) == (output, 0)
 
 
