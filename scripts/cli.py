@@ -26,6 +26,7 @@ COMMANDS = (
     "board",
     "play",
     "bench",
+    "compile",
 )
 
 BAD_INPUT, INTERRUPTED = 2, 130
