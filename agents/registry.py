@@ -133,11 +133,6 @@ def parse(agent: AgentSpec) -> Spec:
     return Spec.parse(agent, BUILT_IN)
 
 
-def split_settings(text: str) -> tuple[str, dict[str, Any]]:
-    spec = parse(text)
-    return spec.name, dict(spec.settings)
-
-
 def built_in(text: str) -> Spec:
     """A built-in agent, with any settings after its name, even if a user's run has its name."""
     spec = parse(text)

@@ -156,7 +156,7 @@ def play_all(
                     collect(job, referee.play(job, start + patience / (1 - number / len(jobs))))
         if left := [job for job in jobs if job.first_game not in done]:
             sent = {name: portable(spec, match.setup) for name, spec in match.agents.items()}
-            match = replace(match, agents={**sent})
+            match = replace(match, agents=sent)
             modules = [
                 *(module for spec in sent.values() for module in spec.modules()),
                 getattr(match.adjust_luck, "__module__", ""),

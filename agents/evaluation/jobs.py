@@ -21,8 +21,9 @@ from icegames.agents.evaluation.luck import LuckEstimator
 from icegames.agents.players.game_modules import ValueFunction
 from icegames.agents.players.memory import per_game, plays_singly
 from icegames.agents.players.protocol import BatchAgent, OneAtATime, game_actions
+from icegames.agents.players.spec import Kind, Spec
 from icegames.agents.players.stored import import_users
-from icegames.agents.registry import AgentSpec, make_agent, split_settings, value_function_of
+from icegames.agents.registry import make_agent, value_function_of
 from icegames.envs import IceGamesError, Positions, Setup
 from icegames.envs.adapters.games import Games, forfeit
 from icegames.envs.adapters.records import Record, recover_rolls
@@ -38,7 +39,7 @@ class Match:
     """What all the jobs of one evaluation or tournament share."""
 
     setup: Setup
-    agents: dict[str, AgentSpec]
+    agents: dict[str, Spec]
     seed: int
     forfeits: bool  # otherwise an agent's exception is raised
     keeps_records: bool
@@ -101,7 +102,8 @@ class Referee:
         self._agents = [self._made(name, 0) for name in self._names]
         values = value_function_of(match.setup) if match.adjust_luck is True else match.adjust_luck
         self._luck_estimator = LuckEstimator(values, self._agents) if values else None
-        self._remakes: dict[str, bool] = {}  # whether an agent's factory has borne another call
+        # For each agent whose factory was called again: whether the last such call succeeded.
+        self._remakes: dict[str, bool] = {}
 
     def play(self, job: Job, deadline: float = math.inf) -> Played:
         """Raises `OutOfTimeError` once `time.monotonic()` passes the deadline."""
@@ -229,7 +231,7 @@ class Referee:
         return np.concatenate([self._ask(agent, single, problems) for single in singles])
 
 
-def _takes_seed(spec: AgentSpec) -> bool:
-    if not isinstance(spec, str):
+def _takes_seed(spec: Spec) -> bool:
+    if spec.kind is not Kind.FACTORY:
         return False
-    return "seed" in inspect.signature(import_users(split_settings(spec)[0], "agent")).parameters
+    return "seed" in inspect.signature(import_users(spec.name, "agent")).parameters

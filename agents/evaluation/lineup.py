@@ -68,21 +68,23 @@ def _transfers(spec: Spec, run: str) -> bool:
     )
 
 
-def portable(agent: AgentSpec, setup: Setup) -> Spec:
+def portable(spec: Spec, setup: Setup) -> Spec:
     """The agent in a form for other processes: a model goes without its env."""
-    spec = parse(agent)
     is_model = spec.kind is Kind.OBJECT and not isinstance(spec.given, Agent)
     return parse(make_agent(spec, setup)) if is_model else spec
 
 
-def named(agents: Agents) -> dict[str, AgentSpec]:
+def named(agents: Agents) -> dict[str, Spec]:
     """The agents under distinct names: a second `walker` is `walker #2`."""
     require(
         isinstance(agents, Sequence | Mapping) and not isinstance(agents, str) and len(agents),
         f"Give a list of agents, or a dict of names and agents; got {brief(agents)}.",
     )
-    pairs = agents.items() if isinstance(agents, Mapping) else [(_name(a), a) for a in agents]
-    entries: dict[str, AgentSpec] = {}
+    if isinstance(agents, Mapping):
+        pairs = [(name, parse(agent)) for name, agent in agents.items()]
+    else:
+        pairs = [(_name(spec), spec) for spec in map(parse, agents)]
+    entries: dict[str, Spec] = {}
     for given, spec in pairs:
         name = plain = str(given).encode(errors="replace").decode()
         count = 1
@@ -93,8 +95,7 @@ def named(agents: Agents) -> dict[str, AgentSpec]:
     return entries
 
 
-def _name(given: AgentSpec) -> str:
-    spec = parse(given)
+def _name(spec: Spec) -> str:
     if spec.kind is not Kind.OBJECT:
         return str(spec)
     agent = spec.given.agent if isinstance(spec.given, OneAtATime) else spec.given

@@ -6,7 +6,6 @@ import os
 import tempfile
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from icegames.agents.evaluation.jobs import Job, Match, Played, Referee
 from icegames.agents.networks.onnx_files import read_onnx
@@ -32,9 +31,7 @@ class PackedMatch:
     def _referee(self) -> Referee:
         self._folder = tempfile.TemporaryDirectory(prefix="icegames-")  # lives as long as we do
         copies = unpack(self._packed, Path(self._folder.name))
-        agents: dict[str, Any] = {
-            name: parse(a).moved(copies) for name, a in self._match.agents.items()
-        }
+        agents = {name: spec.moved(copies) for name, spec in self._match.agents.items()}
         return Referee(replace(self._match, agents=agents))
 
 

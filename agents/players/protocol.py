@@ -7,6 +7,7 @@ from typing import Any, Protocol, overload, runtime_checkable
 import numpy as np
 
 from icegames.agents.players.game_modules import TIE
+from icegames.agents.players.scratch import ScratchPool
 from icegames.envs import Batch, GameEnv, Positions, Setup, Table
 from icegames.envs.adapters.wrappers import refuse_changes, setup_inside, wrapped_mask
 from icegames.envs.common.arrays import Array
@@ -45,7 +46,8 @@ class BatchAgent(ABC):
     `action_probabilities` answer in the action space of whatever env they are given.
     """
 
-    # Whether `weigh` is exact, quick and depends on the position alone. Luck is then judged better.
+    # Whether `weigh` is exact, quick and depends on the position alone. If so, `adjust_luck` also
+    # takes out the luck of the agent's own random choices.
     weighs_cheaply = False
 
     def __init__(self, env: Any) -> None:
@@ -147,7 +149,8 @@ def game_probabilities(agent: BatchAgent, positions: Positions) -> Array:
     if not seen.setup.observer.own_actions:
         return weights
     offered = seen.observed().actions
-    require(weights.shape == offered.shape, f"weigh must give the shape {offered.shape}.")
+    if weights.shape != offered.shape:
+        raise IceGamesError(f"weigh must give the shape {offered.shape}.")
     spread = np.zeros((len(seen), seen.setup.action_count + 1))  # NO_ACTION is the last column
     np.put_along_axis(spread, offered, weights, axis=1)
     return spread[:, :-1]
@@ -223,42 +226,54 @@ def _best_offered(agent: RatingAgent, games: Positions, offered: Array) -> Array
 
 
 class OneAtATime(BatchAgent):
-    """Shows a user's agent each position in an environment whose dice are not the game's."""
+    """Shows a user's agent each position in an environment whose dice are not the game's.
+
+    Threads that ask at the same time are each shown an environment of their own.
+    """
 
     def __init__(self, setup: Setup, agent: Agent) -> None:
         super().__init__(setup)
         self.agent = agent
-        self._env = GameEnv(setup.with_options(shaping=0))
+        self._dice_seed: int | None = None
+        self._envs: ScratchPool[GameEnv] = ScratchPool()
 
     def seed(self, seed: int | None) -> None:
         # One-seat environments seed their game with the same number, so derive another.
-        self._env.reset(None if seed is None else int(np.random.default_rng(seed).integers(2**63)))
+        self._dice_seed = None if seed is None else int(np.random.default_rng(seed).integers(2**63))
+        with self._envs.borrow(self._new_env) as env:
+            env.reset(self._dice_seed)
         if inspect.ismethod(reseed := getattr(self.agent, "seed", None)):
             reseed(seed)
 
     def choose(self, positions: Positions) -> Array:
         actions = np.empty(len(positions), np.int64)
-        for i in range(len(positions)):
-            table = positions.table(i)
-            self._env.show_table(table)
-            action = self.agent.act(self._env)
-            if problem := table.problem_with(action):
-                raise IllegalActionError(problem, int(positions.rows[i]))
-            actions[i] = action
+        with self._envs.borrow(self._new_env) as env:
+            for i in range(len(positions)):
+                env.show_table(table := positions.table(i))
+                action = self.agent.act(env)
+                if problem := table.problem_with(action):
+                    raise IllegalActionError(problem, int(positions.rows[i]))
+                actions[i] = action
         return actions
 
     def weigh(self, positions: Positions) -> Array:
         weigh = getattr(self.agent, "action_probabilities", None)
         if weigh is None:
             raise IceGamesError(f"{type(self.agent).__name__} needs action_probabilities(env).")
-        probabilities = np.empty((len(positions), self.setup.observer.action_count))
-        for i in range(len(positions)):
-            self._env.show_table(positions.table(i))
-            row = np.asarray(weigh(self._env))
-            require(
-                row.shape == probabilities[i].shape and row.dtype.kind in "biuf",
-                f"action_probabilities must give {self.setup.observer.action_count} numbers; "
-                f"got {brief(row)}.",
-            )
-            probabilities[i] = row
+        count = self.setup.observer.action_count
+        probabilities = np.empty((len(positions), count))
+        with self._envs.borrow(self._new_env) as env:
+            for i in range(len(positions)):
+                env.show_table(positions.table(i))
+                row = np.asarray(weigh(env))
+                if row.shape != (count,) or row.dtype.kind not in "biuf":
+                    raise IceGamesError(
+                        f"action_probabilities must give {count} numbers; got {brief(row)}."
+                    )
+                probabilities[i] = row
         return probabilities
+
+    def _new_env(self) -> GameEnv:
+        env = GameEnv(self.setup.with_options(shaping=0))
+        env.reset(self._dice_seed)
+        return env

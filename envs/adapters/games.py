@@ -9,7 +9,7 @@ import numpy as np
 from icegames.envs.adapters.positions import Positions
 from icegames.envs.adapters.table import Table
 from icegames.envs.common.arrays import Array, OwnsArrays
-from icegames.envs.common.errors import IllegalActionError, brief
+from icegames.envs.common.errors import IceGamesError, IllegalActionError, brief
 from icegames.envs.common.locks import Lock
 from icegames.envs.common.validation import require
 from icegames.envs.core.game import FORFEITED, NOT_OVER
@@ -89,7 +89,8 @@ def position_option(setup: Setup, options: Mapping[str, Any] | None) -> Table | 
     """The position among `reset`'s options, checked; None if there is none."""
     if options is None:
         return None
-    require(isinstance(options, Mapping), f"reset's options are a dict; got {brief(options)}.")
+    if not isinstance(options, Mapping):
+        raise IceGamesError(f"reset's options are a dict; got {brief(options)}.")
     for name in options.keys() - {"position"}:
         message = f"reset() ignores the unknown option {brief(name)}; it knows only 'position'."
         warnings.warn(message, stacklevel=3)

@@ -123,7 +123,8 @@ class Table(OwnsArrays):
         require(not self.chances, _PENDING)
         known = not self.is_over and whole_number(action) in range(self.setup.observer.action_count)
         move = self._game_action(int(action)) if known else -1
-        require(move >= 0, f"{brief(action)} is not an action in this position.")
+        if move < 0:
+            raise IceGamesError(f"{brief(action)} is not an action in this position.")
         return self.setup.game.describe(self.setup.options, self.position(), move)
 
     def payoffs(self) -> list[float]:
@@ -148,10 +149,10 @@ class Table(OwnsArrays):
         if not isinstance(position, Mapping):
             raise IceGamesError(f"A position is a dict; got {brief(position)}.")
         game, phase = position.get("game"), position.get("phase")
-        require(
-            isinstance(game, str) and game == setup.id,
-            f"This position's 'game' is {brief(game)}, and it must be {setup.id!r}.",
-        )
+        if not isinstance(game, str) or game != setup.id:
+            raise IceGamesError(
+                f"This position's 'game' is {brief(game)}, and it must be {setup.id!r}."
+            )
         require(
             position.get("outcome") is None and not (isinstance(phase, str) and phase == "over"),
             "This position's game is finished, so there is nothing to play on from.",

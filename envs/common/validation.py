@@ -54,12 +54,14 @@ def validated(model: type[Model], data: object, what: str) -> Model:
 
 
 def require(condition: object, message: str) -> None:
+    """For checks that run once. On each step use `if` and `raise`, which build no message."""
     if not condition:
         raise IceGamesError(message)
 
 
 def require_possible(condition: object, problem: str) -> None:
-    require(condition, f"This position is impossible: {problem}.")
+    if not condition:
+        raise IceGamesError(f"This position is impossible: {problem}.")
 
 
 def one_of(kind: str, value: object, names: tuple[str, ...]) -> str:

@@ -46,7 +46,7 @@ def sb3_model():
     return model
 
 
-@pytest.mark.parametrize("make", [Remembering, module_with_dropout, sb3_model])
+@pytest.mark.parametrize("make", [Slow, Remembering, module_with_dropout, sb3_model])
 def test_threads_get_the_moves_of_one_thread(make):
     records = evaluate(POND, ["random"], games=4, records=True).records
     tables = [table for game in records for table, action in game.frames() if action is not None]
