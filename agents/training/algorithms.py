@@ -7,6 +7,7 @@ from typing import Any
 
 from icegames.agents.training.config import Config
 from icegames.agents.training.learner import Learner
+from icegames.envs.common.errors import require_torch
 from icegames.envs.common.validation import require
 from icegames.envs.jit.threads import core_count
 
@@ -25,6 +26,7 @@ def make_learner(
     )
     match config.algorithm:  # imported here, so that a run loads only its own libraries
         case "ppo":
+            require_torch("PPO, unlike --algorithm td,")
             from icegames.agents.training.ppo import PPOLearner, torch_threads
 
             with torch_threads(config.threads or core_count()):

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from icegames.agents.training.spreadsheets import parse_reports
 from icegames.envs import IceGamesError, Setup
+from icegames.envs.common.errors import is_installed, needs_extra
 from icegames.envs.common.files import read_text, write_atomically
 from icegames.envs.common.validation import require
 
@@ -39,47 +40,71 @@ def task_in_words(setup: Setup, opponent: str) -> str:
     return f"{setup.in_words()}{rival}"
 
 
-class Curves:
-    """A run's curves. Each start writes them anew from the checkpoint, which mends any crash."""
+class _Events:
+    """A file of TensorBoard events: a run's settings, and then its reports."""
 
-    def __init__(self, folder: Path, title: str, settings: Mapping[str, object]) -> None:
+    def __init__(self, folder: Path, settings: Mapping[str, object]) -> None:
         from tensorboard.compat.proto.event_pb2 import Event
         from tensorboard.plugins.hparams.summary_v2 import hparams_pb
         from tensorboard.summary.writer.event_file_writer import EventFileWriter
 
-        self._folder, self._title = folder, title
-        self._logged, self._drawn_at = 0, -math.inf
-        self._is_drawn = True
-        self._rows: Sequence[Row] = []
-        self._locked: set[str] = set()
-        for earlier in folder.glob(EVENTS):
-            with self._unless_locked(earlier.name):
-                earlier.unlink()
         # Not `tensorboard.summary.Writer`, whose scalars `EventAccumulator.Scalars` cannot find.
-        self._events = EventFileWriter(str(folder), filename_suffix=".icegames")
+        self._file, self._logged = EventFileWriter(str(folder), filename_suffix=".icegames"), 0
         shown = {k: v if isinstance(v, int | float) else str(v) for k, v in settings.items()}
-        self._events.add_event(Event(wall_time=time.time(), summary=hparams_pb(shown)))
+        self._file.add_event(Event(wall_time=time.time(), summary=hparams_pb(shown)))
 
     def write(self, rows: Sequence[Row]) -> None:
-        """`rows` are all the reports so far."""
         from tensorboard.compat.proto.event_pb2 import Event
 
-        self._rows = rows
-        self._write_table()
         for row in rows[self._logged :]:
             scalars = [{"tag": k, "simple_value": v} for k, v in row.items() if k not in _AXES]
             when = {"step": int(row["steps"]), "wall_time": row["clock"]}
-            self._events.add_event(Event(**when, summary={"value": scalars}))
-        self._events.flush()
-        self._logged, self._is_drawn = len(rows), False
-        if time.monotonic() - self._drawn_at > _SECONDS_BETWEEN_PICTURES:
+            self._file.add_event(Event(**when, summary={"value": scalars}))
+        self._file.flush()
+        self._logged = len(rows)
+
+    def close(self) -> None:
+        self._file.close()
+
+
+class Curves:
+    """A run's curves. Each start writes them anew from the checkpoint, which mends any crash.
+
+    The light install can write only the CSV file, and says so.
+    """
+
+    def __init__(self, folder: Path, title: str, settings: Mapping[str, object]) -> None:
+        self._folder, self._title = folder, title
+        self._drawn_at, self._is_drawn = -math.inf, True
+        self._rows: Sequence[Row] = []
+        self._locked: set[str] = set()
+        self._events: _Events | None = None
+        self._draws = is_installed("matplotlib")
+        if not self._draws:
+            print(needs_extra("matplotlib", "plots", f"Drawing {PICTURE}"), file=sys.stderr)
+        if is_installed("tensorboard"):
+            for earlier in folder.glob(EVENTS):
+                with self._unless_locked(earlier.name):
+                    earlier.unlink()
+            self._events = _Events(folder, settings)
+        else:
+            print(needs_extra("tensorboard", "plots", "Writing events"), file=sys.stderr)
+
+    def write(self, rows: Sequence[Row]) -> None:
+        """`rows` are all the reports so far."""
+        self._rows, self._is_drawn = rows, False
+        self._write_table()
+        if self._events:
+            self._events.write(rows)
+        if self._draws and time.monotonic() - self._drawn_at > _SECONDS_BETWEEN_PICTURES:
             self._draw()
 
     def close(self) -> None:
-        self._events.close()
+        if self._events:
+            self._events.close()
         if PROGRESS in self._locked:
             self._write_table()
-        if not self._is_drawn or PICTURE in self._locked:
+        if self._draws and (not self._is_drawn or PICTURE in self._locked):
             self._draw()
 
     def _write_table(self) -> None:
