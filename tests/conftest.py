@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 from pathlib import Path
@@ -13,6 +14,10 @@ SLOW = [Path(__file__).parent / path for path in ("scripts", "envs/jit/test_cach
 def pytest_itemcollected(item):
     if any(map(item.path.is_relative_to, SLOW)):
         item.add_marker(pytest.mark.slow)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # so that no search for garbage goes through all of torch again
 
 
 @pytest.fixture(scope="session", autouse=True)
