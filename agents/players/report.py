@@ -14,26 +14,29 @@ class Report:
 
     Attributes:
         against_perfect: Against `optimal`; None for the learned method.
-        against_best_reply: Against the player who makes the most of its habits.
+        against_best_reply: Against the player who makes the most of its habits; None for the
+            sampled method.
         positions_asked: How many positions the agent was asked about, or played in training.
         reads_clock: Whether the exact method saw its policy depend on the turn counter. If so,
             the figures are for the agent with that counter stopped at `turn`.
         turn: The turn counter that the exact method showed it.
         mistakes: As many `Mistake`s as were asked for, the costliest first.
-        best_reply: That player, as an agent.
-        method: "exact" or "learned".
+        best_reply: That player, as an agent; None for the sampled method.
+        method: "exact", "learned" or "sampled".
         is_upper_bound: True for the learned method, since a better reply may exist.
-        interval: The learned method's 95% interval for `against_best_reply`.
+        interval: The learned method's 95% interval for `against_best_reply`, or the sampled
+            method's for `against_perfect`.
         budget: What the learned method spent: "minutes", "steps" and evaluation "games".
+            The sampled method has only "games".
     """
 
     against_perfect: float | None
-    against_best_reply: float
+    against_best_reply: float | None
     positions_asked: int
     reads_clock: bool
     turn: int
     mistakes: tuple[Any, ...]
-    best_reply: BatchAgent = field(compare=False, repr=False)
+    best_reply: BatchAgent | None = field(compare=False, repr=False)
     method: str = "exact"
     is_upper_bound: bool = False
     interval: tuple[float, float] | None = None
