@@ -5,6 +5,7 @@ from icegames.agents.evaluation.tournament import tournament
 from icegames.agents.ice_dice.solver.boards import check_board, generate_board
 from icegames.agents.ice_dice.solver.solution import solve
 from icegames.agents.measuring.exploit import exploit
+from icegames.agents.measuring.harden import harden_board
 from icegames.agents.measuring.suite import suite
 from icegames.agents.players.policy import policy_agent
 from icegames.agents.players.protocol import Agent, BatchAgent
@@ -20,6 +21,7 @@ __all__ = [
     "evaluate",
     "exploit",
     "generate_board",
+    "harden_board",
     "make_agent",
     "policy_agent",
     "read_records",

@@ -10,7 +10,6 @@ import time
 from collections.abc import Callable
 
 import numpy as np
-from tqdm import tqdm
 
 from icegames.agents.networks.spec import ValueSpec
 from icegames.agents.networks.value import OUTPUTS
@@ -25,6 +24,7 @@ from icegames.agents.training.td_kernels import Samples
 from icegames.envs import Positions, Setup, Table
 from icegames.envs.adapters.positions import after
 from icegames.envs.common.arrays import Array
+from icegames.envs.common.progress import progress_bar
 from icegames.envs.core.dice import below, new_dice
 from icegames.envs.core.game import NOT_OVER, PLAYING, Game
 from icegames.envs.jit.compile import entry
@@ -91,7 +91,7 @@ class ReplyLearner:
         optimizer, count = Adam(self._player.network), _GAMES[0]
         states, seats = self._round(optimizer, *self._new_games(count), _LEARNING_RATE)
         began = time.monotonic()
-        with tqdm(desc="Learning", total=100, leave=False, disable=not progress or None) as bar:
+        with progress_bar(shown=progress, desc="Learning", total=100, leave=False) as bar:
             while (done := ((now := time.monotonic()) - began) / seconds) < 1:
                 bar.update(int(100 * done) - bar.n)
                 states, seats = self._round(optimizer, states, seats, _LEARNING_RATE * (1 - done))

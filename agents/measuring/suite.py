@@ -18,6 +18,7 @@ from icegames.envs import IceGamesError
 from icegames.envs.common.errors import brief
 from icegames.envs.common.files import StrPath, write_atomically
 from icegames.envs.common.validation import one_of, require
+from icegames.envs.common.version import results_header
 
 RESULTS = "suite.json"
 
@@ -65,7 +66,7 @@ class SuiteResult:
             }
             for task in self.tasks
         ]
-        head = {"format": "icegames-suite", "version": 1, "suite": self.suite}
+        head = results_header("suite") | {"suite": self.suite}
         return head | {"aggregate": self.aggregate and asdict(self.aggregate), "tasks": tasks}
 
 

@@ -156,11 +156,13 @@ def check_format(data: object, name: str, version: int, source: StrPath) -> None
 
 def _shipped(folder: str) -> dict[str, Path]:
     root = Path(str(resources.files("icegames.configs"))) / folder
-    return {
-        entry.stem: entry
+    entries = [
+        entry
         for entry in sorted(root.glob("*"))
         if not entry.name.startswith((".", "_")) and entry.suffix not in (".md", ".typed")
-    }
+    ]
+    # Beside files, a folder holds a set of them and is listed by itself: "boards/hard_test".
+    return {entry.stem: entry for entry in [e for e in entries if e.suffix] or entries}
 
 
 def _reason(error: Exception) -> str:

@@ -4,17 +4,29 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.cells import TEXT_LIMIT, Cell, lines_of, listed_lines
 from icegames.envs.common.errors import IceGamesError, brief
-from icegames.envs.common.files import StrPath, describe, locate, read_text
+from icegames.envs.common.files import (
+    StrPath,
+    describe,
+    locate,
+    read_text,
+    shipped_names,
+    shipped_path,
+)
 from icegames.envs.ice_dice.board_text import SYMBOLS, check_rectangle, read_grid, split_rows
 
 MAX_SIDE = 64
 AREAS = "NESW"
+BOARD_SETS = ("hard_train", "hard_test")
+
+# Only these names win over a user's file. Any later name meant that file in an earlier release.
+_FIRST_NAMES = ("crossword", "hourglass", "maze", "pond", "rink", "slalom")
 
 
 @dataclass(frozen=True)
@@ -88,10 +100,39 @@ def load_board(spec: StrPath | Sequence[str] | Board) -> Board:
     if isinstance(spec, Board):
         return spec
     if isinstance(spec, str | os.PathLike):
-        path = locate(spec, "boards", "board", also_known=["generated"])
+        path = _file_of(spec)
         return parse_board(read_text(path, "board", TEXT_LIMIT), describe("board", path))
     # Every item of a list is a row, so none is taken for a title.
     return _board(split_rows(listed_lines(spec, "board", "row"), "board"), "board")
+
+
+def board_names() -> list[str]:
+    """The names that mean a shipped board in the current folder."""
+    return [name for name in shipped_names("boards") if not _is_users_file(name)]
+
+
+def members(spec: object) -> list[object]:
+    """The names of a shipped set's boards. Anything else stands for itself."""
+    if isinstance(spec, str) and spec in BOARD_SETS and not _is_users_file(spec):
+        return [f"{spec}/{number}" for number in shipped_names(f"boards/{spec}")]
+    return [spec]
+
+
+def _is_users_file(name: str) -> bool:
+    return name not in _FIRST_NAMES and os.path.isfile(name)  # noqa: PTH113 (Path may raise)
+
+
+def _file_of(spec: StrPath) -> Path:
+    if not isinstance(spec, str) or _is_users_file(spec):
+        return Path(spec)
+    if spec in BOARD_SETS:
+        raise IceGamesError(
+            f"{spec!r} is a set of boards. Give it as `boards`, or name one, such as '{spec}/01'."
+        )
+    folder, _, number = spec.partition("/")
+    if folder in BOARD_SETS and number.isdigit():
+        return shipped_path(f"boards/{folder}", number)
+    return locate(spec, "boards", "board", also_known=["generated"])
 
 
 def _board(grid: list[list[Cell]], source: str) -> Board:

@@ -9,11 +9,10 @@ from typing import Any, ClassVar, Self
 from pydantic import Field, field_validator, model_validator
 
 from icegames.envs.common.errors import IceGamesError, brief
-from icegames.envs.common.files import shipped_names
 from icegames.envs.common.validation import is_pair, one_of, require
 from icegames.envs.core.game import MAX_CYCLES, GameOptions, Position
 from icegames.envs.ice_dice import objectives
-from icegames.envs.ice_dice.board import MAX_SIDE, Board, load_board
+from icegames.envs.ice_dice.board import MAX_SIDE, Board, board_names, load_board, members
 from icegames.envs.ice_dice.generate import (
     DENSITIES,
     MIN_SIDE,
@@ -38,7 +37,8 @@ class Options(GameOptions):
         "crossword", description="a shipped name, 'generated', a file or a list of rows"
     )
     boards: list[str | list[str]] | None = Field(
-        None, description="in place of board, a list to draw each game's from: pond,rink"
+        None,
+        description="in place of board, a list to draw each game's from: pond,rink or hard_train",
     )
     objective: str | list[str] = Field(
         "sprint", description=f"{', '.join(objectives.NAMES)}, or a list of stops"
@@ -63,8 +63,8 @@ class Options(GameOptions):
     @classmethod
     def choices(cls) -> dict[str, tuple[str, ...]]:
         return {
-            "board": (*shipped_names("boards"), GENERATED),
-            "boards": tuple(shipped_names("boards")),
+            "board": (*board_names(), GENERATED),
+            "boards": tuple(board_names()),
             "objective": objectives.NAMES,
             "starts": ("choose", "random"),
             "board_seeds": tuple(SEED_RANGES),
@@ -96,6 +96,7 @@ class Options(GameOptions):
             names = [name.strip() for name in boards.split(",")]
             boards = [boards] if is_one else [name for name in names if name]
         require(isinstance(boards, list), f"boards is a list of boards; got {brief(boards)}.")
+        boards = [member for board in boards for member in members(board)]
         count, read = len(boards), []
         require(1 <= count <= MAX_BOARDS, f"boards lists 1 to {MAX_BOARDS} boards, not {count}.")
         require(

@@ -24,6 +24,8 @@ BRIEF = {
     "suite": "--tasks pond --workers 1",
     "exploit": "--starts [[0,5],[12,7]]",
     "learned": "--minutes 0.005 --games 20",
+    "sampled": "--board pond --games 2",
+    "harden": "--steps 1",
     "replay": "--delay 0",
 }
 
@@ -34,6 +36,7 @@ def run_command(words):
         app.commands[words[0]].make_context(words[0], words[1:])
     else:
         kind = "learned" if words[0] == "exploit" and "--minutes" in words else words[0]
+        kind = next((word for word in ("sampled", "harden") if word in words), kind)
         assert not app([*words, *BRIEF.get(kind, "").split()], standalone_mode=False)
 
 

@@ -52,6 +52,7 @@ MEMBERS = {
     "Report": "* to_dict",
     "Mistake": "*",
     "BoardCheck": "* to_dict",
+    "HardenedBoard": "* text to_dict",
     "Start": "*",
     "Board": "* text",
     "Evaluation": "* to_dict",

@@ -1,6 +1,7 @@
 """The exact best reply to an agent, as an agent."""
 
 import functools
+import threading
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,9 @@ from icegames.agents.players.protocol import BatchAgent, RatingAgent
 from icegames.envs import Positions, Setup
 from icegames.envs.common.arrays import Array
 from icegames.envs.ice_dice.state import CHOOSE
+
+# Solving writes to scratch states and asks the target, which may itself be a best reply.
+_SOLVING = threading.RLock()
 
 
 class BestReply(RatingAgent):
@@ -56,7 +60,8 @@ class BestReply(RatingAgent):
         for i in np.flatnonzero(choosing):
             taken = squares.number[positions.states["homes"][positions.rows[i], 0]]
             first = int(squares.grays.searchsorted(taken)) if positions.player[i] else None
-            ratings[i, -len(squares.grays) :] = self._rate_starts(first)
+            with _SOLVING:
+                ratings[i, -len(squares.grays) :] = self._rate_starts(first)
 
         after, game, action = positions.subset(~choosing).with_view("plain").afterstates()
         game = np.flatnonzero(~choosing)[game]
@@ -68,7 +73,8 @@ class BestReply(RatingAgent):
         matchups = np.stack([seats[1][1], homes[1], homes[0]], axis=1)
         for matchup in np.unique(matchups, axis=0):
             met = (matchups == matchup).all(axis=1)
-            values = self._values_of(Matchup(*matchup.tolist()))
+            with _SOLVING:
+                values = self._values_of(Matchup(*matchup.tolist()))
             ratings[game[met], action[met]] = values[tuple(places[:, met])]
         return ratings
 

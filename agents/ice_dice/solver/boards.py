@@ -10,19 +10,22 @@ from icegames.agents.ice_dice import heuristics
 from icegames.agents.ice_dice.solver.exploitability import exploit
 from icegames.agents.ice_dice.solver.moves import Squares, race_options
 from icegames.agents.ice_dice.solver.plan import solve_size
-from icegames.agents.ice_dice.solver.solution import solve
+from icegames.agents.ice_dice.solver.solution import Solution, solve
 from icegames.agents.players.baselines import Baseline
 from icegames.envs import IceGamesError, Setup, Table, make_setup
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.errors import brief
 from icegames.envs.common.files import StrPath
-from icegames.envs.common.validation import require, whole_number
+from icegames.envs.common.validation import one_of, require, whole_number
+from icegames.envs.common.version import results_header
 from icegames.envs.ice_dice.board import Board, load_board
 from icegames.envs.ice_dice.generate import SEED_COUNT
+from icegames.envs.ice_dice.mazes import draw_maze
 from icegames.envs.render.scene import Heat, Highlight, Scene
 
 Objective = str | int | Sequence[str | int]
 
+STYLES = ("scattered", "maze")
 CHANCE_TOLERANCE = 0.02  # how far from a half a start's average chance to win may be
 TURNS_TOLERANCE = 0.03  # how far from the average its expected turns may be, as a share
 
@@ -83,7 +86,7 @@ class BoardCheck:
 
     def to_dict(self) -> dict[str, Any]:
         """Everything, ready for JSON."""
-        return {"format": "icegames-board-check", "version": 1, **asdict(self)}
+        return results_header("board-check") | asdict(self)
 
     def heat_map(self) -> Scene:
         """`turns_from` as a picture, with the traps framed."""
@@ -112,20 +115,30 @@ class BoardCheck:
         )
 
 
-def generate_board(seed: int, size: int = 13, wall_density: float = 0.2) -> Board:
-    """The board that `board="generated"` draws for this seed.
+def generate_board(
+    seed: int, size: int = 13, wall_density: float = 0.2, *, style: str = "scattered"
+) -> Board:
+    """A fair, connected board. In the default style, `board="generated"` draws it for this seed.
 
     Args:
         seed: Which board, as in the `board_seeds` option.
         size: The squares along a side, as in the `board_size` option.
-        wall_density: About what share of the squares is black.
+        wall_density: About what share of the squares is black. In a maze, a higher density
+            leaves fewer loops.
+        style: "scattered" for black squares strewn at random, or "maze" for passages and loops.
     """
     require(
         whole_number(seed) is not None and 0 <= seed < SEED_COUNT,
         f"A board's seed goes from 0 to {SEED_COUNT - 1}; got {brief(seed)}.",
     )
     shape = {"board_size": size, "wall_density": wall_density}
-    table = Table(make_setup("ice_dice", board="generated", board_seeds=[seed, seed + 1], **shape))
+    setup = make_setup("ice_dice", board="generated", board_seeds=[seed, seed + 1], **shape)
+    if one_of("style", style, STYLES) == "maze":
+        options = race_options(setup)
+        (lowest, highest), sides = options.density_range, options.sides
+        require(len(sides) == 1 and lowest == highest, "A maze takes one size and one density.")
+        return draw_maze(int(seed), sides[0], lowest)
+    table = Table(setup)
     table.roll(0)
     return Board(tuple(table.position()["board"]))
 
@@ -145,14 +158,10 @@ def check_board(
         objective: The race. By default Sprint or, if the board has none, one that it has.
         full_roll: The game's option of that name.
         quick: Leave out the two-player figures, which take up to a minute.
-        progress: Whether a long solve shows a progress bar on a terminal.
+        progress: Whether a long solve shows a progress bar on a terminal or in a notebook.
     """
-    require(board != "generated", "Give one board. `icegames board generate` makes one.")
-    setup, notes = _race_on(load_board(board), objective, full_roll)
+    setup, notes = race_on(board, objective, full_roll)
     options, squares = race_options(setup), Squares(setup)
-    require(
-        not options.aim.has_hill, "A board is checked for a race, and King of the Hill is not one."
-    )
     # SciPy's sparse solvers are slow to import.
     from icegames.agents.ice_dice.solver.solitaire import Solitaire
 
@@ -160,7 +169,7 @@ def check_board(
     turns = np.array([solitaire.turns(home)[home] for home in squares.grays])
     wins: list[float] = []
     figures: dict[str, Any] = {}
-    if reason := "they were not asked for" if quick else _too_large(setup, squares):
+    if reason := "they were not asked for" if quick else why_too_large(setup, squares):
         notes.append(f"There are no two-player figures: {reason}.")
     else:
         wins, figures = _two_player_figures(setup, progress)
@@ -170,13 +179,13 @@ def check_board(
     ]
     grid = np.full((squares.board.height, squares.board.width), np.nan)
     grid[tuple(np.transpose(squares.places))] = solitaire.turns(squares.grays[0])
-    unfairness = _unfairness(starts)
+    fault = _why_unfair(starts)
     return BoardCheck(
         rows=list(squares.board.rows),
         objective=options.objective,
         full_roll=options.full_roll,
-        fair=not unfairness,
-        verdict=f"Unfair: {unfairness}." if unfairness else "Fair: no start has an advantage.",
+        fair=not fault,
+        verdict=f"Unfair: {fault}." if fault else "Fair: no start has an advantage.",
         tolerance={"win_chance": CHANCE_TOLERANCE, "turns": TURNS_TOLERANCE},
         starts=starts,
         traps=solitaire.traps(),
@@ -186,10 +195,30 @@ def check_board(
     )
 
 
-def _race_on(board: Board, objective: Objective | None, full_roll: bool) -> tuple[Setup, list[str]]:
+def unfairness(solution: Solution) -> float:
+    """How far the starts are outside the tolerances of `check_board`, in all; 0 if it is fair."""
+    from icegames.agents.ice_dice.solver.solitaire import Solitaire
+
+    solitaire = Solitaire(solution.plan.squares)
+    turns = np.array([solitaire.turns(home)[home] for home in solution.plan.squares.grays])
+    over_turns = abs(turns / turns.mean() - 1) - TURNS_TOLERANCE
+    over_chance = abs(np.nanmean(solution.start_values, axis=1) - 0.5) - CHANCE_TOLERANCE
+    return float(np.maximum([over_turns, over_chance], 0).sum())
+
+
+def race_on(
+    given: StrPath | Sequence[str] | Board, objective: Objective | None, full_roll: bool
+) -> tuple[Setup, list[str]]:
+    """The race that the board tools measure, and a note if it had to be chosen."""
+    require(given != "generated", "Give one board. `icegames board generate` makes one.")
+    board = load_board(given)
+
     def race(objective: Objective) -> Setup:
         rows = list(board.rows)
-        return make_setup("ice_dice", board=rows, objective=objective, full_roll=full_roll)
+        setup = make_setup("ice_dice", board=rows, objective=objective, full_roll=full_roll)
+        has_hill = race_options(setup).aim.has_hill
+        require(not has_hill, "A board is checked for a race, and King of the Hill is not one.")
+        return setup
 
     if objective is not None:
         return race(objective), []
@@ -203,7 +232,7 @@ def _race_on(board: Board, objective: Objective | None, full_roll: bool) -> tupl
         ]
 
 
-def _too_large(setup: Setup, squares: Squares) -> str:
+def why_too_large(setup: Setup, squares: Squares) -> str:
     if squares.count > _MAX_SQUARES:
         return f"the board has {squares.count:,} open squares, and a check solves {_MAX_SQUARES}"
     size = solve_size(setup)
@@ -231,7 +260,7 @@ def _two_player_figures(setup: Setup, progress: bool) -> tuple[list[float], dict
     }
 
 
-def _unfairness(starts: list[Start]) -> str:
+def _why_unfair(starts: list[Start]) -> str:
     """Why the board is unfair; "" if it is fair."""
     edges = {start: start.win_chance - 0.5 for start in starts if start.win_chance is not None}
     if edges and max(map(abs, edges.values())) > CHANCE_TOLERANCE:

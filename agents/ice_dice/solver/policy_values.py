@@ -71,7 +71,7 @@ class PolicyValues:
             policy = self.queries.moves(matchup, progress)
             if kept is not None:
                 kept[progress] = policy.astype(np.float32)
-            routes, (own, rival) = self._routes(matchup, progress), progress
+            routes, (own, rival) = self.routes(matchup, progress), progress
             key = key_of(policy, np.array(routes))
             for flag, done in solved.items():
                 later = (
@@ -89,10 +89,10 @@ class PolicyValues:
         arrivals = {(0, 0): np.zeros((2, count, count))}
         arrivals[0, 0][0, home, rival_home] = arrivals[0, 0][1, rival_home, home] = 0.5
         for progress in reversed(self.layers()):
-            routes, (own, rival) = self._routes(matchup, progress), progress
+            routes, (own, rival) = self.routes(matchup, progress), progress
             links, losses = self._losses(*routes)
             policy = kept[progress].astype(np.float64)
-            turns = [(links, policy), self._perfect(*routes[::-1])]
+            turns = [(links, policy), self.perfect_play(*routes[::-1])]
             waiting = arrivals.pop(progress)
             times, after = np.zeros((count, count)), np.zeros((2, 3, count, count))
             for _ in range(MAX_ROUNDS):  # the horizon of games that never end
@@ -112,7 +112,7 @@ class PolicyValues:
                 arrivals[later] = np.ascontiguousarray(arriving + arrivals.get(later, 0))
             yield Visits(progress, times.ravel(), policy, losses)
 
-    def _routes(self, matchup: Matchup, progress: Progress) -> tuple[int, int]:
+    def routes(self, matchup: Matchup, progress: Progress) -> tuple[int, int]:
         own, rival = self.plan.route[self.plan.squares.grays[list(matchup[1:])], list(progress)]
         return int(own), int(rival)
 
@@ -129,7 +129,7 @@ class PolicyValues:
         if key not in self._known:
             moves, (stop, rival_stop) = self.solution.moves, self.plan.stop[list(routes)]
             links, replies = (
-                self._perfect(*routes[::-1])
+                self.perfect_play(*routes[::-1])
                 if perfect
                 else (moves.links(rival_stop, stop), BEST_MOVES)
             )
@@ -150,7 +150,7 @@ class PolicyValues:
         best = np.maximum.reduceat(values, FIRST_SLOT[:-1], axis=1)
         return side.links, best[:, ROLL_OF_SLOT] - values
 
-    def _perfect(self, own: int, rival: int) -> tuple[Array, Array]:
+    def perfect_play(self, own: int, rival: int) -> tuple[Array, Array]:
         """The links of a layer, and the policy of the `optimal` agent."""
         links, losses = self._losses(own, rival)
         best = (losses <= TIE) & (self.solution.moves.actions >= 0)

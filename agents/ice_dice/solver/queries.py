@@ -11,7 +11,7 @@ from icegames.agents.players.protocol import BatchAgent, game_probabilities
 from icegames.envs import IceGamesError, Positions, Setup, Table
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.errors import brief
-from icegames.envs.jit.memory import copy_records
+from icegames.envs.jit.memory import take_records
 
 CHUNK = 4096
 _SLACK = 1e-3  # how far probabilities may be from summing to 1, as half precision leaves them
@@ -36,8 +36,7 @@ class PolicyQueries:
         counts = np.add.reduceat(self.actions >= 0, FIRST_SLOT[:-1], axis=1, dtype=np.int8)
         self._forced = (counts == 1)[:, ROLL_OF_SLOT] & (self.actions >= 0)
         self._pairs, self._outcomes = np.nonzero(counts > 1)
-        blank = Table(self.setup).states.view(np.uint8)
-        self._states = copy_records(np.tile(blank, CHUNK).view(self.setup.game.State.dtype))
+        self._states = take_records(Table(self.setup).states, np.zeros(CHUNK, np.int64))
 
     def choosing(self, first: int | None) -> Table:
         """The choice of the first start, or of the second once gray square `first` is taken."""

@@ -6,16 +6,16 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
 from icegames.agents.ice_dice.solver import cache
 from icegames.agents.ice_dice.solver.kernels import MOVER, RIVAL
-from icegames.agents.ice_dice.solver.layers import Layer, Side, solve_layer
+from icegames.agents.ice_dice.solver.layers import Layer, Side, estimate_layer, solve_layer
 from icegames.agents.ice_dice.solver.moves import SLOTS_OF_ROLL, Moves
 from icegames.agents.ice_dice.solver.plan import WON, Plan
 from icegames.agents.players.protocol import setup_of
 from icegames.envs import Positions, Table
 from icegames.envs.common.arrays import Array
+from icegames.envs.common.progress import progress_bar
 from icegames.envs.common.validation import require
 from icegames.envs.core.game import NOT_OVER
 from icegames.envs.ice_dice.state import CHOOSE
@@ -32,7 +32,7 @@ def solve(env: Any, *, progress: bool = True) -> "Solution":
 
     Args:
         env: An environment or a `Setup`.
-        progress: Whether a long solve shows a progress bar on a terminal.
+        progress: Whether a long solve shows a progress bar on a terminal or in a notebook.
 
     Raises:
         IceGamesError: At once, if the game is too large or is not such a race. `solve_size`
@@ -55,15 +55,22 @@ class Solution:
     is any position from which that can happen.
     """
 
-    def __init__(self, plan: Plan, progress: bool) -> None:
+    def __init__(self, plan: Plan, progress: bool, tolerance: float | None = None) -> None:
+        """With a `tolerance` the values come from `estimate_layer`, and are never cached."""
         self.setup, self.plan, self.moves = plan.setup, plan, Moves(plan.squares)
-        moves = self.moves
-        # The moves stand for the rules, so a change to those can never meet a stale entry.
+        self._tolerance, self.endless = tolerance, False
+        if tolerance is None:
+            self._load_or_solve(progress)
+        else:
+            self._solve(progress)
+
+    def _load_or_solve(self, progress: bool) -> None:
+        plan, moves = self.plan, self.moves
+        # The key includes every legal move, so a change to the rules cannot load a stale entry.
         key = cache.key_of(moves.targets, moves.landers, plan.stop, plan.rest, plan.array_index)
         loaded = _IN_USE.get(key)
         found = (loaded._arrays, loaded.endless) if loaded else cache.load(key)
         self._arrays: Array
-        self.endless: bool
         if found:
             self._arrays, self.endless = found
         else:
@@ -152,7 +159,7 @@ class Solution:
 
     def before_roll(self, positions: Positions) -> Array:
         """float64 `[games]`: the win probability of a player who is about to roll."""
-        squares, routes = self._whereabouts(positions)
+        squares, routes = self._squares_and_routes(positions)
         return 1 - self._look_up(routes[1], routes[0], squares[1], squares[0])
 
     def value_array(self, own: int, rival: int) -> Array:
@@ -172,7 +179,7 @@ class Solution:
         """A loaded position may have other homes than those that the options give."""
         return solve(self.setup.with_options(starts="choose"))
 
-    def _whereabouts(self, positions: Positions) -> tuple[Array, Array]:
+    def _squares_and_routes(self, positions: Positions) -> tuple[Array, Array]:
         """The squares and the routes of the mover and the rival, each `[2, games]`."""
         plan, states, rows = self.plan, positions.states, positions.rows
         seats, number = np.stack([positions.player, 1 - positions.player]), plan.squares.number
@@ -181,7 +188,7 @@ class Solution:
 
     def _rate_moves(self, positions: Positions) -> tuple[Array, Array]:
         plan, moves, states, rows = self.plan, self.moves, positions.states, positions.rows
-        (mover, rival), routes = self._whereabouts(positions)
+        (mover, rival), routes = self._squares_and_routes(positions)
         slots = (mover * moves.count + rival)[:, None], SLOTS_OF_ROLL[states["roll"][rows] - 1]
         squares = np.divmod(moves.targets[slots], moves.count)
         own, other = (
@@ -200,12 +207,11 @@ class Solution:
 
     def _solve(self, progress: bool) -> None:
         plan, count = self.plan, self.moves.count
-        self._arrays, self.endless = np.zeros((plan.array_count, count, count)), False
+        self._arrays = np.zeros((plan.array_count, count, count))
         self._arrays[WON] = 1
         threads = min(core_count(), 4) if count in _SQUARES_FOR_THREADS else 1
         total = sum(map(len, plan.stages))
-        hidden = None if progress else True
-        with tqdm(desc="Solving", total=total, delay=1, leave=False, disable=hidden) as bar:
+        with progress_bar(shown=progress, desc="Solving", total=total, delay=1, leave=False) as bar:
             for stage in plan.stages:
                 for first in range(0, len(stage), threads):
                     layers = run_together(self._solve_layer, stage[first : first + threads])
@@ -214,7 +220,11 @@ class Solution:
 
     def _solve_layer(self, one: int, two: int) -> Layer:
         plan = self.plan
-        layer = solve_layer((self.side(one, two), self.side(two, one)), plan.options.goal)
+        sides = self.side(one, two), self.side(two, one)
+        if self._tolerance is None:
+            layer = solve_layer(sides, plan.options.goal)
+        else:
+            layer = estimate_layer(sides, self._tolerance)
         for pair, values in zip(((one, two), (two, one)), layer.arrays, strict=True):
             symmetry = plan.symmetries[plan.symmetry[pair]]
             self._arrays[plan.array_index[pair]][np.ix_(symmetry, symmetry)] = values

@@ -3,19 +3,32 @@
 import json
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
+from scipy import ndimage
 
-from icegames.agents import check_board, generate_board
-from icegames.envs import IceGamesError, ice_dice_v0
+from icegames.agents import check_board, generate_board, make_agent
+from icegames.agents.ice_dice.solver.hardening import try_board
+from icegames.envs import IceGamesError, ice_dice_v0, make_setup
 from icegames.envs.common.files import shipped_names
 from support.cli import icegames
 
 LOPSIDED = ["N....N", ".####.", ".#....", ".#.##.", "S#...S"]
+HARD = {"lagoon": "sprint", "switchback": "sprint", "pinwheel": "sprint", "fjord": "there_and_back"}
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", shipped_names("boards"))
-def test_each_shipped_board_is_fair_and_has_no_traps(name):
+@pytest.mark.parametrize(("name", "objective"), HARD.items())
+def test_each_hard_board_is_fair_ends_in_time_and_holds_greedy_to_35_percent(name, objective):
+    setup = make_setup("ice_dice", board=name, objective=objective)
+    trial = try_board(setup, lambda setup: make_agent("greedy", setup))
+    assert trial.excess == 0
+    assert trial.chance < 0.35
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", sorted(set(shipped_names("boards")) - set(HARD)))
+def test_each_other_shipped_board_is_fair_and_has_no_traps(name):
     found = check_board(name)
     assert (found.fair, found.traps, found.endless) == (True, [], False)
     assert 0 < found.skill["random"] < found.skill["walker"] < 0.5 < found.first_mover
@@ -48,6 +61,27 @@ def test_generated_boards_are_fair_and_differ(size, density):
         assert (found.fair, found.traps, len(found.rows)) == (True, [], size)
 
 
+@pytest.mark.parametrize(
+    ("size", "density"), [(9, 0.4), (10, 0.2), (11, 0.1), (13, 0.2), (24, 0.3)]
+)
+def test_mazes_are_fair_connected_and_have_narrow_passages_and_loops(size, density):
+    boards = [generate_board(seed, size, density, style="maze") for seed in range(6)]
+    assert len(set(boards)) > 3
+    assert boards[0] == generate_board(0, size, density, style="maze")
+    assert check_board(boards[0], quick=True).fair
+    for board in boards:
+        free = np.array([list(row) for row in board.rows]) != "#"
+        assert (free.shape, board.areas, ndimage.label(free)[1]) == ((size, size), "NESW", 1)
+        assert (free == np.rot90(free)).all()
+        assert (ndimage.binary_fill_holes(free) != free).any()  # a loop goes round some wall
+        assert size % 2 == 0 or not ndimage.binary_erosion(free, np.ones((2, 2))).any()
+
+
+def test_a_denser_maze_has_more_walls():
+    loose, dense = (generate_board(0, 15, density, style="maze") for density in (0.1, 0.4))
+    assert set(loose.squares("#")) < set(dense.squares("#"))
+
+
 def test_training_and_test_boards_never_meet_and_a_board_is_part_of_its_position():
     seen = {}
     for seeds in ("train", "test"):
@@ -58,10 +92,13 @@ def test_training_and_test_boards_never_meet_and_a_board_is_part_of_its_position
     assert not seen["train"] & seen["test"]
 
 
-@pytest.mark.parametrize("settings", [{"seed": -1}, {"size": 8}, {"wall_density": 0.9}])
-def test_bad_settings_for_a_board_are_refused(settings):
+@pytest.mark.parametrize("style", ["scattered", "maze"])
+@pytest.mark.parametrize(
+    "settings", [{"seed": -1}, {"size": 8}, {"wall_density": 0.9}, {"style": "cave"}]
+)
+def test_bad_settings_for_a_board_are_refused(settings, style):
     with pytest.raises(IceGamesError):
-        generate_board(**{"seed": 0} | settings)
+        generate_board(**{"seed": 0, "style": style} | settings)
 
 
 @pytest.mark.slow
