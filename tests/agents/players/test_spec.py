@@ -4,6 +4,7 @@ import pytest
 
 from icegames.agents import evaluate, make_agent
 from icegames.agents.evaluation.packing import fingerprint
+from icegames.agents.evaluation.saving import identity
 from icegames.agents.registry import built_in, parse
 from icegames.envs import IceGamesError, make_setup
 
@@ -66,3 +67,8 @@ def test_a_run_of_the_same_name_does_not_replace_a_built_in_agent_that_we_ask_fo
     assert evaluate(pond, [built_in("expert")], games=2).agents[0].name == "expert"
     for agent in (make_agent("expert:seconds=1", pond), make_agent("expert", pond, simulations=1)):
         assert hasattr(agent, "analyse")
+
+
+def test_a_policy_has_the_identity_that_stored_journals_hold():
+    agents = (make_agent(each, make_setup("ice_dice")) for each in (lambda _, m: m, "pretrained"))
+    assert list(map(identity, agents)) == ["UsersPolicy", "NetworkAgent"]
