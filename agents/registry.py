@@ -59,7 +59,7 @@ def solver_of(setup: Setup) -> Solver:
 
 
 def value_function_of(setup: Setup) -> ValueFunction:
-    """The best judge of positions that there is for a set-up."""
+    """The most accurate value function for a set-up: the solver's, or else `expert`'s."""
     solver = modules_of(setup).solver
     if solver is not None and solver.solve_size(setup).refusal is None:
         return solver.value_function(setup)
@@ -167,7 +167,7 @@ def make_agent(agent: AgentSpec, env: Any, seed: int | None = 0, **settings: Any
         case Kind.SB3:
             return _sb3_agent(name, spec.file, setup, seed, settings)
         case Kind.FACTORY if not name.startswith(SB3_PREFIX) or _has_module("sb3"):
-            return _from_factory(name, setup, seed, settings)
+            return _from_factory(name, setup, seed, settings)  # a user's module may be called sb3
     raise IceGamesError(_why_unknown(spec))
 
 
@@ -221,7 +221,7 @@ def _from_factory(
             settings["seed"] = seed
         made = _call(name, factory, env, **settings)
     except Exception as error:
-        # The traceback of a user's own code is theirs to read.
+        # A name such as math:sqrt is a mistake. Errors in a user's own code keep their traceback.
         if re.split("[.:]", name)[0] in sys.stdlib_module_names:
             raise IceGamesError(problem) from error
         raise
@@ -233,7 +233,7 @@ def _is_model(thing: object) -> bool:
     if not inspect.isfunction(thing):
         return is_sb3(thing) or is_module(thing)
     needed = [p.name for p in inspect.signature(thing).parameters.values() if p.default is p.empty]
-    return len(needed) == 2 and "mask" in needed[1].lower() and needed[0] != "env"
+    return len(needed) == 2 and "mask" in needed[1] and needed[0] != "env"
 
 
 def _call(name: str, maker: Callable[..., Made], /, *args: Any, **settings: Any) -> Made:

@@ -29,7 +29,7 @@ _MAX_RESTARTS = 200
 class SeatStep(NamedTuple):
     """Each has an entry for every game that was stepped."""
 
-    rewards: Array  # the learner's, from their move and all others up to their next
+    rewards: Array  # the learner's, from this move up to their next turn
     true_rewards: Array  # without shaping
     terminated: Array  # the learner has finished or is out, or the game has ended by its rules
     truncated: Array
@@ -38,7 +38,9 @@ class SeatStep(NamedTuple):
 
 
 class Seats(Shaped, OwnsArrays):
-    """Between calls, each game waits for its learner or is over for them until `restart`.
+    """Many games, each with one learner. The opponents move at once, within each call.
+
+    So between calls it is the learner's turn, or their episode has ended and awaits `restart`.
 
     Opponents are shown the view of `setup`. So is the learner, unless `aids` change that.
     """
@@ -68,7 +70,8 @@ class Seats(Shaped, OwnsArrays):
         self._paid, self._shaper = np.zeros(count), Shaper(count, setup.players)
         self._seeding, self._draws = Seeding(), np.random.default_rng(0)
         self._started = False
-        self._loaded = False  # since the last step; such a game may end before the learner's turn
+        # Whether a position was loaded since the last step. It may end before the learner's turn.
+        self._loaded = False
 
     def __len__(self) -> int:
         return len(self.seats)
@@ -87,7 +90,7 @@ class Seats(Shaped, OwnsArrays):
     def reset_each(
         self, rows: Array, seeds: Sequence[int | None], starts: Sequence[Table | None]
     ) -> None:
-        """Restart some games. One that has a seed starts as the only game would with that seed."""
+        """Restart some games. A game with a seed starts as a one-game env would with that seed."""
         require(self._started or len(rows) == len(self), "Reset all the games first.")
         self.check_starts(starts)
         if not self._started:
@@ -117,7 +120,7 @@ class Seats(Shaped, OwnsArrays):
         self.seed_opponents()
 
     def seed_opponents(self, games: slice = slice(2)) -> None:
-        """Derive all other randomness from the dice, by a hash that does not give them away."""
+        """Seed the seats and the opponents from a hash of the dice, which reveals no rolls."""
         self._draws = np.random.default_rng(self.games.dice["counter"][games])
         for opponent in self.opponents:
             opponent.seed(int(self._draws.integers(2**32)))
@@ -132,7 +135,7 @@ class Seats(Shaped, OwnsArrays):
         return self._seen
 
     def forfeit(self, action: int, on_illegal: str) -> SeatStep:
-        """Answer a masked action in the only game."""
+        """In an env of one game, forfeit it or raise, for an action that is masked."""
         games = self.positions()
         self._note_decisions(games)
         forfeit_for(games, action, on_illegal)

@@ -10,7 +10,7 @@ from icegames.envs.common.validation import require
 
 
 class Seeded(OneSeat):
-    """Comes before Gymnasium's class among an env's bases."""
+    """Overrides `np_random`, so list it before Gymnasium's class among an env's bases."""
 
     @property
     def np_random(self) -> np.random.Generator:

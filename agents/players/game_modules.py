@@ -102,7 +102,7 @@ class Commentary(Protocol):
 
     @property
     def OPTION_NEEDS(self) -> Mapping[str, tuple[str, str]]:
-        """The options that count only while another has a certain value: its name, and that."""
+        """For each option that applies only if another has some value: that option and value."""
 
     def rules_for(self, setup: Setup) -> list[str]:
         """What the options add to `RULES_IN_BRIEF`."""

@@ -106,10 +106,6 @@ class PerGame(BatchAgent):
             self._players.pop(row, None)
 
 
-def Forgetful(agent: MemoryAgent) -> PerGame:
-    return PerGame(agent, True)
-
-
 def per_game(agent: BatchAgent, forgets: bool = False) -> BatchAgent:
     """The agent, ready for a new set of games. `forgets` is as for `PerGame`."""
     return PerGame(agent, forgets) if isinstance(agent, MemoryAgent) else agent

@@ -68,7 +68,7 @@ def module_scores(module: Any, observations: Array, masks: Array) -> Any:
     given[0] = given[0].to(next(weights, given[0]))
     by_name: dict[str, Tensor] = {}
     for index, (name, is_required) in enumerate(_arguments(module)[1:]):
-        if "mask" in name.lower() or (is_required and not index):
+        if "mask" in name or (is_required and not index):
             by_name[name] = torch.from_numpy(masks).to(given[0].device)
             if not index:
                 given.append(by_name.pop(name))

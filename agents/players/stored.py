@@ -74,7 +74,7 @@ def policy_class(policy: object) -> type:
 
 
 def search_here() -> None:
-    """Installed commands do not import from the current folder, where a user's code usually is."""
+    """Put the current folder on `sys.path`: users' modules lie there, and commands leave it out."""
     if (here := str(Path.cwd())) not in sys.path:
         sys.path.append(here)
 
