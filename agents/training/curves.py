@@ -30,6 +30,7 @@ PANELS = {
     "against_best_reply": "Exact chance against the best reply",
     "entropy": "Policy entropy",
 }
+_ENDS = ("", "_low", "_high")
 _UNITS = {"steps": ("Million steps", 1e6), "seconds": ("Minutes", 60)}
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _DASHES = ("-", "--", "-.", ":")
@@ -159,7 +160,7 @@ def read_rows(folder: Path, name: str = PROGRESS) -> list[Row]:
     )
     text = read_text(path, "CSV file", 16 * 2**20)
     try:
-        return parse_reports(text, PANELS)
+        return parse_reports(text, [name + end for name in PANELS for end in _ENDS])
     except (IceGamesError, csv.Error) as error:
         fix = "delete it" if name == START else "let `icegames train --resume` write it again"
         raise IceGamesError(f"{path} is damaged: {error}. Mend it, or {fix}.") from None
@@ -181,9 +182,7 @@ def draw_curves(
         for index, every_row in enumerate(runs.values()):
             rows = [row for row in every_row if column in row]
             x, colour = [row[axis] / scale for row in rows], _COLOURS[index % len(_COLOURS)]
-            y, low, high = (
-                [row.get(column + end, math.nan) for row in rows] for end in ("", "_low", "_high")
-            )
+            y, low, high = ([row.get(column + end, math.nan) for row in rows] for end in _ENDS)
             lines += axes.plot(x, y, _DASHES[index % 4], color=colour, marker=".")
             axes.fill_between(x, low, high, color=colour, alpha=0.15, lw=0)
         axes.set(title=PANELS[column], xlabel=unit, xlim=(0, None))

@@ -24,7 +24,7 @@ def parse_reports(text: str, numeric: Collection[str]) -> list[_Numbers]:
         text: The file's contents.
         numeric: The optional columns in which text is an error. Others with text hold notes.
     """
-    names, lines = _table(text)
+    names, lines = _table(text, numeric)
     require(lines, "it has no reports")
     strict = [name for name in names if name in _REQUIRED or name in numeric]
     cells = [line[name] for line in lines.values() for name in strict]
@@ -45,12 +45,13 @@ def parse_reports(text: str, numeric: Collection[str]) -> list[_Numbers]:
     return sorted(rows.values(), key=lambda row: (row["steps"], row["seconds"]))
 
 
-def _table(text: str) -> tuple[list[str], dict[int, _Cells]]:
+def _table(text: str, known: Collection[str]) -> tuple[list[str], dict[int, _Cells]]:
     """The columns' names, and the lines under them that give a number of steps, by line number."""
     above, separator = _find_header(text)
     below = io.StringIO(text.split("\n", above)[-1])
     table = csv.reader(below, delimiter=separator, skipinitialspace=True, strict=True)
-    names, lines = [name.strip().lower() for name in next(table)], {}
+    typed = (name.strip().lower() for name in next(table))
+    names, lines = [own if (own := n.replace(" ", "_")) in known else n for n in typed], {}
     for cells in table:
         line, at = dict(zip(names, map(str.strip, cells), strict=False)), above + table.line_num
         if re.match(r"\W*\d", line.get("steps", "")):  # not a blank, "Total" or a remark
@@ -81,6 +82,7 @@ def _numbers(line: _Cells, columns: list[str], mark: str, at: int) -> _Numbers:
 
 def _number(cell: str, mark: str) -> float | None:
     """Such as `1,024.5`, `1e-3` or `25%`, where `mark` is the decimal mark."""
+    cell = re.sub(r"^\((.+)\)$|^(.+)-$", r"-\1\2", cell)  # the accountants' negative numbers
     gap = _THOUSANDS[mark]
     whole = rf"[1-9]\d?\d?(?:{gap}\d\d\d)+|\d+|(?=[{mark}]\d)"
     pattern = rf"([-+]?(?:{whole})(?:[{mark}]\d*)?(?:[eE][-+]?\d+)?)\s?(%?)"

@@ -88,6 +88,14 @@ def test_a_report_whose_figures_happen_to_be_sums_is_kept(tmp_path):
     assert read_rows(tmp_path) == rows
 
 
+def test_bounds_are_read_under_retyped_names_and_in_accounting_formats(tmp_path):
+    text = "steps,seconds,first,Reward Low,reward_high\n1 024,1,0,(0.5),0.25-"
+    (tmp_path / "progress.csv").write_text(text)
+    assert read_rows(tmp_path) == [
+        {"steps": 1024, "seconds": 1, "first": 0, "reward_low": -0.5, "reward_high": -0.25}
+    ]
+
+
 def test_a_comparison_that_ends_first_keeps_its_picture(runs, monkeypatch):
     def draw(*_):
         Path("curves.png").write_text("theirs")
