@@ -27,11 +27,13 @@ class RecordsFile:
 
     Args:
         path: The file.
-        early: A folder, in which those of a job wait that finishes before its turn.
+        early: A folder for the records of jobs that finish before the ones ahead of them.
     """
 
     def __init__(self, path: Path, early: Path) -> None:
-        self._path, self._early, self._games = path, early, 0
+        self._path, self._early = path, early
+        self._games = 0  # in the whole jobs that the file has
+        self._kept = 0  # the games of the next job that it has too
 
     def exists(self) -> bool:
         return self._path.exists() or self._early.exists()
@@ -39,18 +41,24 @@ class RecordsFile:
     def read(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, list[bytes]]]:
         """Each job that has any records, and their lines. Call it once, before `add`.
 
-        Only when the caller has taken them all is the file cut back to its last whole job.
+        The last job in the file may have only some of its lines, which stay. A line that a crash
+        cut short is removed, but only once the caller has taken all the jobs without refusing one.
         """
         if self._path.exists():
             end, last = 0, b""
             with self._path.open("rb") as file:
                 lines = (line for line in file if line.strip() and not _is_cut_short(line))
                 for job in jobs:
-                    if own := list(itertools.islice(lines, len(job.lineups))):
+                    own = []
+                    for last in itertools.islice(lines, len(job.lineups)):
+                        own.append(last)
+                        end = file.tell()
+                    if own:
                         yield job, own
                     if len(own) < len(job.lineups):
+                        self._kept = len(own)
                         break
-                    end, last, self._games = file.tell(), own[-1], self._games + len(own)
+                    self._games += len(own)
                 if next(lines, None):
                     raise self._refusal(self._games, _OTHER_GAME)
             if not end:
@@ -110,8 +118,8 @@ class RecordsFile:
             file.unlink()
 
     def _append(self, lines: bytes) -> None:
-        append(self._path, lines)
-        self._games += lines.count(b"\n")
+        append(self._path, b"".join(lines.splitlines(keepends=True)[self._kept :]))
+        self._games, self._kept = self._games + lines.count(b"\n"), 0
 
     def _refusal(self, game: int, cause: str) -> IceGamesError:
         return IceGamesError(

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import FileLock, Timeout
 
 from icegames.agents.evaluation.failures import Failure
-from icegames.agents.evaluation.jobs import Job, Match, Played, Referee
+from icegames.agents.evaluation.folders import locked
+from icegames.agents.evaluation.jobs import Job, Match, Played, Referee, joined
 from icegames.agents.evaluation.journal import Journal
 from icegames.agents.evaluation.packing import fingerprint
 from icegames.agents.evaluation.records_file import RecordsFile
@@ -20,12 +20,11 @@ from icegames.agents.players.scoring import PolicyAgent
 from icegames.agents.players.spec import Kind
 from icegames.agents.registry import AgentSpec, parse
 from icegames.envs.adapters.records import Record, records_text
-from icegames.envs.common.errors import IceGamesError
 from icegames.envs.common.files import StrPath
 from icegames.envs.common.validation import require
 
 _JOURNAL, _EARLY, _LOCK = ".journal", ".early", ".lock"
-_DRAFTS = f".*.{'[0-9a-f]' * 16}.tmp"  # what a kill leaves of `write_atomically`
+_DRAFTS = f".*.{'[0-9a-f]' * 16}.tmp"  # left by a process killed in `write_atomically`
 _ARRAYS = ("rewards", "standings", "ranks", "moves", "endings", "luck")
 
 
@@ -34,6 +33,7 @@ class SavedJobs:
 
     def __init__(self, journal: Journal, records: RecordsFile | None, part: str = "") -> None:
         self._journal, self._records, self._part = journal, records, part
+        self._begun: dict[int, Played] = {}  # the saved games of a job that has more to play
 
     def of_part(self, part: str) -> "SavedJobs":
         return SavedJobs(self._journal, None, part)
@@ -46,16 +46,21 @@ class SavedJobs:
         found = {}
         for job, lines in self._records.read(jobs):
             entry = self._journal.get(self._key(job))
-            if entry and entry["records"] == zlib.crc32(b"".join(lines)):
-                played = _played(entry, job, referee.match)
-            else:  # the records say enough, though replaying them takes longer
-                played = self._records.replay(job, lines, referee)._replace(records=[])
-            if len(lines) == len(job.lineups):
-                found[job.first_game] = played
+            if len(lines) < len(job.lineups):
+                self._begun[job.first_game] = self._records.replay(job, lines, referee)
+            elif entry and entry["records"] == zlib.crc32(b"".join(lines)):
+                found[job.first_game] = _played(entry, job, referee.match)
+            else:  # replaying the records gives the same results, but takes longer
+                played = self._records.replay(job, lines, referee)
+                found[job.first_game] = played._replace(records=[])
         return found
 
     def add(self, job: Job, played: Played) -> Played:
         """Save a job. Returns it without its records, which would fill the memory."""
+        if begun := self._begun.get(job.first_game):
+            # Agents draw random numbers for all of a job's games at once, so a longer job has
+            # other first games. Those that were saved stand.
+            played = joined([begun, _after(played, job, len(begun.lineups))])
         lines = records_text(played.records).encode()
         entry = {name: getattr(played, name).tolist() for name in _ARRAYS}
         entry["records"] = zlib.crc32(lines)
@@ -72,6 +77,12 @@ class SavedJobs:
         return f"{self._part}/{job.first_game}"
 
 
+def _after(played: Played, job: Job, count: int) -> Played:
+    """A job's results without its first `count` games."""
+    failures = [failure for failure in played.failures if failure.game > job.first_game + count]
+    return Played._make(part[count:] for part in played)._replace(failures=failures)
+
+
 def _played(entry: Mapping[str, Any], job: Job, match: Match) -> Played:
     names, failures = list(match.agents), []
     for fields in entry["failures"]:
@@ -84,7 +95,7 @@ def _played(entry: Mapping[str, Any], job: Job, match: Match) -> Played:
 
 def settings_of(match: Match, **more: Any) -> dict[str, Any]:
     """All that decides the results. `more` is what the caller adds to the match."""
-    setup, judge = match.setup, match.adjust_luck
+    setup, luck = match.setup, match.adjust_luck
     return {
         "game": setup.id,
         **setup.option_values(),
@@ -93,7 +104,7 @@ def settings_of(match: Match, **more: Any) -> dict[str, Any]:
         **{f"agent {name!r}": identity(spec) for name, spec in match.agents.items()},
         "seed": match.seed,
         "on_failure": "forfeit" if match.forfeits else "raise",
-        "adjust_luck": judge if isinstance(judge, bool) else _code_name(judge),
+        "adjust_luck": luck if isinstance(luck, bool) else _code_name(luck),
         "rotate": match.rotates,
         **more,
     }
@@ -123,7 +134,7 @@ def saved_in_file(path: StrPath, settings: Mapping[str, Any], resume: bool) -> I
             + (", or add --resume to go on from its games." if file.is_file() else "."),
         )
 
-    check()  # before a lock file is put among somebody's files
+    check()  # first, so that no lock file is left beside a file that we refuse
     journal, early, lock = (file.with_name(f".{file.name}{e}") for e in (_JOURNAL, _EARLY, _LOCK))
     with _locked(lock, file):
         check()
@@ -179,19 +190,17 @@ def _saved(journal: Journal, records: RecordsFile | None) -> Iterator[SavedJobs]
 
 @contextlib.contextmanager
 def _locked(path: Path, owned: Path) -> Iterator[None]:
-    """Be the only writer. The folders that this makes go again if nothing is put in them."""
+    """Keep other commands from writing to `owned`. New folders that stay empty are removed."""
     made = [folder for folder in path.parents if not folder.exists()]
     path.parent.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(path)
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        raise IceGamesError(f"Another command is writing to {str(owned)!r}.") from None
-    try:
+    refusal = f"Another command is writing to {str(owned)!r}."
+    with contextlib.ExitStack() as afterwards, locked(path, refusal):
+        afterwards.callback(_remove_lock, path, made)  # Windows cannot remove it while it is held
         yield
-    finally:
-        lock.release()
-        with contextlib.suppress(OSError):
-            path.unlink(missing_ok=True)
-            for folder in made:
-                folder.rmdir()
+
+
+def _remove_lock(path: Path, made: list[Path]) -> None:
+    with contextlib.suppress(OSError):  # a folder may hold something
+        path.unlink(missing_ok=True)
+        for folder in made:
+            folder.rmdir()

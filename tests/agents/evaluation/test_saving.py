@@ -134,6 +134,20 @@ def test_an_evaluation_goes_on_from_its_records_however_they_were_cut(jobs):
         assert (resume(), files()) == (played, before | {file.name: text})
 
 
+@pytest.mark.parametrize("saved", [51, 150])
+def test_more_games_are_added_to_all_that_were_saved(saved, jobs):
+    given = {"env": SHORT, "agents": AGENTS, "on_failure": "forfeit", "records": "games"}
+    first = evaluate(**given, games=saved)
+    before = files()["games"]
+    interrupted(jobs, 0, evaluate, **given, games=300, resume=True)
+    assert files()["games"] == before
+    interrupted(jobs, 1, evaluate, **given, games=300, resume=True)
+    result = evaluate(**given, games=300, resume=True)
+    assert files()["games"].startswith(before)
+    assert result.failures[: len(first.failures)] == first.failures != ()
+    assert evaluate(**given, games=300, resume=True) == result  # as the records alone give it
+
+
 def test_jobs_that_finish_before_their_turn_are_kept(jobs, monkeypatch):
     def backwards(function, left, collect, **_):
         for job in reversed(left):
