@@ -2,13 +2,13 @@
 
 import contextlib
 import os
+import re
 import secrets
 import time
 from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
-from tqdm import tqdm
 
 from icegames.agents.evaluation.jobs import (
     Job,
@@ -31,6 +31,7 @@ from icegames.envs.adapters.batch import MAX_THREADS
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.errors import brief
 from icegames.envs.common.files import StrPath
+from icegames.envs.common.progress import progress_bar
 from icegames.envs.common.validation import one_of, positive, require
 from icegames.envs.core.dice import checked_seed
 from icegames.envs.jit.threads import core_count
@@ -68,7 +69,7 @@ def evaluate(
         records: Whether to keep a `Record` of every game in the result. Or a new file, which
             then gets them as the games finish.
         on_failure: With "forfeit", an agent that raises or moves illegally loses only that game.
-        progress: Whether to show a progress bar on a terminal.
+        progress: Whether to show a progress bar, on a terminal or in a notebook.
         adjust_luck: Whether to report `first_adjusted` and `reward_adjusted` too, which have the
             dice's luck taken out. It may also be the function that is to judge the luck: from
             `Positions` to each seat's probability of first place and expected reward, both
@@ -139,8 +140,8 @@ def play_all(
     done = saved.load(every_job, referee) if saved else {}
     jobs = [job for job in every_job if job.first_game not in done]
     before = sum(len(played.lineups) for played in done.values())
-    with tqdm(
-        total=len(lineups), initial=before, unit="game", leave=False, disable=not progress or None
+    with progress_bar(
+        shown=progress, total=len(lineups), initial=before, unit="game", leave=False
     ) as bar:
 
         def collect(job: Job, played: Played) -> None:
@@ -149,7 +150,8 @@ def play_all(
 
         alone = count == 1 or len(jobs) == 1
         if ray is None and (alone or workers is None):
-            # Quick games are over before workers could start, and so are the last few jobs.
+            # Play here until the time is up, in case the games end before workers could start.
+            # The fewer jobs are left, the later that is.
             start, patience = time.monotonic(), float("inf") if alone else _START_SECONDS
             with contextlib.suppress(OutOfTimeError):
                 for number, job in enumerate(jobs):
@@ -161,5 +163,15 @@ def play_all(
                 *(module for spec in sent.values() for module in spec.modules()),
                 getattr(match.adjust_luck, "__module__", ""),
             ]
-            map_jobs(PackedMatch(match), left, collect, workers=count, ray=ray, modules=modules)
+            names = (part.name for spec in sent.values() for part in spec.parts())
+            from_main = [found[1] for n in names if (found := re.match(r"__main__:(\w+)", n))]
+            map_jobs(
+                PackedMatch(match),
+                left,
+                collect,
+                workers=count,
+                ray=ray,
+                modules=modules,
+                from_main=from_main,
+            )
     return joined([done[job.first_game] for job in every_job])

@@ -92,7 +92,7 @@ def suite(
         tasks: The names of the tasks to play; by default all.
         workers: As for `evaluate`.
         ray: As for `evaluate`.
-        progress: Whether to show progress bars on a terminal.
+        progress: Whether to show progress bars, on a terminal or in a notebook.
         out: A new or empty folder. It keeps the games as they finish, and then gets `suite.json`.
         resume: Go on from the games in `out`, if there are any.
     """
