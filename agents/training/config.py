@@ -1,5 +1,6 @@
 """Training settings. `configs/presets/defaults.toml` says what each one means."""
 
+import contextlib
 import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -12,7 +13,7 @@ from icegames.agents.networks.spec import NetworkSpec, ValueSpec
 from icegames.agents.networks.stored import read_card
 from icegames.agents.registry import parse
 from icegames.envs import Setup, make_setup
-from icegames.envs.common.errors import brief
+from icegames.envs.common.errors import IceGamesError, brief
 from icegames.envs.common.files import (
     StrPath,
     check_format,
@@ -35,7 +36,7 @@ _LENGTHS = ("steps", "minutes")  # a run has one or the other
 
 Source = StrPath | Mapping[str, Any]  # a preset's name, a TOML file, or what such a file holds
 Share = Annotated[float, Field(ge=0, le=1)]
-# Its first and last value, or one number for both.
+# A setting's values at the start and the end of a run, or one number for both.
 Schedule = Annotated[
     list[Share],
     Field(min_length=2, max_length=2),
@@ -129,6 +130,10 @@ class Config(Checked):
             flat |= {f"{name}.{k}": v for k, v in value.items()} if is_section else {name: value}
         return flat
 
+    def agents(self) -> list[str]:
+        """The opponents and the run to start from."""
+        return [*self.self_play.opponents, self.reports.opponent, *filter(None, [self.init])]
+
     def with_agents(self, change: Callable[[str], str]) -> "Config":
         """A copy in which each agent that is named has gone through `change`."""
         opponents = {change(name): share for name, share in self.self_play.opponents.items()}
@@ -168,7 +173,7 @@ def load_config(game: str, source: Source | None, overrides: Mapping[str, Any]) 
     for name in ("defaults", default.name, f"{chosen}", f"{default.name}_{chosen}"):
         if name in shipped_names("presets"):
             shipped = merged(shipped, _read(shipped_path("presets", name)))
-    config = resolved(merged(shipped, given))
+    config = resolved(merged(shipped, given)).with_agents(with_absolute_paths)
     for algorithm, sections in _OWN_SECTIONS.items():
         for name in sections if algorithm != config.algorithm else ():
             require(
@@ -202,20 +207,32 @@ def read_stored(path: Path) -> Config:
 
 
 def resolved(settings: Mapping[str, Any]) -> Config:
-    """Check settings, and spell out the game's version and all its options."""
+    """Check settings, and spell out the game's version, its options and their files."""
     config = validated(Config, settings, "setting")
     require((config.steps is None) != (config.minutes is None), "Give either steps or minutes.")
     setup = config.setup()
+    variants = [_with_file_contents(variant, setup) for variant in config.td.variants]
     spelled_out = {
         "game": setup.id,
         "init": config.init and str(Path(config.init).resolve()),
         "options": setup.option_values(),
+        "td": config.td.model_copy(update={"variants": variants}),
     }
-    return config.model_copy(update=spelled_out).with_agents(_absolute)
+    return config.model_copy(update=spelled_out)
 
 
-def _absolute(agent: str) -> str:
-    """Its run or files with absolute paths, so that training can be resumed from any folder."""
+def _with_file_contents(variant: dict[str, Any], setup: Setup) -> dict[str, Any]:
+    """The variant, with the lines of each board or crack file in place of its path."""
+    files = variant.keys() & {*setup.options.file_options, *setup.options.file_list_options}
+    # Runs from before 0.2.0 hold paths, and must open without the files. td reports a bad variant.
+    with contextlib.suppress(IceGamesError):
+        values = setup.with_options(**variant).option_values() if files else {}
+        return variant | {name: values[name] for name in files if name in values}
+    return variant
+
+
+def with_absolute_paths(agent: str) -> str:
+    """The agent's run and files in full, so that training can be resumed from any folder."""
     spec = parse(agent)
     spec = spec.moved({part.path: str(part.file.absolute()) for part in spec.files()})
     return spec.with_name(Path(spec.name).resolve()) if spec.has_card else str(spec)
@@ -253,13 +270,15 @@ def _without_header(data: Mapping[str, Any], source: StrPath) -> dict[str, Any]:
 
 def _read(path: Path) -> dict[str, Any]:
     settings = _without_header(read_toml(path, "config"), path)
-    if isinstance(options := settings.get("options"), dict):
-        settings["options"] = {name: _beside(path, value) for name, value in options.items()}
+    variants = td.get("variants") if isinstance(td := settings.get("td"), dict) else None
+    for options in [settings.get("options"), *(variants if isinstance(variants, list) else [])]:
+        if isinstance(options, dict):
+            options |= {name: _beside(path, value) for name, value in options.items()}
     return settings
 
 
 def _beside(config: Path, value: Any) -> Any:
-    """An option, or a list of them. A file beside the config is found from anywhere."""
+    """An option's value, in which a file that lies beside the config gets its path from here."""
     if isinstance(value, list):
         return [item if isinstance(item, list) else _beside(config, item) for item in value]
     is_file = isinstance(value, str) and "." in value and os.path.isfile(config.parent / value)  # noqa: PTH113

@@ -4,14 +4,22 @@ from pathlib import Path
 
 from icegames.agents.evaluation.packing import copy_of, fingerprint, pack, unpack
 from icegames.agents.networks.stored import CARD
-from icegames.agents.registry import parse
+from icegames.agents.players.spec import Spec
+from icegames.agents.registry import BUILT_IN, built_in, parse
 from icegames.agents.training.config import Config
 
 OPPONENTS = "opponents"
 
 
+def opponent_spec(agent: str) -> Spec:
+    """An agent from a config. Its runs have absolute paths, so `expert` is always the built-in."""
+    spec = parse(agent)
+    return built_in(agent) if spec.name in BUILT_IN else spec
+
+
 def keep_opponents(config: Config, folder: Path) -> None:
-    unpack(pack(*config.self_play.opponents, config.reports.opponent), folder / OPPONENTS)
+    opponents = map(opponent_spec, [*config.self_play.opponents, config.reports.opponent])
+    unpack(pack(*opponents), folder / OPPONENTS)
 
 
 def located(agent: str, folder: Path) -> str:
@@ -42,7 +50,7 @@ def _has_moved(old: str, new: str, folder: Path) -> bool:
         return False
     if pack(found := located(old, folder)):
         return fingerprint(found) == fingerprint(new)
-    # With no copy to compare, the user's word is all there is.
+    # With no copy to compare, we trust that the new path holds the same agent.
     before = parse(old)
     return Path(before.path).is_absolute() and before.settings == parse(new).settings
 

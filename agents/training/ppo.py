@@ -17,9 +17,11 @@ from stable_baselines3.common.vec_env import VecEnv
 from icegames.agents.networks.stored import Architecture, OwnPolicy, read_weights, shapes
 from icegames.agents.players.protocol import BatchAgent
 from icegames.agents.sb3 import MovePolicy, SelfPlayVecEnv, agent_from_model
+from icegames.agents.sb3.self_play import LATEST, PAST
 from icegames.agents.training.config import Config
 from icegames.agents.training.curves import Row
 from icegames.agents.training.learner import StopTraining
+from icegames.agents.training.opponents import opponent_spec
 from icegames.envs import IceGamesError
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.errors import brief
@@ -41,10 +43,14 @@ class PPOLearner:
     ) -> None:
         self._learning, self.callback = config.learning, _WholeRun(callback)
         self._log_folder = folder if self.callback.callbacks else None
+        opponents = [
+            (name if name in (LATEST, PAST) else opponent_spec(name), share)
+            for name, share in config.self_play.opponents.items()
+        ]
         self.env = SelfPlayVecEnv(
             config.setup(),
             config.learning.games,
-            config.self_play.opponents,
+            opponents,
             pool_size=config.self_play.pool_size,
             remember_every=config.self_play.remember_every,
             view=config.network.view,

@@ -6,6 +6,7 @@ from icegames.agents.registry import AgentSpec, make_agent, solver_of
 from icegames.agents.training.config import Config
 from icegames.agents.training.curves import Row
 from icegames.agents.training.learner import Learner
+from icegames.agents.training.opponents import opponent_spec
 from icegames.envs.common.errors import IceGamesError, brief
 
 
@@ -13,7 +14,7 @@ def check_opponent(config: Config) -> None:
     if (setup := config.setup()).players == 1:
         return
     try:
-        make_agent(config.reports.opponent, setup)
+        make_agent(opponent_spec(config.reports.opponent), setup)
     except (Exception, SystemExit) as error:  # a user's factory may raise anything
         said = str(error) if isinstance(error, IceGamesError) else brief(error, 300)
         raise _opponent_error(config, f"cannot be made: {said}") from error
@@ -22,7 +23,8 @@ def check_opponent(config: Config) -> None:
 def against_opponent(config: Config, agent: AgentSpec, games: int, seed: int) -> Evaluation:
     """Evaluate against the opponent of the run's reports, who takes every other seat."""
     setup = config.setup()
-    lineup, games = [agent, config.reports.opponent][: setup.players], max(games, 2 * setup.players)
+    lineup = [agent, opponent_spec(config.reports.opponent)][: setup.players]
+    games = max(games, 2 * setup.players)
     try:
         result = evaluate(setup, lineup, games=games, seed=seed, on_failure="forfeit")
     except (Exception, SystemExit):

@@ -13,6 +13,7 @@ from icegames.agents.training.config import (
     merged,
     read_config,
     resolved,
+    with_absolute_paths,
 )
 from icegames.agents.training.opponents import following_moves
 from icegames.agents.training.run_folder import newest_run, stored_config
@@ -109,6 +110,8 @@ def _resumed(game: str, folder: Path, changes: dict[str, Any]) -> Config:
     setup = stored.setup()
     require(game in (setup.name, setup.id), f"The run {folder} plays {setup.id}, not {game}.")
     asked = resolved(merged(stored.model_dump(), changes) | {"game": setup.id})
+    known = stored.agents()  # these keep their meaning, whatever the current folder holds
+    asked = asked.with_agents(lambda a: a if a in known else with_absolute_paths(a))
     check_resumable(folder, stored, asked)
     return asked
 

@@ -1,11 +1,13 @@
-"""Many runs, on this machine's cores or on Ray. What the folders hold says what is left to do."""
+"""Many runs, on this machine's cores or on Ray. Their folders show which are left to do."""
 
 import contextlib
+import functools
 import hashlib
 import itertools
 import json
 import math
 import re
+import sys
 import tempfile
 import threading
 from collections.abc import Callable, Mapping, Sequence
@@ -21,6 +23,7 @@ from icegames.agents.players.stored import import_users, policy_class
 from icegames.agents.registry import parse
 from icegames.agents.training.config import Config, Source, load_config, merged, nested
 from icegames.agents.training.curves import EVENTS, PROGRESS, read_rows
+from icegames.agents.training.interrupts import Interrupts
 from icegames.agents.training.opponents import OPPONENTS, keep_opponents
 from icegames.agents.training.run_folder import CHECKPOINT, CONFIG, claimed, stored_config
 from icegames.agents.training.start import check_policy, check_resumable
@@ -60,6 +63,8 @@ def sweep(
     report: Callable[[Outcome], None],
 ) -> None:
     """Train every mix of the grid's values with each seed, in `out/SETTINGS/seed-N`.
+
+    Ctrl-C and SIGTERM save the runs in progress on this machine before they take effect.
 
     Args:
         game: The game's name.
@@ -105,7 +110,16 @@ def sweep(
     # Seed by seed, so that a sweep that is stopped early has something of every mix.
     jobs.sort(key=lambda job: job.config.seed)
     threads = max((job.config.threads or core_count() for job in jobs), default=1)
-    _train_all(jobs, workers or max(core_count() // threads, 1), ray, report)
+    workers = workers or max(core_count() // threads, 1)
+    if ray is not None:
+        _train_all(jobs, workers, ray, report, None)
+        return
+    with tempfile.TemporaryDirectory(prefix="icegames-") as scratch:
+        stop_file = Path(scratch, "stop")  # the workers look for it after each update
+        with Interrupts(stop_file.touch) as interrupts:
+            _train_all(jobs, workers, None, report, stop_file)
+            if interrupts.pending:
+                print("Saved. Run the same command again to go on.", file=sys.stderr)
 
 
 def _folder_name(mix: Mapping[str, Any]) -> str:
@@ -129,7 +143,11 @@ def _is_finished(job: _Job) -> bool:
 
 
 def _train_all(
-    jobs: list[_Job], workers: int, ray: str | None, report: Callable[[Outcome], None]
+    jobs: list[_Job],
+    workers: int,
+    ray: str | None,
+    report: Callable[[Outcome], None],
+    stop_file: Path | None,
 ) -> None:
     left = {job.folder: _packed(job) if ray else job for job in jobs}
     needs = {name for job in jobs for name in _needs(job.config)} if ray else set()
@@ -138,41 +156,55 @@ def _train_all(
         with contextlib.suppress(IceGamesError):  # the runs that need it will report that
             import_users(name, "module")
 
+    def is_stopped() -> bool:
+        return stop_file is not None and stop_file.exists()
+
     def collect(job: _Job, result: Files | str) -> None:
         error = result if isinstance(result, str) else _error_of(_bring_back, job, result)
         del left[job.folder]
-        report(Outcome(job.folder, "failed" if error else "trained", error))
+        if error or not is_stopped():
+            report(Outcome(job.folder, "failed" if error else "trained", error))
 
     def survives(some: list[_Job]) -> bool:
         try:
-            map_jobs(_train, some, collect, workers=workers, ray=ray, modules=modules)
+            map_jobs(
+                functools.partial(_train, is_stopped),
+                some,
+                collect,
+                workers=workers,
+                ray=ray,
+                modules=modules,
+                ignore_signals=True,
+            )
         except WorkerDiedError:
-            return False
+            return is_stopped()  # the signal ends a worker that is still starting
         return True
 
-    while left and not survives(list(left.values())):
+    while left and not is_stopped() and not survives(list(left.values())):
         # A dead worker takes the others down. To find its run, try the oldest ones alone.
         for job in list(left.values())[:workers]:
             if not survives([job]):
                 collect(job, "Its process died: something crashed it, or memory ran out.")
 
 
-def _train(job: _Job) -> Files | str:
+def _train(is_stopped: Callable[[], bool], job: _Job) -> Files | str:
     """In a worker. Returns the error, or the files that the caller does not have."""
-    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which a stopped worker would leak
+    tqdm.set_lock(threading.RLock())  # tqdm's own is a semaphore, which a killed worker would leak
+    if is_stopped():
+        return {}
     if job.packed is None:
-        return _error_of(_run, job.config, job.folder) or {}
+        return _error_of(_run, job.config, job.folder, is_stopped) or {}
     with tempfile.TemporaryDirectory(prefix="icegames-") as scratch:
         (files, others), folder = job.packed, Path(scratch, "run")
         _write(folder, files)
         copies = unpack(others, Path(scratch))
         config = job.config.with_agents(lambda agent: str(parse(agent).moved(copies)))
-        return _error_of(_run, config, folder) or _files(folder)
+        return _error_of(_run, config, folder, is_stopped) or _files(folder)
 
 
-def _run(config: Config, folder: Path) -> None:
+def _run(config: Config, folder: Path, is_stopped: Callable[[], bool]) -> None:
     policy = policy_class(config.policy) if config.policy else None
-    run(config, folder, (folder / CONFIG).exists(), False, policy, None)
+    run(config, folder, (folder / CONFIG).exists(), False, policy, None, is_stopped)
 
 
 def _error_of(function: Callable[..., None], *arguments: Any) -> str | None:
@@ -186,8 +218,7 @@ def _error_of(function: Callable[..., None], *arguments: Any) -> str | None:
 
 def _needs(config: Config) -> list[str]:
     """The agents and classes that a run names."""
-    named = [*config.self_play.opponents, config.reports.opponent, config.init, config.policy]
-    return [name for name in named if name]
+    return config.agents() + ([config.policy] if config.policy else [])
 
 
 def _packed(job: _Job) -> _Job:
@@ -195,13 +226,13 @@ def _packed(job: _Job) -> _Job:
 
 
 def _files(folder: Path) -> Files:
-    """Less the copies of opponents, which are filed under paths of the machine that made them."""
+    """A run's files, but not its copies of opponents, whose names depend on the machine's paths."""
     paths = {p.relative_to(folder).as_posix(): p for p in folder.rglob("[!.]*") if p.is_file()}
     return {name: p.read_bytes() for name, p in paths.items() if not name.startswith(OPPONENTS)}
 
 
 def _write(folder: Path, files: Files) -> None:
-    """In the trainer's order, so that a crash leaves a run that can be resumed."""
+    """Write them in the trainer's order, so that a crash leaves a run that can be resumed."""
     order = {CONFIG: 0, CHECKPOINT: 1, PROGRESS: 3}
     for name in sorted(files, key=lambda name: order.get(name, 2)):
         write_atomically(folder / name, files[name])

@@ -17,7 +17,7 @@ from icegames.agents.training.config import Config
 from icegames.agents.training.curves import CHANGES, START, Curves, Row, csv_text, task_in_words
 from icegames.agents.training.interrupts import Interrupts
 from icegames.agents.training.learner import Learner, StopTraining
-from icegames.agents.training.opponents import keep_opponents, located
+from icegames.agents.training.opponents import keep_opponents, located, opponent_spec
 from icegames.agents.training.reports import check_opponent, measure
 from icegames.agents.training.run_folder import (
     BEST,
@@ -83,7 +83,7 @@ def run(
 def _restore(config: Config, folder: Path, learner: Learner) -> _Reports:
     """Put the learner where the folder's checkpoint is, if any, and return the reports so far."""
     path, (unit, budget) = folder / CHECKPOINT, config.budget()
-    opponent = fingerprint(located(config.reports.opponent, folder))
+    opponent = fingerprint(opponent_spec(located(config.reports.opponent, folder)))
     if not path.exists():
         require(
             not (folder / WEIGHTS).exists(),
@@ -98,7 +98,7 @@ def _restore(config: Config, folder: Path, learner: Learner) -> _Reports:
         f"{path} does not fit the config beside it. Undo any edits to that config.",
     )
     stored = stored_config(folder)
-    before = notes.get("opponent") or fingerprint(stored.reports.opponent)
+    before = notes.get("opponent") or fingerprint(opponent_spec(stored.reports.opponent))
     reports = _Reports(notes["rows"], before, notes.get("due"))
     if reports.due or not config.is_spent(reports.rows):
         write_provenance(folder, config)
@@ -129,7 +129,7 @@ def _learn(
 ) -> None:
     (unit, budget), count, rows = config.budget(), config.reports.count, reports.rows
     started = time.monotonic() - (reports.due or (rows[-1] if rows else {})).get("seconds", 0)
-    opponent, interrupts = fingerprint(config.reports.opponent), Interrupts()
+    opponent, interrupts = fingerprint(opponent_spec(config.reports.opponent)), Interrupts()
     is_interrupted = should_stop or (lambda: bool(interrupts.pending))
 
     def spent() -> float:

@@ -12,7 +12,7 @@ from icegames.agents.ice_dice.solver.plan import solve_size
 from icegames.agents.networks.spec import ValueSpec
 from icegames.agents.networks.stored import CARD, pretrained_folder, read_card
 from icegames.agents.players.protocol import BatchAgent
-from icegames.agents.registry import BUILT_IN, make_agent
+from icegames.agents.registry import BUILT_IN, built_in, make_agent
 from icegames.envs import IceGamesError, Setup, make_setup
 from icegames.envs.common.errors import require_torch
 from icegames.envs.common.validation import one_of, require
@@ -108,7 +108,7 @@ class Players:
         )
         self.check(name, setup)
         settings: dict[str, Any] = {"seconds": seconds} if name in ("search", "expert") else {}
-        return make_agent(self._own.get(name, name), setup, **settings)
+        return make_agent(self._own.get(name) or built_in(name), setup, **settings)
 
     def policy(self, setup: Setup) -> tuple[str, BatchAgent] | None:
         """A trained agent for the coach to ask: the user's own run, if one fits."""

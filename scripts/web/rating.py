@@ -8,14 +8,15 @@ from icegames.agents import make_agent
 from icegames.agents.ice_dice.solver.solution import solve
 from icegames.agents.players.game_modules import ValueFunction
 from icegames.agents.players.value.expert import ExpertAgent
-from icegames.agents.registry import solver_of
+from icegames.agents.registry import built_in, solver_of
 from icegames.envs import IceGamesError, Positions, Setup, Table
 from icegames.envs.common.arrays import Array
 from icegames.scripts.web.players import solver_refusal
 
 _SIMULATIONS = 300
 _CLOSER_SIMULATIONS = 1500  # for a move that looks like a mistake
-# Of the range of the rewards. On a closer look, 99 in 100 gaps between two moves shift by less.
+# A share of the range of the rewards. With more simulations, 99 in 100 differences between the
+# values of two moves change by less than this.
 _NOISE = 0.05
 
 
@@ -52,7 +53,7 @@ class ExpertRater:
     source = "search"
 
     def __init__(self, setup: Setup) -> None:
-        agent = make_agent("expert", setup)
+        agent = make_agent(built_in("expert"), setup)
         if not isinstance(agent, ExpertAgent):
             raise IceGamesError(f"There is no coach for {setup.in_words()}.")
         least, most = setup.options.reward_range

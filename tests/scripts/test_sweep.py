@@ -1,13 +1,17 @@
 """`icegames sweep` on this machine's cores."""
 
 import json
+import os
+import signal
+import subprocess
+import time
 
 import pytest
 
 from icegames.agents.training.curves import read_curve
 from icegames.envs import IceGamesError
 from icegames.scripts.cli import build_app
-from support.cli import icegames
+from support.cli import COMMAND, icegames
 from support.runs import TINY, TINY_FLAGS, contents, tiny_run
 
 ROGUES = """
@@ -60,6 +64,29 @@ def test_a_run_that_fails_or_crashes_stops_no_other(tmp_path):
     assert "reports.opponent" in invalid[1]
     assert "died" in crashed[1]
     assert (raised[0], "no luck" in raised[1], good) == ("failed", True, ("trained", None))
+
+
+@pytest.mark.parametrize(
+    ("send", "number", "code"), [(os.kill, signal.SIGINT, 130), (os.killpg, signal.SIGTERM, 143)]
+)
+def test_a_signal_saves_the_run_in_progress_and_starts_no_other(send, number, code, tmp_path):
+    """Docker signals only the main process, and SLURM and terminals the workers too."""
+    words = "sweep ice_dice --board=pond --algorithm=td --steps=100000000000 --seeds=2 --workers=1"
+    words += " --set=threads=1 --set=reports.games=4 --out=out"
+    with subprocess.Popen(
+        [*COMMAND, *words.split()], cwd=tmp_path, stderr=subprocess.PIPE, start_new_session=True
+    ) as sweep:
+        try:
+            while not list(tmp_path.rglob("start.csv")):
+                assert sweep.poll() is None, sweep.stderr.read()
+                time.sleep(0.05)
+            send(sweep.pid, number)
+            said = sweep.communicate(timeout=300)[1].decode()
+        finally:
+            sweep.kill()
+    assert (sweep.returncode, "Saved." in said, "Traceback" in said) == (code, True, False), said
+    (run,) = tmp_path.rglob("seed-*")
+    assert ((run / "checkpoint.safetensors").exists(), len(read_curve(run))) == (True, 2)
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import pytest
 from icegames.envs import make_setup
 from icegames.scripts.web.plies import plies_of
 from icegames.scripts.web.rating import rater_for
+from support.entrants import write_run
 from support.random_records import record_until
 
 GLACIER, ICE = "glacier_collapse", "ice_dice"
@@ -107,3 +108,15 @@ def test_the_log_names_each_stop():
     stops = [line.partition(" ")[2] for line in log if "reaches a stop" in line]
     assert stops[0] in {f"reaches a stop: {side} (1 of 2)." for side in SIDES}
     assert stops[-1] == "reaches a stop: home (2 of 2)."
+
+
+def test_a_run_named_expert_replaces_neither_the_coach_nor_the_agent(
+    start_app, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    write_run(tmp_path / "expert", make_setup(ICE, board="pond"))
+    api = start_app()
+    asked = {"game": GLACIER, "options": {"size": 7}, "seats": ["expert", "person"], "seconds": 0.1}
+    view = api.post("games", json=asked).json()
+    assert api.get(f"games/{view['key']}/advice?at=0").json()["source"] == "search"
+    assert api.post(f"games/{view['key']}/think", json={"version": view["version"]}).is_success
