@@ -7,7 +7,7 @@ import numpy as np
 from icegames.envs.common.arrays import Array
 
 _DEALS_A_TABLE = 10  # with fewer, a table's own mean would hide its deals' spread
-_UNSEEN_LENGTH = 10  # times the longest game seen: how long an unseen one is allowed to be
+_UNSEEN_LENGTH = 10  # the interval allows for a game this many times the longest one seen
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,8 @@ def mean_of(
         deals: `[games]`: the number of each one's deal.
         least: The lowest that the true mean can be.
         most: The highest.
-        tables: `[games]`: the number of each one's table, if there are several. They are chosen
-            and not drawn, so how they differ is no error.
+        tables: `[games]`: the number of each one's table, if there are several. Tables are not
+            drawn at random, so differences between them do not widen the interval.
     """
     from scipy.special import stdtrit
 
@@ -59,7 +59,7 @@ def mean_of(
         if np.bincount(table).min() >= _DEALS_A_TABLE:
             expected = (np.bincount(table, totals) / np.bincount(table, sizes))[table]
     samples = centre + (totals - expected * sizes) / sizes.mean()
-    # The extreme deal comes at the table where it would change the most.
+    # The imagined extreme deal is put at the table where it would move the mean most.
     worst, best = least + mean - expected.max(), most + mean - expected.min()
     low, high = -_upper_bound(-samples, -worst), _upper_bound(samples, best)
     if count > 1 and (values.min() < least or values.max() > most):

@@ -109,7 +109,7 @@ class Referee:
         """Raises `OutOfTimeError` once `time.monotonic()` passes the deadline."""
         for index in np.unique(job.lineups).tolist():
             self._reseed(index, self._seed(job, 1 + index))
-        if not all(self._remakes.values()):  # workers could not take over without the factory
+        if not all(self._remakes.values()):  # a factory fails, so workers could not make its agent
             deadline = math.inf
         agents = [per_game(agent) for agent in self._agents]
 
@@ -125,12 +125,12 @@ class Referee:
 
         return self._play(job, decide)
 
-    def replay(self, job: Job, actions: Sequence[Sequence[int]], excuses: Sequence[str]) -> Played:
-        """Play each game's `actions` again. If they run out, it is forfeited with its excuse."""
+    def replay(self, job: Job, actions: Sequence[Sequence[int]], causes: Sequence[str]) -> Played:
+        """Play each game's `actions` again. If they run out, it is forfeited with its cause."""
 
         def decide(waiting: Positions, move: int, problems: dict[int, str]) -> Array:
             rows = waiting.rows.tolist()
-            problems |= {row: excuses[row] for row in rows if move >= len(actions[row])}
+            problems |= {row: causes[row] for row in rows if move >= len(actions[row])}
             return waiting.whole_numbers([0 if r in problems else actions[r][move] for r in rows])
 
         return self._play(job, decide)
@@ -174,32 +174,33 @@ class Referee:
             played = played._replace(luck=self._luck_estimator.luck(played.records, job.lineups))
         return played if self.match.keeps_records else played._replace(records=[])
 
-    def _seed(self, job: Job, purpose: int) -> int:
-        sequence = np.random.SeedSequence(self.match.seed, spawn_key=(job.first_game, purpose))
-        # Agents may hand theirs to generators that take 32 bits at most.
-        return int(sequence.generate_state(1, np.uint32 if purpose else np.uint64)[0])
+    def _seed(self, job: Job, stream: int) -> int:
+        sequence = np.random.SeedSequence(self.match.seed, spawn_key=(job.first_game, stream))
+        # Stream 0 is the dice. The rest are agents, whose generators may take only 32 bits.
+        return int(sequence.generate_state(1, np.uint32 if stream else np.uint64)[0])
 
     def _reseed(self, index: int, seed: int) -> None:
         agent, name = self._agents[index], self._names[index]
         if isinstance(agent, OneAtATime) and not inspect.ismethod(getattr(agent.agent, "seed", 0)):
-            # Only making it anew can clear what it kept from the last job.
-            self._agents[index] = self._made_anew(name, seed) or agent
-        with self._naming(f"{name} could not be reseeded"):
+            # It cannot be reseeded, so a new one is made, which has no state from the last job.
+            self._agents[index] = self._remade(name, seed) or agent
+        with self._reporting(f"{name} could not be reseeded"):
             self._agents[index].seed(seed)
 
     def _made(self, name: str, seed: int) -> BatchAgent:
-        with self._naming(f"{name} could not be made"):
+        with self._reporting(f"{name} could not be made"):
             return make_agent(self.match.agents[name], self.match.setup, seed)
 
-    def _made_anew(self, name: str, seed: int) -> BatchAgent | None:
-        """None if its factory fails, and the agent that it made before is to play on."""
+    def _remade(self, name: str, seed: int) -> BatchAgent | None:
+        """A new agent from its factory. None if that fails, and the old agent is to be kept."""
         match, remakes = self.match, self._remakes.get(name)
         if remakes is False:
             return None
         try:
             agent = self._made(name, seed)
         except IceGamesError as error:
-            # Without its new seed it plays other games. So stop, if resuming can do better.
+            # The old agent has the old seed, so it would play other games. If the factory has
+            # worked before, it is better to stop here and let the user resume.
             can_resume = remakes and match.is_saved and _takes_seed(match.agents[name])
             if can_resume or not match.forfeits:
                 raise IceGamesError(f"{error} {_MADE_ONCE}") from error
@@ -212,8 +213,8 @@ class Referee:
         self._remakes[name] = agent is not None
         return agent
 
-    def _naming(self, what: str) -> contextlib.AbstractContextManager[None]:
-        """Where failures are forfeits, one outside any game is told in words too."""
+    def _reporting(self, what: str) -> contextlib.AbstractContextManager[None]:
+        """With forfeits on, an exception outside any game becomes a short error about `what`."""
         return told_as(what) if self.match.forfeits else contextlib.nullcontext()
 
     def _ask(self, agent: BatchAgent, games: Positions, problems: dict[int, str]) -> Array:

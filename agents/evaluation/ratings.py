@@ -30,7 +30,7 @@ class Meetings:
         self._deal_count, self._deals = len(lineups) // self.players, games // self.players
         self._pairs = lineups[games, own] * count + lineups[games, other]
         self._points = (1 + np.sign(ranks[games, other] - ranks[games, own])) / 2
-        # Searching all meetings for each pair's would take the square of the time.
+        # Group the meetings by pair once, since a search for each pair would be slow.
         order = self._pairs.argsort(kind="stable")
         self._of_pair = np.split(order, np.bincount(self._pairs, minlength=count**2).cumsum()[:-1])
         if luck is not None:
@@ -86,11 +86,11 @@ def _refit(points: Array, start: Array) -> Array:
         ahead = 1 / (1 + np.exp(strengths[moving, None, :] - strengths[moving, :, None]))
         slope = (points[moving] - games[moving] * ahead).sum(2)
         links = games[moving] * ahead * (1 - ahead)
-        # The 1 holds the mean at 0.
+        # Adding 1 makes the matrix invertible, and keeps the strengths' mean at 0.
         curvature = links.sum(2)[..., None] * np.eye(len(start)) - links + 1
         step = np.linalg.solve(curvature, slope[..., None])[..., 0]
         widest = np.ptp(step, axis=1)
-        # No gap moves by over 1, within which a step always raises the likelihood.
+        # A step that changes no difference of strengths by over 1 always raises the likelihood.
         strengths[moving] += step / np.maximum(widest, 1)[:, None]
         moving = moving[widest > 1e-3]
     return strengths

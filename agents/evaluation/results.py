@@ -132,7 +132,8 @@ class Tournament(Evaluation):
         return sorted(self.agents, key=lambda agent: -ratings[agent.name].mean)
 
     def to_dict(self) -> dict[str, Any]:
-        found = super().to_dict() | results_header("tournament") | {"tables": self.tables}
+        found = super().to_dict() | results_header("tournament")
+        found["tables"] = self.tables
         for ending, ratings, scores, payoffs in (
             ("", self.ratings, self.scores, self.payoffs),
             ("_adjusted", self.ratings_adjusted, self.scores_adjusted, self.payoffs_adjusted),

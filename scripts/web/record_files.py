@@ -12,7 +12,7 @@ from icegames.scripts.web.open_game import GameNotes, OpenGame, Source
 from icegames.scripts.web.players import PERSON, Players
 from icegames.scripts.web.shelf import Notes, Shelf
 
-_TRIED_GAMES = 100  # in search of one that is not damaged
+_TRIED_GAMES = 100  # how many to try when looking for one that is not damaged
 
 
 class RecordFiles:
@@ -60,5 +60,5 @@ def _pick(text: str, number: int | None) -> tuple[int, Record]:
         for index, line in enumerate(lines[:_TRIED_GAMES]):
             with contextlib.suppress(IceGamesError):
                 return index + 1, parse_record(line, max_moves=limits.MOVES)
-        number = 1  # whose fault is told
+        number = 1  # all are damaged, so report what is wrong with the first
     return number, parse_record(text, number, max_moves=limits.MOVES)

@@ -18,19 +18,19 @@ from icegames.scripts.web.rating import rater_for
 from icegames.scripts.web.views import Json
 
 _MISTAKES = 5
-_TRIFLE = 0.002  # an exact loss that is too small to name
-_MAX_CHANCES = 400  # the luck of a chance step with more is left in the rest
+_SMALLEST_MISTAKE = 0.002  # in expected reward
+_MAX_CHANCES = 400  # a chance step with more outcomes counts as "rest", and not as luck
 
 
-class _Verdict(NamedTuple):
-    """On one ply."""
+class _PlyReview(NamedTuple):
+    """What the review found of one ply."""
 
     cost: float  # the expected reward that the mover gave away
     luck: Array  # `[players]`: the reward that its rolls added
-    prospects: Array  # after it
+    prospects: Array  # from `_prospects`, after the ply
 
 
-_VERDICTS: weakref.WeakKeyDictionary[Table, _Verdict] = weakref.WeakKeyDictionary()
+_REVIEWED: weakref.WeakKeyDictionary[Table, _PlyReview] = weakref.WeakKeyDictionary()
 
 
 def review(game: OpenGame, patience: float = math.inf) -> Json:
@@ -38,11 +38,11 @@ def review(game: OpenGame, patience: float = math.inf) -> Json:
     history, deadline = game.history, time.monotonic() + patience
     require(played := len(history) - 1, "No move has been made yet.")
     for at, (before, ply) in enumerate(pairwise(history), 1):
-        if ply.table not in _VERDICTS:
-            _VERDICTS[ply.table] = _judge(before.table, ply)
+        if ply.table not in _REVIEWED:
+            _REVIEWED[ply.table] = _review_ply(before.table, ply)
             if time.monotonic() > deadline:
                 return {"reviewed": at, "last": played}
-    costs, luck, later = zip(*(_VERDICTS[ply.table] for ply in history[1:]), strict=True)
+    costs, luck, later = zip(*(_REVIEWED[ply.table] for ply in history[1:]), strict=True)
     firsts, rewards = np.stack([_prospects(history[0].table), *later], axis=1)
     movers = [ply.table.player for ply in history[:-1]]
     skill = 0 - np.bincount(movers, costs, game.setup.players)
@@ -52,12 +52,14 @@ def review(game: OpenGame, patience: float = math.inf) -> Json:
         "last": played,
         "curves": [list(enumerate(curve)) for curve in firsts.T.tolist()],
         "rewards": [list(enumerate(curve)) for curve in rewards.T.tolist()],
-        "mistakes": [_mistake(game, at, costs[at]) for at in worst if costs[at] > _TRIFLE],
+        "mistakes": [
+            _mistake(game, at, costs[at]) for at in worst if costs[at] > _SMALLEST_MISTAKE
+        ],
         "players": _shares(rewards[0], np.sum(luck, axis=0), skill, rewards[-1]),
     }
 
 
-def _judge(before: Table, ply: Ply) -> _Verdict:
+def _review_ply(before: Table, ply: Ply) -> _PlyReview:
     """A roll's luck is the value after it, less the mean value over all its outcomes."""
     assert ply.action is not None
     luck, rolls = np.zeros(before.setup.players), iter(ply.rolls)
@@ -65,7 +67,7 @@ def _judge(before: Table, ply: Ply) -> _Verdict:
         if step.roll is not None and step.before.chances <= _MAX_CHANCES:
             rewards = [_reward_after(step.before, roll) for roll in range(step.before.chances)]
             luck += rewards[step.roll] - np.mean(rewards, axis=0)
-    return _Verdict(rater_for(before.setup).cost(before, ply.action), luck, _prospects(ply.table))
+    return _PlyReview(rater_for(before.setup).cost(before, ply.action), luck, _prospects(ply.table))
 
 
 def _reward_after(table: Table, roll: int) -> Array:

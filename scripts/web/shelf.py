@@ -31,7 +31,7 @@ class Notes(Checked):
     name: str = ""
     summary: str = ""
     revision: int = 0  # counts the changes, so that a tab which missed one overwrites nothing
-    listed: bool = True  # false for what the page made unasked, until somebody changes it
+    listed: bool = True  # false for what the page saved by itself, until the user changes it
 
 
 Kind = TypeVar("Kind", bound=Notes)
