@@ -1,7 +1,7 @@
 # Each target makes the virtual environment that it needs.
 PYTHON ?= python3
 
-.PHONY: train test test-quick lint test-integrations test-examples test-ray test-wheel test-git
+.PHONY: train test test-quick lint test-integrations test-examples test-ray test-install test-git
 .PHONY: compile test-bounds test-lowest test-newest stress bench
 
 train: .venv-train/ready
@@ -11,11 +11,11 @@ train: .venv-train/ready
 # Fills the cache of kernels, which makes a first run of the tests minutes shorter.
 compile: compile-ice_dice compile-glacier_collapse
 compile-%: .venv/ready
-	.venv/bin/python tests/warm_up.py $*
+	.venv/bin/icegames compile $*
 
 # By default the files with the fewest tests go last, and they take the longest.
 test: .venv/ready
-	.venv/bin/pytest -n auto --dist loadfile --no-loadscope-reorder
+	.venv/bin/pytest -n auto --dist loadfile --no-loadscope-reorder --durations 20
 
 test-quick: .venv/ready
 	.venv/bin/pytest -n auto --dist loadfile -m "not slow"
@@ -32,31 +32,35 @@ lint: .venv/ready
 test-integrations: test-ray test-examples
 
 test-examples: .venv-examples/ready
-	.venv-examples/bin/python -P -m pytest tests/integrations --ignore-glob '*/test_ray*'
+	.venv-examples/bin/python -P -m pytest --durations 5 tests/integrations --ignore-glob '*/test_ray*'
 
 test-ray: .venv-ray/ready
-	.venv-ray/bin/python -P -m pytest tests/integrations/test_ray*.py
+	.venv-ray/bin/python -P -m pytest --durations 5 tests/integrations/test_ray*.py
 
-test-wheel:
-	bash tests/install/run wheel
+test-install:
+	bash tests/install/run light wheel
 
 test-git:
 	bash tests/install/run git
 
-# The rules and the observations again, with every array index checked. In one process,
-# since each would compile the checked kernels for itself. Optimising them fully takes minutes.
+# The rules and the observations again, with every array index checked, and compiled for a
+# processor without wide vector instructions. In one process, since each would compile the checked
+# kernels for itself. Optimising them fully takes minutes.
 test-bounds: export NUMBA_CACHE_DIR = $(CURDIR)/.venv/checked-kernels
 test-bounds: .venv/ready
-	NUMBA_BOUNDSCHECK=1 NUMBA_OPT=1 .venv/bin/pytest tests/envs/core tests/envs/ice_dice tests/envs/glacier \
+	NUMBA_BOUNDSCHECK=1 NUMBA_OPT=1 NUMBA_CPU_NAME=generic .venv/bin/pytest \
+		tests/envs/core tests/envs/ice_dice tests/envs/glacier \
 		tests/envs/adapters/test_batch.py tests/envs/test_observations.py
 
 test-lowest: .venv-lowest/ready
 	.venv-lowest/bin/pytest -n auto --dist loadfile
 
 # A quick subset on the newest Python that we claim, which compiles the kernels anew. It needs
-# micromamba. It leaves torch out, whose default build takes gigabytes.
-test-newest: export NUMBA_CACHE_DIR = $(CURDIR)/.venv-newest/kernels
+# micromamba. It takes the light install, since torch's default build takes gigabytes.
 test-newest: .venv-newest/ready
+	rm -rf without-torch/build
+	.venv-newest/bin/python -m pip install --quiet --no-compile ./without-torch \
+		hypothesis pytest pytest-timeout
 	.venv-newest/bin/python -P -m pytest -m "not slow" tests/envs/common tests/envs/test_playthroughs.py \
 		tests/envs/test_bad_input.py tests/envs/adapters/test_subclasses.py \
 		tests/agents/gym/test_contract.py
@@ -70,7 +74,7 @@ bench: .venv-bench/ready
 	.venv-bench/bin/icegames bench
 
 .venv/ready: WHAT = -e ".[dev]"
-.venv-train/ready: WHAT = -e .
+.venv-train/ready: WHAT = -e "./without-torch[plots]"
 .venv-bench/ready: WHAT = -e ".[bench]"
 .venv-examples/ready: WHAT = -e . moviepy "minari[create,hdf5]" tianshou torchrl
 .venv-ray/ready: WHAT = -e ".[ray]" "ray[rllib]"
@@ -88,10 +92,6 @@ SITE = -c 'import sysconfig; print(sysconfig.get_path("purelib"))'
 .venv-newest/ready: pyproject.toml
 	rm -rf $(@D)
 	micromamba create --quiet --yes --prefix ./$(@D) --override-channels --channel conda-forge python=3.14 pip
-	$(PYTHON) tests/without_torch.py > $(@D)/requirements.txt
-	$(@D)/bin/python -m pip install --quiet --no-compile -r $(@D)/requirements.txt \
-		hypothesis pytest pytest-timeout
-	$(@D)/bin/python -m pip install --quiet --no-deps -e .
 	touch $@
 
 %/ready: pyproject.toml constraints.txt
