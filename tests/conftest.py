@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from icegames.agents.training import curves
+
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # onnxruntime reads it at its import
 
 # Every test in these starts Python anew.
@@ -33,3 +35,21 @@ def private_folders(tmp_path_factory):
 def ctrl_c_works():
     """A shell's background jobs ignore SIGINT and pass that on, but some tests press Ctrl-C."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_picture_of_each_kind():
+    """Drawing takes most of a tiny run, so runs with the same title and columns share a picture."""
+    draw, pictures = curves.draw_curves, {}
+
+    def draw_once(runs, title, *more):
+        if more:  # `compare`
+            return draw(runs, title, *more)
+        kind = title, frozenset(column for rows in runs.values() for row in rows for column in row)
+        if kind not in pictures:
+            pictures[kind] = draw(runs, title)
+        return pictures[kind]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(curves, "draw_curves", draw_once)
+        yield
