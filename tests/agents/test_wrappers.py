@@ -142,6 +142,16 @@ def test_an_analysis_leaves_out_what_a_wrapper_masks(name, view):
     assert mask_of(env)[analysis.actions].all()
 
 
+@pytest.mark.parametrize("make", (CHANGING | NEUTRAL).values(), ids=CHANGING | NEUTRAL)
+def test_values_takes_whatever_act_takes(make):
+    env = make()
+    env.reset()
+    expert = make_agent("expert", env, simulations=1)
+    values = expert.values(env)
+    assert values.shape == (*np.shape(expert.act(env)), SETUP.players)
+    assert np.array_equal(values.reshape(-1, 2), expert.values(env.unwrapped.positions()))
+
+
 def test_the_mask_of_an_aec_env_inside_a_parallel_one_counts():
     for env in (
         ParallelGameEnv(ForbiddingEnv(SETUP)),

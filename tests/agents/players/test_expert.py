@@ -40,6 +40,17 @@ def test_every_state_has_a_value_and_the_last_is_the_result(game, options):
     assert np.allclose(expert.values(table), table.payoffs())
 
 
+@pytest.mark.parametrize("game", [ice_dice_v0, glacier_collapse_v0])
+def test_a_forfeit_is_valued_as_the_env_pays_it(game):
+    env = started(game, {})
+    expert, offender = make_agent("expert", env), env.table().player
+    with pytest.warns(UserWarning, match="forfeit"):
+        env.step(mask_of(env).argmin())
+    assert expert.values(env).tolist() == list(env.rewards.values())
+    out, unfinished = expert.fate_chances(env)[:, 4:].T
+    assert out[offender] == unfinished[1 - offender] == 1
+
+
 def test_its_values_are_close_to_the_solvers():
     env = started(ice_dice_v0, {})
     expert, solution, errors = make_agent("expert", env), solve(env), []
