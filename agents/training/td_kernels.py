@@ -15,6 +15,7 @@ from icegames.agents.players.value.lookahead import (
     add_values,
     clear_values,
     look_ahead,
+    play_or_roll,
     run_network,
     seats_to_run,
 )
@@ -115,7 +116,7 @@ def self_play_for(game: Game, inputs: ValueInputs) -> Callable[..., tuple[int, i
                 actor.moves, latest[:] = 0, -1
             is_afterstate, first_new = inputs.is_afterstate(rules, state), count
             if state.chances and not is_afterstate:
-                game.roll(rules, state, below(actor.dice, state.chances))
+                play_or_roll(evaluator, state, below(actor.dice, state.chances))
                 continue
             first, stop = seats_to_run(evaluator, state, EVERY_SEAT)
             for seat in range(first, stop if is_afterstate else first):
@@ -138,7 +139,7 @@ def self_play_for(game: Game, inputs: ValueInputs) -> Callable[..., tuple[int, i
             for i in range(rolls):
                 copy_into(trial, state)
                 if state.chances:
-                    game.roll(rules, trial, (offset + i * outcomes // rolls) % outcomes)
+                    play_or_roll(evaluator, trial, (offset + i * outcomes // rolls) % outcomes)
                 action = look_ahead(evaluator, trial, not state.chances, outcome_values)
                 add_values(target, outcome_values, 1 / rolls)
             for i in range(first_new, count):
@@ -153,7 +154,7 @@ def self_play_for(game: Game, inputs: ValueInputs) -> Callable[..., tuple[int, i
                     other = evaluator.legal[below(actor.dice, choices)]
                     if other != action:
                         action, latest[:] = other, -1
-                game.play(rules, state, action)
+                play_or_roll(evaluator, state, action)
                 actor.moves += 1
                 moves += 1
         _pass_errors_back(samples, count, settings.trace_decay)

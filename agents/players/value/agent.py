@@ -60,9 +60,9 @@ class ValueAgent(RatingAgent, PicklesModules):
         """Borrow one that no other thread is using."""
         return self._evaluators.borrow(self._new_evaluator)
 
-    def _new_evaluator(self) -> Evaluator:
+    def _new_evaluator(self, is_frozen: bool = False) -> Evaluator:
         encoding = self.inputs.encoding(self.setup, self.spec.general)
-        return new_evaluator(self.inputs, self.setup, encoding, self.network)
+        return new_evaluator(self.inputs, self.setup, encoding, self.network, is_frozen)
 
     def __getstate__(self) -> tuple[dict[str, Any], dict[str, str]]:
         values, modules = super().__getstate__()

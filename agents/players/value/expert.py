@@ -83,7 +83,7 @@ class ExpertAgent(TreeAgent[FateAnalysis], ValueAgent):
         return super().weigh(positions)
 
     def _new_searcher(self) -> "_Expectimax":
-        return _Expectimax(self.setup, self.inputs, self._new_evaluator())
+        return _Expectimax(self.setup, self.inputs, self._new_evaluator(is_frozen=True))
 
 
 class _Expectimax:

@@ -19,7 +19,9 @@ from icegames.agents.networks.value import (
     ValueNetwork,
     forward,
 )
+from icegames.agents.players.value import transpositions
 from icegames.agents.players.value.inputs import Encoding, ValueInputs
+from icegames.agents.players.value.transpositions import Transpositions, hash_of, new_transpositions
 from icegames.envs import Setup
 from icegames.envs.common.arrays import Array
 from icegames.envs.core import steps
@@ -27,13 +29,14 @@ from icegames.envs.core.dice import scramble
 from icegames.envs.core.game import NOT_OVER, OUT, PLAYING, Game, Rules, State
 from icegames.envs.jit.bits import count_bits, trailing_zeros
 from icegames.envs.jit.calls import call_at
-from icegames.envs.jit.compile import address_of, entry, helper, inline
+from icegames.envs.jit.compile import address_of, entry, helper
 from icegames.envs.jit.memory import copy_into, copy_row
 from icegames.envs.jit.vectors import aligned_zeros
 
 EVERY_SEAT = -1
 _LEAVES = 64  # a run of chance steps with more results than this is sampled
 _PENDING = 2 * _LEAVES
+_FEW_ENTRIES, _MANY_ENTRIES = 2**8, 2**15  # for one `look_ahead`, and for whole searches
 
 
 class Evaluator(NamedTuple):
@@ -53,13 +56,23 @@ class Evaluator(NamedTuple):
     pending_chances: Array
     value: Array  # `[OUTPUTS]`
     trial: Array  # `values` of the move being tried
-    encode: int = 0  # the addresses of two kernels
+    known: Transpositions
+    encode: int = 0  # the addresses of the large kernels, so that each is compiled only once
+    branch: int = 0
+    moves: int = 0
     look_ahead: int = 0
 
 
 def new_evaluator(
-    inputs: ValueInputs, setup: Setup, encoding: Encoding, network: ValueNetwork
+    inputs: ValueInputs,
+    setup: Setup,
+    encoding: Encoding,
+    network: ValueNetwork,
+    is_frozen: bool = False,
 ) -> Evaluator:
+    """`is_frozen` promises that the weights never change, so that values may be kept."""
+    # Within one `look_ahead` of a zero-sum game, too few values repeat to pay for the hashing.
+    entries = _MANY_ENTRIES if is_frozen else 0 if encoding.zero_sum else _FEW_ENTRIES
     evaluator = Evaluator(
         network,
         setup.rules,
@@ -75,11 +88,15 @@ def new_evaluator(
         np.zeros(_PENDING, np.float32),
         np.zeros(OUTPUTS, np.float32),
         np.zeros((setup.players, OUTPUTS), np.float32),
+        new_transpositions(entries if hasattr(setup.game, "write_key") else 0, is_frozen),
     )
-    encode, look = _kernels_for(setup.game, inputs)
-    state, given = evaluator.pending[0], (evaluator.dense, evaluator.sparse, encoding.codes)
+    encode, branch, moves, look = _kernels_for(setup.game, inputs)
+    rules, state, workspace = setup.rules[0], evaluator.pending[0], evaluator.workspace
+    given = evaluator.dense, evaluator.sparse, encoding.codes
     return evaluator._replace(
-        encode=address_of(encode, setup.rules[0], state, 0, *given, evaluator.workspace),
+        encode=address_of(encode, rules, state, 0, *given, workspace),
+        branch=address_of(branch, rules, state, 0, True),
+        moves=address_of(moves, rules, state, evaluator.legal, workspace),
         look_ahead=address_of(look, evaluator, state, True, evaluator.trial),
     )
 
@@ -135,6 +152,24 @@ def run_network(
 
 
 @helper
+def _recall_or_run(
+    inputs: ValueInputs, evaluator: Evaluator, state: State, seat: int, position: int
+) -> None:
+    """`run_network`, unless the table has this seat's value for the hash `position`."""
+    entries = evaluator.known.entries
+    slot = (position + seat) & (len(entries) - 1)
+    if len(entries) and entries[slot].hash == position + seat:
+        for output in range(OUTPUTS):
+            evaluator.value[output] = entries[slot].value[output]
+        return
+    run_network(inputs, evaluator, state, seat)
+    if len(entries):
+        entries[slot].hash = position + seat
+        for output in range(OUTPUTS):
+            entries[slot].value[output] = evaluator.value[output]
+
+
+@helper
 def _add_ending(game: Game, rules: Rules, state: State, chance: float, values: Array) -> None:
     for seat in range(rules.players):
         standing = OUT if steps.has_forfeited(state, seat) else game.standing(rules, state, seat)
@@ -147,24 +182,34 @@ def _add_ending(game: Game, rules: Rules, state: State, chance: float, values: A
 
 @helper
 def count_branches(inputs: ValueInputs, rules: Rules, state: State) -> int:
-    """The results of the pending chance step, for `roll_branch`."""
+    """The results of the pending chance step, for `take_branch`."""
     merged = inputs.merged_outcomes(rules, state)
     return merged if merged else state.chances
 
 
-@inline
-def roll_branch(game: Game, inputs: ValueInputs, rules: Rules, state: State, index: int) -> float:
-    """Take one result of the pending chance step, and return its chance."""
-    if inputs.merged_outcomes(rules, state):
-        return inputs.roll_merged(rules, state, index)
-    chance: float = 1 / state.chances
-    game.roll(rules, state, index)
-    return chance
+@helper
+def play_or_roll(evaluator: Evaluator, state: State, number: int) -> None:
+    """The game's `play` or `roll`, without compiling either of them again."""
+    call_at(evaluator.branch, (evaluator.rules[0], state, number, False))
 
 
-@inline
+@helper
+def take_branch(evaluator: Evaluator, state: State, number: int) -> float:
+    """Make a move, or take one result of the pending chance step. Returns its chance."""
+    bits = call_at(evaluator.branch, (evaluator.rules[0], state, number, True))
+    return float(np.int64(bits).view(np.float64))
+
+
+@helper
+def list_moves(evaluator: Evaluator, state: State, legal: Array) -> tuple[int, int]:
+    """List the legal actions, the shortlist first. Returns the count of all, and of those."""
+    counts = call_at(evaluator.moves, (evaluator.rules[0], state, legal, evaluator.workspace))
+    return counts >> 32, counts & 0xFFFFFFFF
+
+
+@helper
 def _value_pending(
-    game: Game, inputs: ValueInputs, evaluator: Evaluator, seat: int, values: Array
+    game: Game, keys: Any, inputs: ValueInputs, evaluator: Evaluator, seat: int, values: Array
 ) -> None:
     """Average over the afterstates and endings that chance leads to from `pending[0]`."""
     rules, pending, chances = evaluator.rules[0], evaluator.pending, evaluator.pending_chances
@@ -176,8 +221,10 @@ def _value_pending(
             _add_ending(game, rules, state, chance, values)
         elif inputs.is_afterstate(rules, state):
             first, stop = seats_to_run(evaluator, state, seat)
+            known = evaluator.known
+            position = hash_of(keys, rules, state, known) if len(known.entries) else 0
             for viewer in range(first, stop):
-                run_network(inputs, evaluator, state, viewer)
+                _recall_or_run(inputs, evaluator, state, viewer, position)
                 for output in range(OUTPUTS):
                     values[viewer, output] += chance * evaluator.value[output]
             if evaluator.zero_sum:
@@ -193,7 +240,7 @@ def _value_pending(
                 if i:
                     copy_into(pending[top + i], state)
                 index = (noise + i * count // taken) % count
-                share = roll_branch(game, inputs, rules, pending[top + i], index)
+                share = take_branch(evaluator, pending[top + i], index)
                 chances[top + i] = chance * share * count / taken
             top += taken
         top -= 1
@@ -209,8 +256,9 @@ def look_ahead(evaluator: Evaluator, state: State, chooses: bool, values: Array)
 
 
 @functools.cache
-def _kernels_for(game: Game, inputs: ValueInputs) -> tuple[Callable[..., int], Callable[..., int]]:
+def _kernels_for(game: Game, inputs: ValueInputs) -> tuple[Callable[..., int], ...]:
     view = game.VIEWS["plain"].kernels
+    keys = game if hasattr(game, "write_key") else transpositions
 
     @entry
     def encode(
@@ -226,13 +274,30 @@ def _kernels_for(game: Game, inputs: ValueInputs) -> tuple[Callable[..., int], C
         return counts[0] << 32 | counts[1]
 
     @entry
+    def branch(rules: Rules, state: State, number: int, merges: bool) -> int:
+        chance = 1.0
+        if not state.chances:
+            game.play(rules, state, number)
+        elif merges and inputs.merged_outcomes(rules, state):
+            chance = inputs.roll_merged(rules, state, number)
+        else:
+            chance = 1 / state.chances
+            game.roll(rules, state, number)
+        return int(np.float64(chance).view(np.int64))  # `call_at` returns only integers
+
+    @entry
+    def moves(rules: Rules, state: State, legal: Array, workspace: Any) -> int:
+        count = game.legal_actions(rules, state, legal)
+        return count << 32 | inputs.shortlist(rules, state, legal, count, workspace)
+
+    @entry
     def look(evaluator: Evaluator, state: State, chooses: bool, values: Array) -> int:
         rules, legal, trial = evaluator.rules[0], evaluator.legal, evaluator.trial
         mover, count = state.player, 0
+        evaluator.known.salt[0] += not evaluator.known.is_lasting
         is_to_act = state.ending == NOT_OVER and not state.chances
         if is_to_act and (chooses or not inputs.is_afterstate(rules, state)):
-            count = game.legal_actions(rules, state, legal)
-            count = inputs.shortlist(rules, state, legal, count, evaluator.workspace)
+            count = list_moves(evaluator, state, legal)[1]
         # Value each move for the mover alone, and then the best one for every seat. Both share a
         # loop, since a second call of `_value_pending` would be inlined and compiled again.
         tries = count if count > 1 else 0
@@ -241,11 +306,11 @@ def _kernels_for(game: Game, inputs: ValueInputs) -> tuple[Callable[..., int], C
             action = legal[i] if i < tries else best
             copy_into(evaluator.pending[0], state)
             if count:
-                game.play(rules, evaluator.pending[0], action)
-            _value_pending(game, inputs, evaluator, mover if i < tries else EVERY_SEAT, trial)
+                play_or_roll(evaluator, evaluator.pending[0], action)
+            _value_pending(game, keys, inputs, evaluator, mover if i < tries else EVERY_SEAT, trial)
             if i == tries or trial[mover, REWARD] > highest:
                 best, highest = action, trial[mover, REWARD]
                 copy_row(values, trial)
         return best
 
-    return encode, look
+    return encode, branch, moves, look

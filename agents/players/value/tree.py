@@ -18,8 +18,9 @@ from icegames.agents.players.value.lookahead import (
     add_values,
     clear_values,
     count_branches,
+    list_moves,
     look_ahead,
-    roll_branch,
+    take_branch,
 )
 from icegames.envs.common.arrays import Array
 from icegames.envs.core.game import NOT_OVER, Game
@@ -100,17 +101,13 @@ def grower_for(game: Game, inputs: ValueInputs) -> Callable[..., None]:
             while nodes[at].children:
                 at, depth = _next_child(tree, nodes[at]), depth + 1
                 path[depth] = at
-                if state.chances:
-                    roll_branch(game, inputs, rules, state, nodes[at].action)
-                else:
-                    game.play(rules, state, nodes[at].action)
+                take_branch(evaluator, state, nodes[at].action)
             count = kept = 0
             if state.ending == NOT_OVER and state.chances:
                 count = kept = count_branches(inputs, rules, state)
                 count *= count <= _MAX_BRANCHES
             elif state.ending == NOT_OVER:
-                count = game.legal_actions(rules, state, tree.actions)
-                kept = inputs.shortlist(rules, state, tree.actions, count, evaluator.workspace)
+                count, kept = list_moves(evaluator, state, tree.actions)
                 count = count if lists_all and at == ROOT else kept
             if count and depth + 1 < SCRATCH_LENGTH and tree.size[0] + count <= len(nodes):
                 leaf = nodes[at]
@@ -120,11 +117,8 @@ def grower_for(game: Game, inputs: ValueInputs) -> Callable[..., None]:
                     child = nodes[leaf.first_child + i]
                     child.visits = child.children = 0
                     copy_into(after, state)
-                    if state.chances:
-                        child.action, child.chance = i, roll_branch(game, inputs, rules, after, i)
-                    else:
-                        child.action = tree.actions[i]
-                        game.play(rules, after, child.action)
+                    child.action = i if state.chances else tree.actions[i]
+                    child.chance = take_branch(evaluator, after, child.action)
                     look_ahead(evaluator, after, False, tree.values[leaf.first_child + i])
                 tree.size[0] += count
             for level in range(depth, -1, -1):
