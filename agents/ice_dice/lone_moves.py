@@ -7,8 +7,8 @@ diagonal steps do. Spare slots repeat a legal move or, if there is none, the cel
 import numpy as np
 
 from icegames.envs.common.arrays import Array
+from icegames.envs.ice_dice import reach
 from icegames.envs.ice_dice.distances import cell_of
-from icegames.envs.ice_dice.moves import can_step, find_slides
 from icegames.envs.ice_dice.state import (
     CHOOSE,
     FIRST_AREA,
@@ -20,13 +20,13 @@ from icegames.envs.ice_dice.state import (
     State,
     board_of,
 )
-from icegames.envs.jit.bits import NOWHERE, STRIDE, has_square
+from icegames.envs.jit.bits import STRIDE, has_square
 from icegames.envs.jit.compile import helper
 
 # Most boards settle to this tolerance in far fewer sweeps. `settle_from_above` takes the others.
 TOLERANCE, QUICK_SWEEPS = 0.002, 300
 TRAPPED = 2.0**20  # the turns of a token that can never arrive: more than any game may last
-ROUTES = SQUARES + 5  # see `route_of`
+_ROUTES = SQUARES + 5  # see `leg_name`
 
 
 @helper
@@ -35,24 +35,20 @@ def square_of(rules: Rules, cell: int) -> int:
 
 
 @helper
-def list_moves(rules: Rules, alone: State, moves: Array) -> None:
-    """Fill `moves`. It spoils the tokens and the roll of `alone`."""
-    for seat in range(rules.players):
-        alone.tokens[seat] = NOWHERE
+def list_moves(rules: Rules, state: State, moves: Array) -> None:
+    """Fill `moves` for the board of `state`."""
     for cell in range(len(moves)):
-        square = alone.tokens[alone.player] = square_of(rules, cell)
-        is_open, spare = not has_square(alone.black_ranks, square), cell
+        square, spare = square_of(rules, cell), cell
+        free = reach.lone_reach(rules, state, square) * (not has_square(state.black_ranks, square))
         for roll in range(7):
-            alone.roll, ends = min(roll + 1, 6), moves[cell, roll]
-            find_slides(rules, alone)
+            paths, ends = reach.allowed_by(rules, min(roll + 1, 6), free), moves[cell, roll]
             spare = cell if roll < 6 else spare
             for way in range(4):
-                move, length = way, alone.slides[way]
+                offset = reach.farthest(paths, way) * OFFSET[way]
                 if roll == 6:
-                    move = FIRST_STEP + way
-                    length = can_step(rules, alone, square, move)
-                ends[way] = cell_of(rules, square + length * OFFSET[move]) if is_open else cell
-                spare = ends[way] if ends[way] != cell else spare
+                    offset = reach.has_diagonal(free, way) * OFFSET[FIRST_STEP + way]
+                ends[way] = cell_of(rules, square + offset)
+                spare = ends[way] if offset else spare
             for way in range(4):
                 ends[way] = spare if ends[way] == cell else ends[way]
         for way in range(4):  # a six with no slide must step, if it can
@@ -96,14 +92,14 @@ def settle_from_above(moves: Array, is_stop: Array, turns: Array) -> None:
 
 
 @helper
-def route_of(rules: Rules, state: State, seat: int) -> int:
-    """A number under ROUTES that racers share if their stops from here on are the same squares."""
+def leg_name(rules: Rules, state: State, seat: int) -> int:
+    """A number that racers share if their stops from here on are the same squares."""
     board, home = board_of(rules, state), state.homes[seat]
-    area: int = board.marks[home]
+    area, first = board.marks[home], _ROUTES * int(state.progress[seat])
     for leg in range(state.progress[seat], rules.goal):
         if board.routes[area - FIRST_AREA, leg] == HOME:
-            return cell_of(rules, home)
-    return SQUARES + area
+            return first + cell_of(rules, home)
+    return first + SQUARES + area
 
 
 @helper

@@ -1,7 +1,7 @@
 """What a token that is alone on the board can expect from each square, for the value network.
 
-It is `greedy`'s way of reckoning, with more kinds of number. Nothing here knows of a rival's place
-or comes from the solver. A *map* has a row a cell, with the columns below.
+These are expected turns like `greedy`'s, and more numbers of that kind. Nothing here knows where a
+rival is, or comes from the solver. A *map* has a row for each cell, with the columns below.
 """
 
 from typing import NamedTuple
@@ -10,28 +10,26 @@ import numpy as np
 
 from icegames.agents.ice_dice.lone_moves import (
     QUICK_SWEEPS,
-    ROUTES,
     TOLERANCE,
     after_turn,
     face_leg,
+    leg_name,
     legs_ahead,
     list_moves,
     lowest_of,
-    route_of,
     settle_from_above,
     square_of,
 )
 from icegames.envs import Setup
 from icegames.envs.common.arrays import Array
-from icegames.envs.core.dice import scramble
-from icegames.envs.ice_dice.distances import cell_of
-from icegames.envs.ice_dice.moves import can_step, find_slides
+from icegames.envs.ice_dice import maps, reach
+from icegames.envs.ice_dice.distances import cell_of, lowest_reached
 from icegames.envs.ice_dice.objectives import is_on_stop
-from icegames.envs.ice_dice.state import CHOOSE, FIRST_STEP, OFFSET, PASS, Rules, State, board_of
+from icegames.envs.ice_dice.state import CHOOSE, OFFSET, Rules, State, board_of
 from icegames.envs.jit.bits import NOWHERE, has_square
 from icegames.envs.jit.calls import call_at
 from icegames.envs.jit.compile import address_of, entry, helper
-from icegames.envs.jit.memory import blank_like, copy_into, wipe
+from icegames.envs.jit.memory import blank_like, copy_into
 
 TURNS = 0  # expected turns to finish the race, or discounted ones to land on the hill
 LANDING = 1  # the same after landing here, which may reach a stop
@@ -49,64 +47,42 @@ HASTE = 0.8  # the discount a turn behind HASTY
 _HILL_DISCOUNT = 0.9
 _PUSH_PRICE = 0.8  # the turns that a rival gives up by pushing
 _MAP_BYTES = 64 * 2**20  # only the maps in use take memory
-MOST_STARTS = 32  # that are weighed, of a board's gray squares
+_MOST_STARTS = 32  # that are weighed, of a board's gray squares
 _NO_HILL = -1
 
 
 class Outlooks(NamedTuple):
-    """The maps worked out so far, and a hash table that finds them."""
+    """The maps worked out so far, and scratch space for making more."""
 
     maps: Array  # float32 `[maps, cells, columns]`
-    table: Array  # int64 `[slots, 2]`: a key, and its map
-    notes: Array  # int64: the maps in use, and the board that `moves` is for
+    cache: Array  # the index that gives each map its row
     moves: Array  # as `list_moves` fills it
     sides: Array  # uint16 `[cells, 4]`: where pushes end
     work: Array  # float32 `[3, cells]`
     is_stop: Array  # bool `[cells]`
-    reserve: int  # the most maps that one position needs
     add_maps: int = 0  # that kernel's address
 
 
 def new_outlooks(setup: Setup) -> Outlooks:
     rules = setup.rules[0]
-    cells, legs = int(rules["height"] * rules["width"]), 1 if rules["hill_turns"] else rules["goal"]
-    reserve = int(setup.players * legs)
-    count = max(2 * reserve + MOST_STARTS * int(legs), _MAP_BYTES // (4 * cells * _COLUMNS))
+    cells, legs = int(rules["height"] * rules["width"]), int(rules["legs"])
+    count = max((2 * setup.players + _MOST_STARTS) * legs, _MAP_BYTES // (4 * cells * _COLUMNS))
     outlooks = Outlooks(
         np.zeros((count, cells, _COLUMNS), np.float32),
-        np.zeros((2 << count.bit_length(), 2), np.int64),
-        np.zeros(2, np.int64),
+        np.zeros((count + maps.SPARE_ROWS, maps.COLUMNS), np.float32),
         np.zeros((cells, 7, 4), np.uint16),
         np.zeros((cells, 4), np.uint16),
         np.zeros((3, cells), np.float32),
         np.zeros(cells, np.bool_),
-        reserve,
     )
     example = rules, setup.new_states(1)[0], 0, 0, 0, outlooks
     return outlooks._replace(add_maps=address_of(_add_maps, *example))
 
 
 @helper
-def make_room(outlooks: Outlooks) -> None:
+def make_room(rules: Rules, outlooks: Outlooks) -> None:
     """Call once a position. The maps that are found after it stay until the next call."""
-    if outlooks.notes[0] + outlooks.reserve > len(outlooks.maps):
-        outlooks.notes[0] = 0
-        wipe(outlooks.table[:, 0])
-
-
-@helper
-def _slot(outlooks: Outlooks, state: State, name: int) -> tuple[int, int]:
-    """A map's key, and the slot that holds it or is free for it."""
-    key, last = scramble(state.board + 2 * name) | 1, len(outlooks.table) - 1
-    slot = key >> 1 & last
-    while outlooks.table[slot, 0] != key and outlooks.table[slot, 0] != 0:
-        slot = (slot + 1) & last
-    return key, slot
-
-
-@helper
-def _leg_name(rules: Rules, state: State, seat: int) -> int:
-    return ROUTES * int(state.progress[seat]) + route_of(rules, state, seat)
+    maps.make_room(outlooks.cache, rules.players * rules.legs)
 
 
 @helper
@@ -116,18 +92,17 @@ def find_map(rules: Rules, state: State, seat: int, has_hill: bool, outlooks: Ou
         name = cell_of(rules, state.hill) if has_hill else _NO_HILL
         later = 1 if has_hill else 0
     else:
-        name, later = _leg_name(rules, state, seat), rules.goal - 1 - state.progress[seat]
-    key, slot = _slot(outlooks, state, name)
-    if outlooks.table[slot, 0] != key:
-        return call_at(outlooks.add_maps, (rules, state, seat, name, later, outlooks))
-    found: int = outlooks.table[slot, 1]
-    return found
+        name, later = leg_name(rules, state, seat), rules.goal - 1 - state.progress[seat]
+    row = maps.kept_map(state, name, outlooks.cache)
+    if row == maps.NOT_KEPT:
+        row = call_at(outlooks.add_maps, (rules, state, seat, name, later, outlooks))
+    return row
 
 
 @helper
 def is_weighed(rules: Rules, state: State, gray: int) -> bool:
     """Each start may need maps of its own, so of very many only an even spread is weighed."""
-    return gray % -(-board_of(rules, state).gray_count // MOST_STARTS) == 0
+    return gray % -(-board_of(rules, state).gray_count // _MOST_STARTS) == 0
 
 
 @entry
@@ -135,13 +110,13 @@ def add_next_map(rules: Rules, state: State, piece: int, outlooks: Outlooks) -> 
     """As `ValueInputs.prepare` asks: a piece is one leg's map."""
     trial = blank_like(state)
     copy_into(trial, state)
-    make_room(outlooks)
-    kept = outlooks.notes[0]
+    make_room(rules, outlooks)
+    kept = maps.count_kept(outlooks.cache)
     for index in range(piece, legs_ahead(rules, state)):
         is_skipped = state.phase == CHOOSE and not is_weighed(rules, state, index // rules.legs)
         if face_leg(rules, state, index, trial) and not is_skipped:
             find_map(rules, trial, state.player, state.hill != NOWHERE, outlooks)
-        if outlooks.notes[0] > kept:
+        if maps.count_kept(outlooks.cache) > kept:
             return index + 1
     return 0
 
@@ -153,40 +128,35 @@ def _add_maps(
     """Return a new map. It builds on `later` others: the next legs', or that for no hill."""
     alone, following = blank_like(state), -1
     copy_into(alone, state)
-    alone.player = seat
-    if outlooks.notes[1] != state.board:
-        outlooks.notes[1] = state.board
-        list_moves(rules, alone, outlooks.moves)
-        _list_sides(rules, alone, outlooks.sides)
+    list_moves(rules, state, outlooks.moves)
+    _list_sides(rules, state, outlooks.sides)
     for ahead in range(later, -1, -1):
         if rules.hill_turns:
             this = _NO_HILL if ahead else name
         else:
             alone.progress[seat] = state.progress[seat] + ahead
-            this = _leg_name(rules, alone, seat)
-        key, slot = _slot(outlooks, state, this)
-        if outlooks.table[slot, 0] != key:
-            outlooks.table[slot, 0], outlooks.table[slot, 1] = key, outlooks.notes[0]
-            fresh = outlooks.maps[outlooks.notes[0]]
-            outlooks.notes[0] += 1
+            this = leg_name(rules, alone, seat)
+        row = maps.kept_map(state, this, outlooks.cache)
+        if row == maps.NOT_KEPT:
+            row = maps.new_map(state, this, outlooks.cache)
+            fresh = outlooks.maps[row]
             if this == _NO_HILL:
                 _fill_central(rules, state, fresh, outlooks)
             else:
                 for cell in range(len(fresh)):
                     outlooks.is_stop[cell] = is_on_stop(rules, alone, seat, square_of(rules, cell))
                 _fill_map(rules, fresh, following, outlooks)
-        following = outlooks.table[slot, 1]
+        following = row
     return following
 
 
 @helper
-def _list_sides(rules: Rules, alone: State, sides: Array) -> None:
+def _list_sides(rules: Rules, state: State, sides: Array) -> None:
     for cell in range(len(sides)):
-        square = alone.tokens[alone.player] = square_of(rules, cell)
-        is_open = not has_square(alone.black_ranks, square)
+        square = square_of(rules, cell)
+        free = reach.open_lines(rules, state, square) * (not has_square(state.black_ranks, square))
         for way in range(4):
-            is_free = is_open and can_step(rules, alone, square, way)
-            sides[cell, way] = cell_of(rules, square + is_free * OFFSET[way])
+            sides[cell, way] = cell_of(rules, square + reach.has_neighbour(free, way) * OFFSET[way])
 
 
 @helper
@@ -253,7 +223,8 @@ def _expect_turns(outlooks: Outlooks, discount: float, pushes: float) -> None:
                     landing[cell] += pushes * max(cost, 0)
         if change < TOLERANCE:
             return
-    if not pushes:  # pushes can hold a token for ever, so for them the sweeps are a horizon
+    # Pushes can hold a token back for ever, so with them the last sweep's values must do.
+    if not pushes:
         settle_from_above(outlooks.moves, outlooks.is_stop, landing)
         for cell in range(len(turns)):
             turns[cell] = 1 + after_turn(landing, outlooks.moves[cell])
@@ -291,15 +262,10 @@ def _fill_map(rules: Rules, fresh: Array, following: int, outlooks: Outlooks) ->
 @helper
 def blocking(rules: Rules, state: State, outlook: Array) -> float:
     """The turns that the other tokens, where they stand now, add for the player about to roll."""
-    trial, token, turns = blank_like(state), state.tokens[state.player], 0.0
-    copy_into(trial, state)
+    token, turns = state.tokens[state.player], 0.0
+    free = reach.lone_reach(rules, state, token) & ~reach.occupied(rules, state, token)
     for roll in range(1, 7):
-        trial.roll, best = roll, np.inf
-        find_slides(rules, trial)
-        for move in range(PASS if roll == 6 else FIRST_STEP):
-            length = trial.slides[move] if move < FIRST_STEP else 1
-            if length and (move < FIRST_STEP or can_step(rules, trial, token, move)):
-                best = min(best, outlook[cell_of(rules, token + length * OFFSET[move]), LANDING])
+        best = lowest_reached(rules, token, free, roll, outlook[:, LANDING], np.inf)
         turns += outlook[cell_of(rules, token), TURNS] if best == np.inf else best
     discount = _HILL_DISCOUNT if rules.hill_turns else 1.0
     added: float = 1 + discount * turns / 6 - outlook[cell_of(rules, token), TURNS]

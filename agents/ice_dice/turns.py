@@ -4,26 +4,19 @@ import numpy as np
 
 from icegames.agents.ice_dice.lone_moves import (
     QUICK_SWEEPS,
-    ROUTES,
     TOLERANCE,
     after_turn,
     face_leg,
+    leg_name,
     legs_ahead,
     list_moves,
-    route_of,
     settle_from_above,
     square_of,
 )
 from icegames.envs import Setup
 from icegames.envs.common.arrays import Array
-from icegames.envs.ice_dice.distances import (
-    NOT_KEPT,
-    SPARE_ROWS,
-    cell_of,
-    has_stop,
-    kept_map,
-    new_map,
-)
+from icegames.envs.ice_dice.distances import cell_of, has_stop
+from icegames.envs.ice_dice.maps import NOT_KEPT, SPARE_ROWS, kept_map, new_map
 from icegames.envs.ice_dice.objectives import anchor_of, hill, is_on_stop
 from icegames.envs.ice_dice.state import Rules, State
 from icegames.envs.jit.compile import entry, helper
@@ -37,7 +30,7 @@ _AGREEMENT = 0.01  # turns
 def _name(rules: Rules, state: State, seat: int) -> int:
     if rules.objective == hill.KIND:
         return _FIRST_NAME + cell_of(rules, anchor_of(rules, state, seat))
-    return _FIRST_NAME + ROUTES * int(state.progress[seat]) + route_of(rules, state, seat)
+    return _FIRST_NAME + leg_name(rules, state, seat)
 
 
 @helper
@@ -71,7 +64,6 @@ def _add_maps(rules: Rules, state: State, seat: int, workspace: Array) -> int:
     """Make the map for a player's leg, after any that it lacks for later legs. Returns its row."""
     alone, cells, first = blank_like(state), rules.height * rules.width, state.progress[seat]
     copy_into(alone, state)
-    alone.player = seat
     spare = workspace[-SPARE_ROWS:].reshape(-1).view(np.uint16)
     moves, is_stop = spare[: 28 * cells].reshape(cells, 7, 4), spare[28 * cells :]
     list_moves(rules, alone, moves)
@@ -110,7 +102,8 @@ def _expect_turns(rules: Rules, alone: State, moves: Array, is_stop: Array, turn
         for cell in range(cells):
             exact[cell] = turns[cell]
         settle_from_above(moves, is_stop, exact)
-        for cell in range(cells):  # rounding breaks `greedy`'s ties, so what was right stays
+        # `greedy`'s ties depend on the last digits, so a value changes only if it was far off.
+        for cell in range(cells):
             if abs(exact[cell] - turns[cell]) > _AGREEMENT:
                 turns[cell] = exact[cell]
     for cell in range(cells):

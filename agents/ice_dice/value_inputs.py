@@ -53,9 +53,47 @@ from icegames.envs.jit.bits import NOWHERE, column_of, row_of
 from icegames.envs.jit.compile import helper
 from icegames.envs.jit.memory import blank_like, copy_into
 
-_SHARED, _TOKEN, _TOKENS = 8, 12, 3
-# Sparse inputs, for the seat and its best rival: where the token is on its way, and where the other
-# one's home lies. The second tells a rival who will come the other way from one who follows.
+# The dense inputs start with these, which are about the whole position.
+(
+    CROWD,  # 0 for two players, and towards 1 for many
+    SHORT_SLIDES,  # whether `full_roll` is off
+    CHOOSING,  # whether some homes are yet to be chosen
+    LEAD,  # the seat's log-odds against all the others
+    NEAR_GAP,  # the rows or the columns to the best rival, whichever are fewer
+    FAR_GAP,
+    IN_LINE,
+    HILL_CLOCK,
+    _SHARED,
+) = range(9)
+# Each token's inputs follow. In a race, the first nine are these columns of its map, rescaled.
+(
+    PUSH_DELAY,  # the turns that a rival's pushes would add
+    HASTY_TURNS,
+    IN_ONE,  # the chance to land on the next stop within one turn
+    IN_TWO,
+    IN_THREE,
+    WORST_PUSH,
+    BEST_ONE,
+    LAST_LEG,
+    NEARNESS,  # falls with the turns to finish
+) = range(9)
+# On the hill they are these.
+(
+    CLOSENESS,  # to winning, by the points still needed
+    CENTRALITY,
+    NEXT_WAIT,  # the turns before the player's first at the next hill
+    POINTS,  # expected at this hill
+    POINT_NOW,  # the chance to score in one turn
+    POINTS_AND_PLACE,  # POINTS, plus what the token's last square is worth at the next hill
+    TURNS_LEFT,  # the player's, at this hill
+    HILL_PUSH,
+    LATER_POINTS,  # grows with the turns left and with how soon the token arrives
+) = range(9)
+# In both: the turns before the player's next, their log-odds, and the turns lost to blocking.
+WAIT, ODDS, BLOCKED, _TOKEN = range(9, 13)
+_TOKENS = 3
+# The seat and its best rival each have two sparse inputs. One codes the token's square and leg. The
+# other codes the other player's home, so the network knows if they will meet head on or follow.
 _CODES = 4
 _MAX_CODES = 4096  # more would slow every step of the optimiser
 # A player's odds fall by about this many powers of e as the square root of what they need grows by
@@ -113,7 +151,7 @@ def shortlist(rules: Rules, state: State, legal: Array, count: int, outlooks: Ou
         return max(kept, 1)
     if rules.hill_turns or count == 1:
         return count
-    make_room(outlooks)
+    make_room(rules, outlooks)
     own = outlooks.maps[0]
     for seat in range(rules.players):
         outlook = outlooks.maps[find_map(rules, state, seat, False, outlooks)]
@@ -153,20 +191,20 @@ def encode(
 ) -> tuple[int, int]:
     for i in range(_SHARED + _TOKENS * _TOKEN):
         dense[i] = 0
-    dense[0], dense[1] = 1 - 2 / rules.players, 1 - rules.full_roll
+    dense[CROWD], dense[SHORT_SLIDES] = 1 - 2 / rules.players, 1 - rules.full_roll
     if state.phase == DRAW_BOARD:
         return _SHARED, 0
-    make_room(outlooks)
+    make_room(rules, outlooks)
     if state.homes[rules.players - 1] == NOWHERE:
         guess = blank_like(state)
         copy_into(guess, state)
         for other in range(state.player, rules.players):  # on a fair board any start will do
             guess.homes[other] = guess.tokens[other] = board_of(rules, state).grays[0]
-        state, dense[2] = guess, 1
+        state, dense[CHOOSING] = guess, 1
     has_hill = rules.hill_turns > 0 and state.phase == ROLL
     # Each of these is a seat, its map, and the log of its odds.
     me = rival = runner_up = (seat, 0, -np.inf)
-    field = 0.0
+    rivals_odds = 0.0
     for other in range(rules.players):
         found = find_map(rules, state, other, has_hill, outlooks)
         here = outlooks.maps[found, cell_of(rules, state.tokens[other])]
@@ -175,15 +213,16 @@ def encode(
             me = this
             continue
         if rules.players > 2:
-            field += math.exp(this[2])
+            rivals_odds += math.exp(this[2])
         if this[2] > rival[2]:
             rival, runner_up = this, rival
         elif this[2] > runner_up[2]:
             runner_up = this
-    dense[3] = _clip(me[2] - (math.log(field + 1e-300) if rules.players > 2 else rival[2]), 8) / 2
-    _describe_pair(state.tokens[seat], state.tokens[rival[0]], dense[4:])
+    others = math.log(rivals_odds + 1e-300) if rules.players > 2 else rival[2]
+    dense[LEAD] = _clip(me[2] - others, 8) / 2
+    _describe_pair(state.tokens[seat], state.tokens[rival[0]], dense)
     if has_hill:
-        dense[7] = min(rules.hill_turns - state.turn % rules.hill_turns, 12) / 6
+        dense[HILL_CLOCK] = min(rules.hill_turns - state.turn % rules.hill_turns, 12) / 6
     shown, ones = min(rules.players, _TOKENS), 0
     for k in range(shown):
         who, found, odds = me if k == 0 else rival if k == 1 else runner_up
@@ -192,15 +231,15 @@ def encode(
             _describe_climber(rules, state, who, outlooks.maps[found, cell], out)
         else:
             _describe_racer(rules, state, who, outlooks.maps[found, cell], out)
-        out[9] = _wait(rules, state, who) / rules.players
-        out[10] = _clip(odds - me[2], 8) / 2 if k else odds / 8
+        out[WAIT] = _wait(rules, state, who) / rules.players
+        out[ODDS] = _clip(odds - me[2], 8) / 2 if k else odds / 8
         if who == state.player and state.phase == ROLL and _is_crowded(rules, state):
-            out[11] = _clip(blocking(rules, state, outlooks.maps[found]), 3)
+            out[BLOCKED] = _clip(blocking(rules, state, outlooks.maps[found]), 3)
         if len(codes) and k < 2 and (has_hill or not rules.hill_turns):
             code = codes[cell_of(rules, state.hill if has_hill else state.homes[who]), cell]
             sparse[ones] = _CODES * (code if has_hill else code - state.progress[who]) + k
             ones += 1
-        if len(codes) and k < 2 and not (rules.hill_turns or dense[2]):
+        if len(codes) and k < 2 and not (rules.hill_turns or dense[CHOOSING]):
             other_home = cell_of(rules, state.homes[seat if k else rival[0]])
             code = codes[cell_of(rules, state.homes[who]), other_home]
             sparse[ones] = _CODES * (code - state.progress[who]) + 2 + k
@@ -256,28 +295,28 @@ def _is_crowded(rules: Rules, state: State) -> bool:
 @helper
 def _describe_pair(own: int, theirs: int, out: Array) -> None:
     down, across = abs(row_of(own) - row_of(theirs)), abs(column_of(own) - column_of(theirs))
-    out[0], out[1] = min(down, across, 6) / 6, min(max(down, across), 12) / 12
-    out[2] = min(down, across) == 0
+    out[NEAR_GAP], out[FAR_GAP] = min(down, across, 6) / 6, min(max(down, across), 12) / 12
+    out[IN_LINE] = min(down, across) == 0
 
 
 @helper
 def _describe_racer(rules: Rules, state: State, seat: int, here: Array, out: Array) -> None:
     is_last_leg = state.progress[seat] == rules.goal - 1
-    out[0] = _clip((here[PUSHED] - here[TURNS]) / 2, 4)
-    out[1] = here[HASTY] * (1 - HASTE) * 4 - 3
-    out[2], out[3], out[4] = 3 * here[SOON], 3 * here[SOON + 1], 3 * here[SOON + 2]
-    out[5], out[6] = _clip(here[PUSH_COST] / 2, 4), _clip(here[ONE_GAIN] / 2, 4)
-    out[7], out[8] = is_last_leg, 4 / (1 + here[TURNS])
+    out[PUSH_DELAY] = _clip((here[PUSHED] - here[TURNS]) / 2, 4)
+    out[HASTY_TURNS] = here[HASTY] * (1 - HASTE) * 4 - 3
+    out[IN_ONE], out[IN_TWO], out[IN_THREE] = 3 * here[SOON], 3 * here[SOON + 1], 3 * here[SOON + 2]
+    out[WORST_PUSH], out[BEST_ONE] = _clip(here[PUSH_COST] / 2, 4), _clip(here[ONE_GAIN] / 2, 4)
+    out[LAST_LEG], out[NEARNESS] = is_last_leg, 4 / (1 + here[TURNS])
 
 
 @helper
 def _describe_climber(rules: Rules, state: State, seat: int, here: Array, out: Array) -> None:
     left, needed = _turns_at_hill(rules, state, seat), rules.goal - state.progress[seat]
-    out[0], out[1] = 2 / needed - 1, 10 * here[CENTRAL]
+    out[CLOSENESS], out[CENTRALITY] = 2 / needed - 1, 10 * here[CENTRAL]
     until = rules.hill_turns - state.turn % rules.hill_turns if state.phase == ROLL else 0
-    out[2] = (seat - state.player - until) % rules.players / rules.players  # at the next hill
+    out[NEXT_WAIT] = (seat - state.player - until) % rules.players / rules.players
     if left:
-        out[3], out[4] = 4 * here[SOON + min(left, 3) - 1], 4 * here[SOON]
-        out[5] = 4 * here[THEN_CENTRAL + min(left, 3) - 1]
-        out[6], out[7] = min(left, 6) / 3, here[PUSH_COST]
-        out[8] = (10 - here[TURNS]) * min(left - 1, 6) / 8
+        out[POINTS], out[POINT_NOW] = 4 * here[SOON + min(left, 3) - 1], 4 * here[SOON]
+        out[POINTS_AND_PLACE] = 4 * here[THEN_CENTRAL + min(left, 3) - 1]
+        out[TURNS_LEFT], out[HILL_PUSH] = min(left, 6) / 3, here[PUSH_COST]
+        out[LATER_POINTS] = (10 - here[TURNS]) * min(left - 1, 6) / 8

@@ -27,9 +27,9 @@ from icegames.envs.jit.compile import entry, helper
 from icegames.envs.jit.memory import copy_into, copy_row
 from icegames.envs.jit.structs import Struct, field
 
-# A step as wide as this draws a board. What the inputs work out for a board costs as much as dozens
-# of games, so an actor keeps its board for a while.
-_VERY_WIDE = 4096
+# A chance step with this many outcomes is taken to draw a board. A board's maps cost as much
+# as dozens of games, so an actor draws the same board until the next update.
+_BOARD_OUTCOMES = 4096
 _CHANCES = 1 << 30
 _ADAM_FIRST, _ADAM_SECOND, _ADAM_EPSILON = 0.9, 0.999, 1e-6
 _TINY = 1e-25  # anything less is taken for 0, since subnormal floats are slow
@@ -40,7 +40,7 @@ class Actor(Struct):
 
     dice: Dice = field(Dice.dtype)
     moves: int  # made in this game; negative asks for a new game
-    deal: int  # decides every very wide chance step
+    board: int  # its outcome of every chance step that draws a board
 
 
 class Sample(Struct):
@@ -48,7 +48,7 @@ class Sample(Struct):
     sparse: int = field("i4")
     fates: int = field("i4")  # the outputs in use, as bits
     seat: int = field("i4")
-    follows: int = field("i4")  # the sample of the afterstate before it; -1 if its error stops here
+    follows: int = field("i4")  # the previous afterstate's sample; -1 if the trace starts here
 
 
 class Samples(NamedTuple):
@@ -133,8 +133,8 @@ def self_play_for(game: Game, inputs: ValueInputs) -> Callable[..., tuple[int, i
             outcomes = max(state.chances, 1)
             rolls = min(outcomes, settings.rolls) if count > first_new else 1
             offset, action = below(actor.dice, outcomes), -1
-            if outcomes >= _VERY_WIDE:
-                rolls, offset = 1, actor.deal
+            if outcomes >= _BOARD_OUTCOMES:
+                rolls, offset = 1, actor.board
             clear_values(target)
             for i in range(rolls):
                 copy_into(trial, state)
@@ -202,7 +202,7 @@ def fit(
             notes, target = samples.notes[i], samples.targets[i]
             dense, sparse = samples.dense[i, : notes.dense], samples.sparse[i, : notes.sparse]
             forward(network, dense, sparse, notes.fates, hidden[0], errors)
-            possible = np.float32(0)  # the share of the target that the network can express
+            possible = np.float32(0)  # the target's share on the fates that this sample has
             for fate in range(FATES):
                 possible += target[fate] * np.float32(notes.fates >> fate & 1)
             for fate in range(FATES):

@@ -176,14 +176,17 @@ class ViewLoops:
             """
             first, last = take_chunk(claims, thread, 0)
             while first < last:
+                # Two short loops are quicker than one long one: the CPU overlaps more games, and
+                # the branches of a drawing do not wait for the dice.
                 for i in range(first, last):
-                    ahead, own = min(i + 4, last - 1), thread * CANVAS_SPACING if fresh else i
-                    prefetch(games.states[ahead])
+                    prefetch(games.states[min(i + 4, last - 1)])
                     _step_game(game, games, i, actions[i], out)
-                    prefetch(kept.shown[own if fresh else ahead])
+                for i in range(first, last):
+                    own = thread * CANVAS_SPACING if fresh else i
+                    prefetch(kept.shown[own if fresh else min(i + 8, last - 1)])
                     if prefetches:  # noqa: SIM102 (Numba drops a branch only on a bare flag)
                         if not fresh:
-                            _prefetch_canvas(view, games, tools, kept, min(i + 2, last - 1))
+                            _prefetch_canvas(view, games, tools, kept, min(i + 4, last - 1))
                     _redraw(game, view, games, i, tools, kept, own)
                     if fresh:
                         copy_row(out.observation[i], kept.observations[own])

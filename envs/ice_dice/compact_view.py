@@ -14,28 +14,18 @@ from icegames.envs.ice_dice.distances import (
     UNKNOWN,
     cell_of,
     has_stop,
-    leave_alone,
     lowest_reached,
     off_centre,
     steps_map,
 )
-from icegames.envs.ice_dice.moves import can_move, landing
+from icegames.envs.ice_dice.moves import first_action, landing, seat_after
 from icegames.envs.ice_dice.objectives import stop_clock
 from icegames.envs.ice_dice.options import Options
-from icegames.envs.ice_dice.state import (
-    CHOOSE,
-    FIRST_PUSH,
-    FIRST_STEP,
-    MOVE,
-    PASS,
-    PUSH_ROLL,
-    STEP_ROLL,
-    Rules,
-    State,
-)
-from icegames.envs.jit.bits import NOWHERE, Square
+from icegames.envs.ice_dice.reach import lone_reach
+from icegames.envs.ice_dice.state import CHOOSE, MOVE, PASS, Rules, State
+from icegames.envs.jit.bits import NOWHERE, Square, trailing_zeros
 from icegames.envs.jit.compile import helper
-from icegames.envs.jit.memory import blank_like, wipe
+from icegames.envs.jit.memory import wipe
 from icegames.envs.jit.structs import Floats
 
 # The columns of a move or a push, which are about the token that it moves, and of a player.
@@ -66,17 +56,13 @@ def observe(rules: Rules, state: State, seat: int, canvas: Canvas) -> None:
     moving = is_to_act(state, seat) and state.phase == MOVE
     wipe(out)
     for k in range(rules.players):
-        other = seat + k - rules.players * (seat + k >= rules.players)
-        # The actions that may move this token, and where the first of them is described.
-        first, count, start = 0, PASS if state.roll == STEP_ROLL else FIRST_STEP, at.moves
-        if k:
-            first, count = FIRST_PUSH + 4 * (k - 1), 4 * (state.roll == PUSH_ROLL)
-            start = at.pushes + 4 * (k - 1) * _MOVE
-        row, actions = out[at.players + k * _PLAYER :], range(first, first + count * moving)
+        other, row = seat_after(rules, seat, k), out[at.players + k * _PLAYER :]
         row[PROGRESS] = state.progress[other] / rules.goal
         row[TO_ACT] = playing & (other == state.player)
         if state.tokens[other] != NOWHERE:
-            _describe_token(rules, state, other, actions, row, out[start:], canvas.workspace)
+            moves = out[at.pushes + 4 * (k - 1) * _MOVE if k else at.moves :]
+            directions = state.directions[k] if moving else 0
+            _describe_token(rules, state, other, k, directions, row, moves, canvas.workspace)
     if playing and state.roll:
         out[at.roll + state.roll - 1] = 1
     out[at.choosing] = playing & (state.phase == CHOOSE)
@@ -89,27 +75,29 @@ def _describe_token(
     rules: Rules,
     state: State,
     seat: int,
-    actions: range,
+    k: int,
+    directions: int,
     out: Array,
     moves: Array,
     workspace: Array,
 ) -> None:
+    """Fill a player's row, and in `moves` a row for each of the `directions` of `State`."""
     off_row, off_column = off_centre(rules, state.tokens[seat])
     per_step = 1 / (rules.height + rules.width)
     out[OFF_CENTRE] = (off_row + off_column) * per_step
     if not has_stop(rules, state, seat) or state.progress[seat] == rules.goal:
         return
     maps = workspace[steps_map(rules, state, seat, workspace)]
-    steps, next_steps, out[LANDING] = _measure(rules, state, seat, maps, state.tokens[seat])
+    steps, next_steps, out[LANDING] = _measure(rules, state, maps, state.tokens[seat])
     out[STEPS], out[NEXT_STEPS] = min(steps * per_step, 1.0), min(next_steps * per_step, 1.0)
-    for action in actions:
-        if can_move(rules, state, action):
-            after = _measure(rules, state, seat, maps, landing(rules, state, action)[1])
-            row = moves[(action - actions.start) * _MOVE :]
-            row[STEPS_GAINED] = _gain(steps, after[0])
-            row[LANDS] = after[0] == 0
-            row[NEXT_STEPS_GAINED] = _gain(next_steps, after[1] * (after[0] > 0))
-            row[LANDING_AFTER] = after[2]
+    while directions:
+        direction, directions = trailing_zeros(directions), directions & directions - 1
+        after = _measure(rules, state, maps, landing(rules, state, first_action(k) + direction)[1])
+        row = moves[direction * _MOVE :]
+        row[STEPS_GAINED] = _gain(steps, after[0])
+        row[LANDS] = after[0] == 0
+        row[NEXT_STEPS_GAINED] = _gain(next_steps, after[1] * (after[0] > 0))
+        row[LANDING_AFTER] = after[2]
 
 
 @helper
@@ -119,16 +107,14 @@ def _gain(before: float, after: float) -> float:
 
 @helper
 def _measure(
-    rules: Rules, state: State, seat: int, maps: Floats, square: Square
+    rules: Rules, state: State, maps: Floats, square: Square
 ) -> tuple[float, float, float]:
     """A square's steps, next steps and landing. The last two are worked out when first needed."""
     cell, cells = cell_of(rules, square), rules.height * rules.width
     if maps[cells + cell] == UNKNOWN:
-        alone, total, landings = blank_like(state), 0.0, 0
-        leave_alone(rules, state, seat, alone)
-        alone.tokens[seat] = square
+        free, total, landings = lone_reach(rules, state, square), 0.0, 0
         for roll in range(1, 7):
-            nearest = lowest_reached(rules, alone, roll, maps, FAR)
+            nearest = lowest_reached(rules, square, free, roll, maps, FAR)
             total += maps[cell] if nearest == FAR else nearest
             landings += nearest == 0
         maps[cells + cell], maps[2 * cells + cell] = total / 6, landings / 6

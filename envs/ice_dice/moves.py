@@ -1,20 +1,19 @@
 """Which moves are legal in Ice Dice."""
 
+from icegames.envs.ice_dice import reach
 from icegames.envs.ice_dice.state import (
     CHOOSE,
-    DOWN,
     FIRST_PUSH,
     FIRST_STEP,
+    MAX_PLAYERS,
     OFFSET,
     PASS,
     PUSH_ROLL,
-    RIGHT,
     STEP_ROLL,
     Rules,
     State,
     board_of,
 )
-from icegames.envs.jit.bits import column_of, has_square, leading_zeros, row_of, trailing_zeros
 from icegames.envs.jit.compile import helper
 from icegames.envs.jit.structs import Ints
 
@@ -28,81 +27,53 @@ def is_occupied(rules: Rules, state: State, square: int) -> bool:
 
 
 @helper
-def can_step(rules: Rules, state: State, square: int, direction: int) -> bool:
-    """Whether the next square in a direction is on the board, not black and free."""
-    row, column = row_of(square) + DOWN[direction], column_of(square) + RIGHT[direction]
-    if row < 0 or row >= rules.height or column < 0 or column >= rules.width:
-        return False
-    target = square + OFFSET[direction]
-    return not (has_square(state.black_ranks, target) or is_occupied(rules, state, target))
+def seat_after(rules: Rules, seat: int, places: int) -> int:
+    """The seat that is `places` to the left, for fewer places than there are players."""
+    return seat + places - rules.players * (seat + places >= rules.players)
 
 
 @helper
-def open_runs(rules: Rules, state: State, square: int) -> tuple[int, int, int, int]:
-    """How far it is to a black square or the edge: north, east, south and west."""
-    row, column = row_of(square), column_of(square)
-    rank, file = state.black_ranks[row], state.black_files[column]
-    return (
-        min(leading_zeros(file << (63 - row) << 1), row),
-        min(trailing_zeros(rank >> column >> 1), rules.width - 1 - column),
-        min(trailing_zeros(file >> row >> 1), rules.height - 1 - row),
-        min(leading_zeros(rank << (63 - column) << 1), column),
-    )
-
-
-@helper
-def _shares_a_line(rules: Rules, state: State, token: int) -> bool:
-    """Whether another token is on the same rank or file."""
-    for seat in range(rules.players):
-        apart = state.tokens[seat] ^ token
-        if (row_of(apart) == 0) != (column_of(apart) == 0):
-            return True
-    return False
-
-
-@helper
-def find_slides(rules: Rules, state: State) -> None:
-    """Note the mover's legal slides for the roll shown."""
-    token = state.tokens[state.player]
-    runs = open_runs(rules, state, token)
+def find_moves(rules: Rules, state: State) -> None:
+    """Note the mover's legal slides, diagonal steps and pushes for the roll shown."""
+    token, roll, directions = state.tokens[state.player], state.roll, 0
+    vacant = ~reach.occupied(rules, state, token)
+    # A slide passes through tokens, and ends on the farthest free square of its path.
+    paths = reach.allowed_by(rules, roll, reach.open_lines(rules, state, token) & vacant)
     for direction in range(4):
-        state.slides[direction] = min(state.roll, runs[direction])
-    if _shares_a_line(rules, state, token):
-        # A slide passes through tokens, and ends on the farthest free square of its path.
+        length = state.slides[direction] = reach.farthest(paths, direction)
+        directions |= (length > 0) << direction
+    if roll == STEP_ROLL:
+        free = reach.open_diagonals(rules, state, token) & vacant
         for direction in range(4):
-            length, offset = state.slides[direction], OFFSET[direction]
-            while length > 0 and is_occupied(rules, state, token + length * offset):
-                length -= 1
-            state.slides[direction] = length
-    any_full = False
-    for direction in range(4):
-        any_full |= state.slides[direction] == state.roll
-    shortest = state.roll * (any_full & (rules.full_roll != 0))
-    for direction in range(4):
-        state.slides[direction] *= state.slides[direction] >= shortest
+            directions |= reach.has_diagonal(free, direction) << FIRST_STEP + direction
+    for k in range(MAX_PLAYERS):
+        state.directions[k] = 0
+    state.directions[0] = directions
+    for k in range(1, rules.players if roll == PUSH_ROLL else 1):
+        token = state.tokens[seat_after(rules, state.player, k)]
+        free = reach.open_lines(rules, state, token) & ~reach.occupied(rules, state, token)
+        for direction in range(4):
+            state.directions[k] |= reach.has_neighbour(free, direction) << direction
 
 
 @helper
-def pushed_seat(rules: Rules, state: State, action: int) -> int:
-    seat = state.player + 1 + ((action - FIRST_PUSH) >> 2)
-    return seat if seat < rules.players else seat - rules.players
+def first_action(k: int) -> int:
+    """The action that moves north the token k seats after the mover's."""
+    return FIRST_PUSH + 4 * (k - 1) if k else 0
 
 
 @helper
-def push_direction(action: int) -> int:
-    return (action - FIRST_PUSH) & 3
+def _token_and_direction(action: int) -> tuple[int, int]:
+    """For a slide, step or push: the moved token's seats after the mover's, and the direction."""
+    is_push, push = action >= FIRST_PUSH, action - FIRST_PUSH
+    return (1 + (push >> 2)) * is_push, (push & 3 if is_push else action & 7)
 
 
 @helper
-def can_move(rules: Rules, state: State, action: int) -> bool:
+def can_move(state: State, action: int) -> bool:
     """Whether a slide, diagonal step or push is legal."""
-    if action < FIRST_STEP:
-        return state.slides[action] > 0
-    seat, direction, roll_needed = state.player, action, STEP_ROLL
-    if action >= FIRST_PUSH:
-        seat, direction = pushed_seat(rules, state, action), push_direction(action)
-        roll_needed = PUSH_ROLL
-    return state.roll == roll_needed and can_step(rules, state, state.tokens[seat], direction)
+    k, direction = _token_and_direction(action)
+    return state.directions[k] >> direction & 1 != 0
 
 
 @helper
@@ -114,11 +85,11 @@ def is_legal(rules: Rules, state: State, action: int) -> bool:
     if state.phase == CHOOSE:
         return False
     if action != PASS:
-        return can_move(rules, state, action)
-    stuck = True
-    for other in range(rules.first_choice):
-        stuck = stuck and (other == PASS or not can_move(rules, state, other))
-    return stuck
+        return can_move(state, action)
+    others = 0
+    for k in range(MAX_PLAYERS):
+        others |= state.directions[k]
+    return others == 0
 
 
 @helper
@@ -138,7 +109,7 @@ def legal_actions(rules: Rules, state: State, out: Ints) -> int:
         steps, pushes = range(FIRST_STEP, PASS), range(FIRST_PUSH, rules.first_choice)
         for action in steps if state.roll == STEP_ROLL else pushes:
             out[count] = action
-            count += can_move(rules, state, action)
+            count += can_move(state, action)
     out[count] = PASS
     return max(count, 1)  # a pass only when nothing else is legal
 
@@ -151,9 +122,7 @@ def idle_action(rules: Rules, state: State, seat: int) -> int:
 @helper
 def landing(rules: Rules, state: State, action: int) -> tuple[int, int]:
     """Whose token a legal slide, step or push moves, and where it lands."""
-    seat, direction, length = state.player, action, 1
-    if action < FIRST_STEP:
-        length = state.slides[action]
-    elif action >= FIRST_PUSH:
-        seat, direction = pushed_seat(rules, state, action), push_direction(action)
+    k, direction = _token_and_direction(action)
+    seat = seat_after(rules, state.player, k)
+    length = max(state.slides[direction & 3] * (action < FIRST_STEP), 1)
     return seat, state.tokens[seat] + length * OFFSET[direction]

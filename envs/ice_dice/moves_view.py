@@ -18,9 +18,10 @@ from icegames.envs.ice_dice.distances import (
     potential,
     steps_map,
 )
-from icegames.envs.ice_dice.moves import legal_actions
+from icegames.envs.ice_dice.moves import legal_actions, seat_after
 from icegames.envs.ice_dice.objectives import anchor_of, is_on_stop, turns_until_draw
 from icegames.envs.ice_dice.options import Options
+from icegames.envs.ice_dice.reach import lone_reach, occupied
 from icegames.envs.ice_dice.rules import play
 from icegames.envs.ice_dice.state import CHOOSE, Rules, State
 from icegames.envs.jit.bits import NOWHERE, column_of, row_of
@@ -101,7 +102,7 @@ def observe(rules: Rules, state: State, seat: int, canvas: Canvas) -> None:
 def _leading_rival(rules: Rules, state: State, seat: int, workspace: Array) -> int:
     rival, best = seat, -1.0
     for k in range(1, rules.players):
-        other = (seat + k) % rules.players
+        other = seat_after(rules, seat, k)
         lead = potential(rules, state, other, workspace) + (state.progress[other] == rules.goal)
         if lead > best:
             rival, best = other, lead
@@ -147,9 +148,9 @@ def _describe_token(
     scale = (rules.height + rules.width) / 3
     here = min(steps[cell_of(rules, token)], 12 * scale)
     out[STEPS] = here / scale
-    after.player = seat
+    free = lone_reach(rules, after, token) & ~occupied(rules, after, token)
     for face in range(6):
-        nearest = lowest_reached(rules, after, face + 1, steps, here + 6)
+        nearest = lowest_reached(rules, token, free, face + 1, steps, here + 6)
         out[GAIN + face] = (here - nearest) / 4
         out[LANDING_ROLLS] += (nearest == 0) / 3
         out[MEAN_GAIN] += (here - nearest) / 12

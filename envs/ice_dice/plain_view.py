@@ -4,6 +4,7 @@ from icegames.envs.common.arrays import Array
 from icegames.envs.core.game import NOT_OVER
 from icegames.envs.core.views import Canvas, Layout, part
 from icegames.envs.ice_dice.distances import cell_of
+from icegames.envs.ice_dice.moves import seat_after
 from icegames.envs.ice_dice.objectives import anchor_of, stop_clock, stop_of
 from icegames.envs.ice_dice.state import (
     CHOOSE,
@@ -58,7 +59,7 @@ def observe(rules: Rules, state: State, seat: int, canvas: Canvas) -> None:
     if shown.board != state.board:
         _draw_board(rules, state, at, out, shown)
     for k in range(players):
-        other = seat + k - players * (seat + k >= players)
+        other = seat_after(rules, seat, k)
         if shown.tokens[k]:
             out[at.tokens + k * area + cell_of(rules, shown.tokens[k] - 1)] = 0
         shown.tokens[k] = state.tokens[other] + 1
@@ -91,10 +92,14 @@ def prefetch_changes(rules: Rules, at: Parts, out: Array, shown: Shown) -> None:
     area, board = rules.height * rules.width, rules.boards[shown.layout]
     for k in range(rules.players):
         code = shown.stops[k]
-        stop = -code - 1 if code < PLAIN else board.marked[board.first_marked[code]]
+        first = last = -code - 1
+        if code > PLAIN:  # an area's two ends cover the usual ones
+            first = board.marked[board.first_marked[code]]
+            last = board.marked[board.first_marked[code + 1] - 1]
         for plane in (k, (k or rules.players) - 1):
             prefetch_item(out, at.tokens + plane * area + cell_of(rules, shown.tokens[k] - 1))
-            prefetch_item(out, at.stops + plane * area + cell_of(rules, stop))
+            prefetch_item(out, at.stops + plane * area + cell_of(rules, first))
+            prefetch_item(out, at.stops + plane * area + cell_of(rules, last))
     prefetch_item(out, at.homes)
     prefetch_item(out, at.time)
 

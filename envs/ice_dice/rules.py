@@ -4,7 +4,7 @@ from icegames.envs.core.dice import scramble
 from icegames.envs.core.game import NO_BOARD, OUT, PLAYING, TERMINATED, TRUNCATED
 from icegames.envs.ice_dice import objectives
 from icegames.envs.ice_dice.generate import checksum, draw_board
-from icegames.envs.ice_dice.moves import find_slides, is_occupied, landing
+from icegames.envs.ice_dice.moves import find_moves, is_occupied, landing
 from icegames.envs.ice_dice.state import (
     CHOOSE,
     CHOSEN,
@@ -42,7 +42,7 @@ def start(rules: Rules, state: State) -> None:
 def roll(rules: Rules, state: State, outcome: int) -> None:
     if state.phase == ROLL:
         state.phase, state.chances, state.roll = MOVE, 0, outcome + 1
-        find_slides(rules, state)
+        find_moves(rules, state)
     elif state.phase == DRAW_HILL:
         objectives.draw(rules, state, outcome)
         state.phase, state.chances = ROLL, 6
@@ -89,7 +89,7 @@ def resume(rules: Rules, state: State) -> None:
     if state.phase != DRAW_BOARD:
         _name_board(rules, state)
     if state.phase == MOVE:
-        find_slides(rules, state)
+        find_moves(rules, state)
     elif state.phase == ROLL:
         state.chances = 6
     elif state.phase == DRAW_HILL:

@@ -89,6 +89,9 @@ class State(game.State):
     homes: Ints = field("i2", MAX_PLAYERS)
     progress: Ints = field("i2", MAX_PLAYERS)
     slides: Ints = field("i1", 4)  # the length of each legal slide for this roll; 0 if not legal
+    # The legal moves for this roll. Entry k is for the token k seats after the mover's, and has a
+    # bit for each direction in which the mover may move it.
+    directions: Ints = field("u1", MAX_PLAYERS)
     # Black squares are here and not only in the rules because each game may draw its own board.
     black_ranks: Bitboard = field("i8", STRIDE)  # a row's squares as bits
     black_files: Bitboard = field("i8", STRIDE)  # a column's

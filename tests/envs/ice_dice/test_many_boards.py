@@ -201,3 +201,10 @@ def test_a_config_finds_its_boards_and_a_flag_replaces_them(tmp_path):
 def test_the_solver_refuses():
     with pytest.raises(IceGamesError, match="a solution is for one board"):
         make_agent("optimal", ice_dice_v0.env(boards=["pond", "rink"]))
+
+
+def test_an_env_that_outgrows_its_cache_of_maps_shows_the_same():
+    env = ice_dice_v0.env(board="generated", board_size=9, starts="random", view="compact")
+    for seed in [*range(300), *range(20)]:  # two maps each, and an env has room for about 250
+        env.reset(seed=seed)
+        assert np.array_equal(env.last()[0]["observation"], env.table().observation())
