@@ -29,7 +29,7 @@ STYLES = ("scattered", "maze")
 CHANCE_TOLERANCE = 0.02  # how far from a half a start's average chance to win may be
 TURNS_TOLERANCE = 0.03  # how far from the average its expected turns may be, as a share
 
-# A check should take a minute at most, so it stops short of what `solve` accepts.
+# A check should take a minute at most, so its limits are lower than those of `solve`.
 _MAX_SQUARES, _MAX_POSITIONS = 450, 5_000_000
 
 

@@ -1,4 +1,4 @@
-"""Solutions kept on disk. An entry that cannot be read is as good as none."""
+"""Solutions kept on disk. An entry that cannot be read is ignored, and solved again."""
 
 import contextlib
 import hashlib
@@ -14,7 +14,7 @@ from icegames.envs import IceGamesError
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.files import write_atomically
 
-VERSION = 1  # part of each entry's name, so that releases never read each other's
+VERSION = 1  # part of each entry's name, so that an entry in another format is never read
 MAX_BYTES = 2 * 1024**3
 
 
@@ -52,7 +52,7 @@ def save(key: str, arrays: Array, endless: bool) -> None:
         write_atomically(_path(key), safetensors.numpy.save(stored))
     except (OSError, IceGamesError) as error:
         warnings.warn(f"The solution is not cached; set ICEGAMES_CACHE. {error}", stacklevel=3)
-    with contextlib.suppress(OSError):  # another process may be tidying too
+    with contextlib.suppress(OSError):  # another process may be deleting the same files
         _drop_oldest()
 
 

@@ -89,7 +89,7 @@ def in_layer(
 
 
 def costliest(mistakes: Iterable[Mistake], count: int) -> tuple[Mistake, ...]:
-    """Of mistakes with the same values, as mirror images and other seats have, one is kept."""
+    """The `count` costliest. Mirror images have the same values, and are listed only once."""
     kept: dict[tuple[float, float], Mistake] = {}
     for mistake in sorted(mistakes, key=lambda mistake: -mistake.cost):
         if mistake.cost > 0 and mistake.better_value - mistake.value > ERROR:

@@ -84,7 +84,7 @@ class Moves:
         )
 
     def links(self, own_stop: Array, rival_stop: Array) -> Array:
-        """Each move's place in a flat `[who reaches a stop, pair]`."""
+        """`[pair, slot]`: each move's result, as an index into `[who reaches a stop, pair]`."""
         reaches = np.zeros((3, self.count, self.count), np.uint8)
         reaches[MOVER], reaches[RIVAL] = own_stop[:, None], rival_stop
         links = np.empty_like(self.targets)

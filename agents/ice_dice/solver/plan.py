@@ -22,7 +22,7 @@ MAX_SQUARES = 1000
 MAX_POSITIONS = 30_000_000
 MAX_ARRAYS = 20_000
 DONE = 0  # the route of a player who has won
-LOST, WON = 0, 1  # two arrays that every solution starts with
+LOST, WON = 0, 1  # the indices of the all-zero and all-one value arrays
 
 _INSTEAD = "Use the 'search' agent, and `icegames evaluate` or `exploit --method learned`."
 
@@ -110,11 +110,11 @@ class Plan:
             )
 
     def _list_routes(self) -> list[set[int]]:
-        """Number the routes, and return the homes from which each is met."""
+        """Number the routes. Returns, for each, the homes whose players can be on it."""
         squares, goal = self.squares, self.options.goal
         self.route = np.full((squares.count, goal + 1), -1)  # by home and progress
         self.route[self.homes, goal] = DONE
-        self._known: dict[tuple[bytes, int], int] = {}  # by first stop and the rest
+        self._known: dict[tuple[bytes, int], int] = {}  # route numbers, by first stop and rest
         stops, rests, lengths = [np.zeros(squares.count, bool)], [DONE], [0]
         owners: list[set[int]] = [set()]
         for home, all_stops in zip(self.homes.tolist(), squares.stops(self.homes), strict=True):
@@ -134,7 +134,7 @@ class Plan:
     def _share_arrays(self, owners: list[set[int]]) -> None:
         """Array `array_index[own, rival]` is read through `symmetries[symmetry[own, rival]]`."""
         count, symmetries = len(owners), self.squares.symmetries()
-        # At best, every symmetry saves all that it can. This keeps a refusal quick.
+        # Refuse early on a lower bound, which assumes that the symmetries share out arrays evenly.
         self._refuse_too_many((count - 1) * (count - 1 - self.options.goal) // len(symmetries))
         self.symmetries = np.array([np.argsort(symmetry) for symmetry in symmetries])
         images = [self._images(symmetry) for symmetry in self.symmetries]

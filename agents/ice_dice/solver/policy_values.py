@@ -39,12 +39,12 @@ class PolicyValues:
         self.goal, count = self.plan.options.goal, solution.moves.count
         never, always = np.zeros((count, count)), np.ones((count, count))
         self._won, self._lost = Solved("won", (always, never)), Solved("lost", (never, always))
-        # An agent often plays alike from other seats and homes, and then the work is the same.
+        # An agent often has the same policy in several matchups, so solved layers are reused.
         self._known: dict[str, Solved] = {}
         self._room = _REMEMBERED_POSITIONS // count**2
 
     def layers(self) -> list[Progress]:
-        """Each comes after those that it leads to."""
+        """Every layer, in an order that puts each after the later layers that it depends on."""
         return [(own, rival) for own, rival in product(range(self.goal), repeat=2)][::-1]
 
     def play(
@@ -65,7 +65,7 @@ class PolicyValues:
     def solve(
         self, matchup: Matchup, perfect: bool, kept: dict[Progress, Array] | None
     ) -> dict[bool, dict[Progress, Solved]]:
-        """Each layer, by whether the rival is a perfect player or the best reply."""
+        """The solved layers: under True against a perfect player, under False the best reply."""
         solved: dict[bool, dict[Progress, Solved]] = {flag: {} for flag in {False, perfect}}
         for progress in self.layers():
             policy = self.queries.moves(matchup, progress)
@@ -85,7 +85,7 @@ class PolicyValues:
         """Follow the games against a perfect player forwards, from the roll-off."""
         count = self.solution.moves.count
         home, rival_home = self.plan.squares.grays[list(matchup[1:])]
-        # By who is about to roll (the agent first), their square and the other's.
+        # The games that enter each layer: [who rolls (0 is the agent), their square, the other's].
         arrivals = {(0, 0): np.zeros((2, count, count))}
         arrivals[0, 0][0, home, rival_home] = arrivals[0, 0][1, rival_home, home] = 0.5
         for progress in reversed(self.layers()):
@@ -95,7 +95,7 @@ class PolicyValues:
             turns = [(links, policy), self.perfect_play(*routes[::-1])]
             waiting = arrivals.pop(progress)
             times, after = np.zeros((count, count)), np.zeros((2, 3, count, count))
-            for _ in range(MAX_ROUNDS):  # the horizon of games that never end
+            for _ in range(MAX_ROUNDS):  # a bound, since some games never end
                 times += waiting[0]
                 for who, turn in enumerate(turns):
                     spread(*turn, waiting[who].ravel(), after[who].ravel())

@@ -52,7 +52,7 @@ class PolicyQueries:
         return probabilities
 
     def moves(self, matchup: Matchup, progress: tuple[int, int]) -> Array:
-        """`[pair, slot]`: how the agent moves with this progress of its own and its rival's."""
+        """`[pair, slot]`: the agent's policy, given how many stops each player has reached."""
         probabilities: Array = self._forced.astype(np.float64)
         for first in range(0, len(self._pairs), CHUNK):
             pairs, outcomes = (a[first : first + CHUNK] for a in (self._pairs, self._outcomes))
@@ -75,7 +75,7 @@ class PolicyQueries:
     def show(
         self, matchup: Matchup, progress: tuple[int, int], pairs: Array, outcomes: Array
     ) -> Positions:
-        """Positions with the agent to move. They are stale after the next query."""
+        """Positions with the agent to move. The next query overwrites them."""
         states, codes = self._states[: len(pairs)], self.squares.codes
         seats = [matchup.seat, 1 - matchup.seat]
         states["player"], states["turn"] = matchup.seat, self.turn

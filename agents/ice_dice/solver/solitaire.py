@@ -38,7 +38,7 @@ class Solitaire:
     def _turns_to(self, stop: Array, afterwards: Array) -> Array:
         """Policy iteration, which is exact however long a maze is."""
         options = self._landings[:, SLOTS_OF_ROLL]  # [square, roll, option]
-        # Ones and sixes lead everywhere, so taking every option in turn is sure to arrive.
+        # Policy iteration must start from a policy that arrives, as a uniformly random one does.
         turns = self._evaluate(options.reshape(len(options), -1), stop, afterwards)
         chosen = None
         while True:

@@ -22,8 +22,8 @@ from icegames.envs.ice_dice.state import CHOOSE
 from icegames.envs.jit.threads import core_count, run_together
 
 TIE = 1e-9  # actions this close in value are equally good
-_WORTH_CACHING = 10_000  # positions
-_SQUARES_FOR_THREADS = range(40, 500)  # fewer gain nothing, and more take too much memory
+_WORTH_CACHING = 10_000  # positions; a smaller solution is not saved to disk
+_SQUARES_FOR_THREADS = range(40, 500)  # threads gain nothing below, and fill memory above
 _IN_USE: "weakref.WeakValueDictionary[str, Solution]" = weakref.WeakValueDictionary()
 
 
