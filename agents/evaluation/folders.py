@@ -58,14 +58,15 @@ def locked(lock_file: Path, refusal: str) -> Iterator[None]:
 
     Some network disks have no locks. There the work goes on without one.
     """
-    lock = FileLock(lock_file)
+    # filelock's fallback is a marker file, which would keep a killed job from being resumed.
+    lock = FileLock(lock_file, fallback_to_soft=False)
     try:
         lock.acquire(blocking=False)
     except Timeout:
         raise IceGamesError(refusal) from None
-    except (OSError, NotImplementedError) as error:  # older filelocks raise that one for ENOSYS
+    except OSError as error:
         folder = str(lock_file.parent)
-        if isinstance(error, OSError) and error.errno not in _NO_LOCK_SERVICE:
+        if error.errno not in _NO_LOCK_SERVICE:
             raise IceGamesError(f"Cannot write in {folder!r}: {error.strerror}.") from error
         print(
             f"The disk of {folder!r} has no file locks, so a second command is not kept out.",

@@ -97,7 +97,7 @@ def test_jobs_that_start_together_get_a_folder_each(monkeypatch):
     assert train("ice_dice", resume=True) == others[0]
 
 
-@pytest.mark.parametrize("number", [errno.ENOLCK, errno.EOPNOTSUPP])
+@pytest.mark.parametrize("number", [errno.ENOLCK, errno.ENOSYS])
 def test_a_disk_with_no_locks_works(number, monkeypatch, capsys):
     def refuse(*_):
         raise OSError(number, os.strerror(number))
@@ -106,6 +106,7 @@ def test_a_disk_with_no_locks_works(number, monkeypatch, capsys):
     monkeypatch.setattr(fcntl, "flock", refuse)
     assert weights(tiny_td_run("network/run", POND)) == weights("local")
     assert evaluate(POND, ["random"], games=2, records="network/games").games == 2
+    assert train("ice_dice", out="local", resume=True)  # its lock file is still there
     said = capsys.readouterr().err
     assert ("'network/run' has no file locks" in said, "'network' has no" in said) == (True, True)
 
