@@ -27,7 +27,7 @@ from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
-_KERNEL_SOURCE = re.compile(rb"@(helper|inline|entry)|\bentry\(|(numba|jit\.structs)\S* import")
+_KERNEL_SOURCE = re.compile(rb"@(helper|entry)|\bentry\(|(numba|jit\.structs)\S* import")
 _ENVS = Path(__file__).parents[1]
 _DIGEST = hashlib.sha256().digest_size
 
@@ -121,8 +121,8 @@ def _is_writable(folder: Path) -> bool:
 def _lock(file: Path) -> Iterator[None]:
     """The lock only keeps processes from compiling the same, so a disk may go without."""
     with contextlib.ExitStack() as stack:
-        with contextlib.suppress(OSError, NotImplementedError):
-            stack.enter_context(FileLock(file.with_suffix(".lock")))
+        with contextlib.suppress(OSError):
+            stack.enter_context(FileLock(file.with_suffix(".lock"), fallback_to_soft=False))
         yield
 
 

@@ -9,8 +9,8 @@ This uses Numba's private API, so pyproject.toml caps its version.
 
 from typing import Any
 
-import llvmlite.binding as llvm
-from numba.core import codegen, compiler, registry, typed_passes, types, untyped_passes
+from numba.core import codegen, compiler, registry, typed_passes, untyped_passes
+from numba.core.types.misc import unliteral
 
 # `_nrt` turns reference counting off.
 _SETTINGS = {"nopython": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
@@ -29,12 +29,12 @@ _UNUSED_PASSES = (
 
 class _Library(codegen.JITCodeLibrary):  # type: ignore[misc]
     def _optimize_functions(self, module: Any) -> None:
-        """Only tidy up, so that less is copied into each caller."""
+        """Simplify each function by itself. Numba would set up its passes for declarations too."""
         module.data_layout = self._codegen._data_layout
-        passes = llvm.create_new_module_pass_manager()
-        passes.add_sroa_pass()
-        passes.add_simplify_cfg_pass()
-        passes.run(module, self._codegen._pass_builder())
+        for function in module.functions:
+            if not function.is_declaration:
+                passes, builder = self._codegen._function_pass_manager()
+                passes.run(function, builder)
 
 
 class _HelperLibrary(_Library):
@@ -83,7 +83,7 @@ class _Compiler(compiler.CompilerBase):  # type: ignore[misc]
 class _Helper(registry.CPUDispatcher):  # type: ignore[misc]
     def get_call_template(self, args: Any, kws: Any) -> Any:
         """Numba would compile the helper again for each constant that is passed to it."""
-        return super().get_call_template(tuple(map(types.unliteral, args)), kws)
+        return super().get_call_template(tuple(map(unliteral, args)), kws)
 
 
 def new_helper(function: Any) -> Any:
