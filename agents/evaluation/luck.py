@@ -48,7 +48,7 @@ class LuckEstimator:
         while chunk := list(itertools.islice(steps, _STEPS_AT_ONCE)):
             games = np.array([game for game, _ in chunk])
             raw = np.stack([step.before.states.view(np.uint8) for _, step in chunk])
-            before = Positions(self._setup, raw.view(self._setup.game.State.dtype)[:, 0])
+            before = Positions(self._setup, raw.view(self._setup.new_states(0).dtype)[:, 0])
             taken = np.array([s.action if s.roll is None else s.roll for _, s in chunk])
             chances = before.chances
             for kind, luck_of in (

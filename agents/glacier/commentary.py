@@ -11,7 +11,8 @@ from icegames.envs.glacier.options import Options
 from icegames.envs.glacier.scene import scene
 from icegames.envs.glacier.state import ROLL_CREATURES, ROLL_PLAYER, ROLL_SHAPE
 from icegames.envs.glacier.words import plane_and_square
-from icegames.envs.jit.bits import NOWHERE, to_pairs
+from icegames.envs.jit.bits import NOWHERE
+from icegames.envs.jit.squares import pairs_in
 
 TITLE = "Glacier Collapse"
 RULES_IN_BRIEF = (
@@ -138,7 +139,8 @@ def _survival(contest: Table) -> float:
 
 
 def _sunk(before: Table, after: Table) -> list[list[int]]:
-    return to_pairs(after.states["water"][0] & ~before.states["water"][0])
+    was_water = set(map(tuple, pairs_in(before.states["water"][0])))
+    return [pair for pair in pairs_in(after.states["water"][0]) if tuple(pair) not in was_water]
 
 
 def _news(before: Table, after: Table) -> list[str]:

@@ -5,13 +5,16 @@ These are rough guesses, for the value network to improve on. Arrays have a numb
 
 import numpy as np
 
-from icegames.agents.glacier.threats import NOW, Threats, shore_steps, steps_at
+from icegames.agents.glacier.threats import Threats, capped, steps_after_sinking
 from icegames.envs.common.arrays import Array
 from icegames.envs.core.game import PLAYING
-from icegames.envs.glacier.geometry import survival
+from icegames.envs.glacier.cave_ins import SINKABLE, count_shapes
+from icegames.envs.glacier.rules import survival
 from icegames.envs.glacier.state import MAX_PLAYERS, MOVE, ROLL_SHAPE, Rules, State
-from icegames.envs.jit.bits import STRIDE, column_of, has_square, row_of, trailing_zeros
+from icegames.envs.glacier.ways import layer_for, rounds_of_lead, steps_at, steps_from
+from icegames.envs.jit.bits import Square, column_of, row_of
 from icegames.envs.jit.compile import helper
+from icegames.envs.jit.squares import near
 from icegames.envs.jit.structs import Floats, Ints, Struct, field
 
 _TRIED = 6
@@ -38,9 +41,7 @@ class Race(Struct):
 
 @helper
 def lead_over(race: Race, seat: int, rival: int) -> float:
-    """The rounds by which `seat` would arrive first. The order of play counts for a half."""
-    rounds: int = (race.steps[rival] + 1) // 2 - (race.steps[seat] + 1) // 2
-    return rounds + (0.5 if seat < rival else -0.5)
+    return rounds_of_lead(race.steps[seat], race.steps[rival], seat < rival)
 
 
 @helper
@@ -51,7 +52,7 @@ def _rate_prospects(rules: Rules, racing: int, steps: Ints, sunk: int, out: Floa
     for seat in range(rules.players):
         for rival in range(seat + 1, rules.players):
             if racing >> seat & racing >> rival & 1:
-                rounds = ((steps[rival] + 1) >> 1) - ((steps[seat] + 1) >> 1) + 0.5
+                rounds = rounds_of_lead(steps[seat], steps[rival], True)
                 # The nearer the goal, the fewer cracks are left to upset the order.
                 lead = (rounds + 0.1 * (steps[rival] - steps[seat])) * 12
                 ahead = 0.5 + 0.5 * lead / (abs(lead) + min(steps[seat], steps[rival]) + 0.1)
@@ -60,19 +61,13 @@ def _rate_prospects(rules: Rules, racing: int, steps: Ints, sunk: int, out: Floa
 
 
 @helper
-def _safest_stride(threats: Threats, height: int, token: int, steps: int) -> int:
+def _safest_walk(threats: Threats, token: Square, steps: int) -> Square:
     """The square near `token`, and `steps` from the goal, that the fewest shapes can sink."""
-    best, lowest, sinkable = token, 1 << 30, threats.notes[0].sinkable
-    near = 31 << column_of(token) >> 2
-    for row in range(max(row_of(token) - 2, 0), min(row_of(token) + 3, height)):
-        squares = threats.ways[NOW, steps, 1 + row] & near
-        while squares:
-            column, squares = trailing_zeros(squares), squares & (squares - 1)
-            cost = -row - column
-            for shape in range(6):
-                cost += (sinkable[row, shape] >> column & 1) << 8
-            if cost < lowest:
-                best, lowest = row * STRIDE + column, cost
+    ways, best, lowest = threats.now, token, 1 << 30
+    for square in near(token, 2, ways.ice) & ways.layers[layer_for(ways, steps)]:
+        danger = count_shapes(threats.cave_ins, SINKABLE, square)
+        cost = (danger << 8) - row_of(square) - column_of(square)  # ties go to the furthest on
+        best, lowest = square if cost < lowest else best, min(cost, lowest)
     return best
 
 
@@ -85,36 +80,34 @@ def note_race(
         if state.standings[seat] != PLAYING:
             continue
         square = state.tokens[seat]
-        if has_square(state.water, square):
-            steps = shore_steps(rules, state.water, threats, NOW, square)
-        else:
-            steps = steps_at(rules, threats, NOW, square)
+        steps = capped(rules, steps_from(rules, threats.now, square))
         if state.phase != ROLL_SHAPE and (state.phase != MOVE or seat >= state.player):
             race.to_move |= 1 << seat
             steps = max(steps - 2, 0)
             if knows_threats:
-                square = _safest_stride(threats, rules.height, square, steps)
+                square = _safest_walk(threats, square, steps)
         race.racing |= 1 << seat
         race.squares[seat], race.steps[seat] = square, steps
     _rate_prospects(rules, race.racing, race.steps, 0, race.prospect)
 
 
 @helper
-def note_crack(rules: Rules, threats: Threats, placer: int, race: Race) -> None:
+def note_crack(rules: Rules, state: State, threats: Threats, placer: int, race: Race) -> None:
     """Fill the rest of a `Race`, from the cave-ins that `threats` lists."""
-    notes, chosen = threats.notes[0], 0
+    cave_ins, chosen = threats.cave_ins, 0
     steps, prospects = race.tried_steps[_TRIED], race.tried_prospects[_TRIED]
     for shape in range(6):
         race.scores[shape] = race.prospect[placer] + _LIFE
-    for which in range(notes.count):
+    for which in range(cave_ins.count):
         sunk, matters = 0, False
         for seat in range(rules.players):
             if race.racing >> seat & 1:
-                if has_square(notes.waters[which], race.squares[seat]):
+                square = race.squares[seat]
+                if square in cave_ins.waters[which]:
                     sunk |= 1 << seat
-                    steps[seat] = notes.shore_steps[which]
+                    steps[seat] = steps_after_sinking(rules, state, threats, which)
                 else:
-                    steps[seat] = steps_at(rules, threats, which, race.squares[seat])
+                    steps[seat] = capped(rules, steps_at(rules, threats.after[which], square))
                 matters |= steps[seat] != race.steps[seat]
         if not (matters or sunk):
             continue
@@ -122,9 +115,9 @@ def note_crack(rules: Rules, threats: Threats, placer: int, race: Race) -> None:
         score = prospects[placer] + _LIFE * (survival(rules) if sunk >> placer & 1 else 1)
         for seat in range(rules.players):
             if sunk >> seat & 1 and (seat == placer or not sunk >> placer & 1):
-                race.exposed[seat] |= notes.shapes[which]
+                race.exposed[seat] |= cave_ins.shapes[which]
         for shape in range(6):
-            if notes.shapes[which] >> shape & 1 and score > race.scores[shape]:
+            if cave_ins.shapes[which] >> shape & 1 and score > race.scores[shape]:
                 race.scores[shape], race.tried_sunk[shape] = score, sunk
                 chosen |= 1 << shape
                 for seat in range(rules.players):

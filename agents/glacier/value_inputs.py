@@ -6,25 +6,17 @@ inputs show the cracks around the seat and its nearest rival, so a sheet may hav
 
 import numpy as np
 
+from icegames.agents.glacier.pruning import fewest_steps, most_steps
 from icegames.agents.glacier.race import Race, lead_over, note_crack, note_race
-from icegames.agents.glacier.threats import (
-    NOW,
-    Threats,
-    new_threats,
-    note_cave_ins,
-    note_ways,
-    shore_steps,
-    steps_at,
-)
+from icegames.agents.glacier.threats import Threats, capped, note_cave_ins
 from icegames.agents.networks.value import ELIMINATED, OUTPUTS, UNFINISHED
 from icegames.agents.players.value.inputs import Encoding
 from icegames.envs import Setup
 from icegames.envs.common.arrays import Array
 from icegames.envs.core.game import OUT, PLAYING
 from icegames.envs.core.views import ViewKernels
-from icegames.envs.glacier.geometry import survival
 from icegames.envs.glacier.moves import decode, needs_contest
-from icegames.envs.glacier.rules import next_on_ice, roll
+from icegames.envs.glacier.rules import count_standings, next_on_ice, roll, survival
 from icegames.envs.glacier.state import (
     CRACK,
     ESCAPE,
@@ -35,12 +27,26 @@ from icegames.envs.glacier.state import (
     Rules,
     State,
 )
-from icegames.envs.glacier.water import water_near
-from icegames.envs.jit.bits import column_of, count_bits, has_square, row_of, trailing_zeros
+from icegames.envs.glacier.water import touches_water
+from icegames.envs.glacier.ways import (
+    rounds_to_walk,
+    set_water,
+    shore_steps,
+    steps_at,
+    straight_steps,
+)
+from icegames.envs.jit.bits import column_of, count_bits, leading_zeros, row_of, trailing_zeros
 from icegames.envs.jit.compile import helper
 from icegames.envs.jit.memory import blank_like, scratch
+from icegames.envs.jit.squares import row_bits, rows_used
 
-_SHARED, _SEAT = 10, 19  # dense inputs
+# The dense inputs that come first.
+MID_ROUND, BEFORE_CRACK, ESCAPING, FIRST_IS_GONE, ACROSS, OUT_OF_TIME, HURRY = range(7)
+SURVIVAL, FREE_ENDPOINTS, CAVE_INS, _SHARED = range(7, 11)
+# Those for each seat. GAIN, SUNK and DELAY are what the next crack is likely to do to it.
+ON_ICE, WAY_LEFT, SPARE_STEP, NEARNESS, YET_TO_MOVE, PLACES_NEXT, PLACES_AFTER = range(7)
+IN_WATER, DETOUR, PROSPECT, GAIN, SUNK, DELAY, EXPOSED, BY_WATER, CROSSING_GAIN = range(7, 16)
+LEAD, BEHIND, SAME_SQUARE, _SEAT = range(16, 20)  # these three are for rivals only
 
 # Sparse inputs. A token has a window that reaches further ahead than behind, with a plane each for
 # north sides, west sides and endpoints, and then a plane for its offset from the goal.
@@ -51,8 +57,6 @@ _OFFSETS, _APART = 2 * _TOKEN, 4  # the rival's offset, up to this far each way
 _LEADS, _AHEAD = _OFFSETS + (2 * _APART + 1) ** 2, 6  # the lead in steps, by order and parity
 _SPARSE = _LEADS + 4 * (2 * _AHEAD + 1)
 _MOST_SPARSE = 256
-
-_SLACK = 2  # the steps that a walk may give up
 
 
 def encoding(setup: Setup, general: bool) -> Encoding:
@@ -66,8 +70,8 @@ def task(setup: Setup) -> str:
     return "glacier_collapse"
 
 
-def new_workspace(setup: Setup) -> tuple[Threats, Array]:
-    return new_threats(setup), Race.zeros(1)
+def new_workspace(setup: Setup) -> tuple[Array, Array]:
+    return Threats.zeros(1, setup.options.squares), Race.zeros(1)
 
 
 @helper
@@ -90,21 +94,11 @@ def roll_merged(rules: Rules, state: State, survives: int) -> float:
 
 
 @helper
-def _count_standings(rules: Rules, state: State) -> tuple[int, int]:
-    """How many are across, and how many on the ice."""
-    across = on_ice = 0
-    for seat in range(rules.players):
-        across += state.standings[seat] < PLAYING
-        on_ice += state.standings[seat] == PLAYING
-    return across, on_ice
-
-
-@helper
 def possible_fates(rules: Rules, state: State, seat: int) -> int:
     standing: int = state.standings[seat]
     if standing != PLAYING:
         return 1 << (ELIMINATED if standing == OUT else standing - 1)
-    across, on_ice = _count_standings(rules, state)
+    across, on_ice = count_standings(rules, state)
     # The last player on the ice places every crack, so is as good as across if time allows.
     token = state.tokens[seat]
     by_the_rim = rules.height + rules.width - 2 - row_of(token) - column_of(token)
@@ -115,29 +109,24 @@ def possible_fates(rules: Rules, state: State, seat: int) -> int:
 
 @helper
 def shortlist(
-    rules: Rules, state: State, legal: Array, count: int, workspace: tuple[Threats, Array]
+    rules: Rules, state: State, legal: Array, count: int, workspace: tuple[Array, Array]
 ) -> int:
     """Every crack. Of moves, the nearest to the goal first, with no retreat or useless crossing."""
     if state.phase == CRACK:
         return count
-    threats = workspace[0]
-    note_ways(rules, state, threats)
-    walk = crossing = 1 << 20  # the fewest steps left after each kind of move
-    for i in range(count):
-        square = decode(rules, legal[i])[1]
-        steps = steps_at(rules, threats, NOW, square)
-        if needs_contest(state, square):
-            crossing = min(crossing, steps)
-        else:
-            walk = min(walk, steps)
-        legal[i] |= steps << 33 | needs_contest(state, square) << 32
+    ways = workspace[0][0].now
+    set_water(rules, ways, state.water)
+    walk, crossing = fewest_steps(state, ways)
+    walk, crossing, kept = capped(rules, walk), capped(rules, crossing), 0
     # Two players can wait for each other for ever, so a long game gets no more waiting.
     is_early = state.rounds < min(max(rules.height, rules.width), rules.round_limit - walk)
-    slack = _SLACK if is_early and _count_standings(rules, state)[1] > 1 else 0
-    kept = 0
+    walk, crossing = most_steps(rules, state, walk, crossing, is_early)
     for i in range(count):
-        entry = legal[i]
-        if entry >> 33 <= (min(crossing + 1, walk - 1) if entry >> 32 & 1 else walk + slack):
+        square = decode(rules, legal[i])[1]
+        steps = capped(rules, steps_at(rules, ways, square))
+        is_crossing = needs_contest(state, square)
+        if steps <= (crossing if is_crossing else walk):
+            entry = legal[i] | steps << 33 | is_crossing << 32  # which sorts it
             legal[i], at = legal[kept], kept
             while at and legal[at - 1] > entry:
                 legal[at] = legal[at - 1]
@@ -158,20 +147,20 @@ def encode(
     dense: Array,
     sparse: Array,
     codes: Array,
-    workspace: tuple[Threats, Array],
+    workspace: tuple[Array, Array],
 ) -> tuple[int, int]:
-    threats, races = workspace
+    threats, races = workspace[0][0], workspace[1]
     # A round's first state is one of many that a crack leads to: too many to list threats for.
     is_mid_round = state.phase == MOVE and state.player != next_on_ice(rules, state, -1)
     knows_threats = is_mid_round or state.phase == ROLL_SHAPE
     placer = state.player if state.phase == ROLL_SHAPE else next_on_ice(rules, state, state.placer)
     race, order, count = blank_like(races[0]), scratch(), 1
-    note_ways(rules, state, threats)
+    set_water(rules, threats.now, state.water)
     if knows_threats:
         note_cave_ins(rules, state, threats)
     note_race(rules, state, threats, knows_threats, race)
     if knows_threats:
-        note_crack(rules, threats, placer, race)
+        note_crack(rules, state, threats, placer, race)
     order[0] = seat
     for rival in range(rules.players):
         if rival != seat and race.racing >> rival & 1:
@@ -182,20 +171,21 @@ def encode(
             order[at] = rival
     for i in range(_SHARED + count * _SEAT):
         dense[i] = 0
-    spare_rounds = rules.round_limit - 1 - state.rounds - (race.steps[seat] + 1) // 2
-    across = _count_standings(rules, state)[0]
-    dense[0], dense[1], dense[2] = is_mid_round, state.phase == ROLL_SHAPE, state.phase == ESCAPE
-    dense[3], dense[4] = across > 0, across / 2
-    dense[5], dense[6] = spare_rounds < 0, 2 / (2 + max(spare_rounds, 0))
-    dense[7], dense[8] = 6 * survival(rules) - 3, rules.free_endpoints
-    dense[9] = min(threats.notes[0].count / 16, 2) if knows_threats else 0
+    spare_rounds = rules.round_limit - 1 - state.rounds - rounds_to_walk(race.steps[seat])
+    across = count_standings(rules, state)[0]
+    dense[MID_ROUND], dense[BEFORE_CRACK] = is_mid_round, state.phase == ROLL_SHAPE
+    dense[ESCAPING] = state.phase == ESCAPE
+    dense[FIRST_IS_GONE], dense[ACROSS] = across > 0, across / 2
+    dense[OUT_OF_TIME], dense[HURRY] = spare_rounds < 0, 2 / (2 + max(spare_rounds, 0))
+    dense[SURVIVAL], dense[FREE_ENDPOINTS] = 6 * survival(rules) - 3, rules.free_endpoints
+    dense[CAVE_INS] = min(threats.cave_ins.count / 16, 2) if knows_threats else 0
     for k in range(count):
         out = dense[_SHARED + k * _SEAT :]
         _describe_seat(rules, state, threats, race, order[k], placer, out)
         if k:
             lead = lead_over(race, seat, order[k])
-            out[16], out[17] = _clip(lead / 2), _clip(lead * 4) / 2
-            out[18] = race.squares[seat] == race.squares[order[k]]
+            out[LEAD], out[BEHIND] = _clip(lead / 2), _clip(lead * 4) / 2
+            out[SAME_SQUARE] = race.squares[seat] == race.squares[order[k]]
     ones = _describe_pair(race, seat, order[1], sparse) if count > 1 else 0
     for k in range(min(count, 2)):
         ones = _show_window(rules, state, race.squares[order[k]], k, sparse, ones)
@@ -212,21 +202,22 @@ def _describe_seat(
     rules: Rules, state: State, threats: Threats, race: Race, seat: int, placer: int, out: Array
 ) -> None:
     steps, square, token = race.steps[seat], race.squares[seat], state.tokens[seat]
-    straight = max(rules.height - 1 - row_of(square), rules.width - 1 - column_of(square))
-    out[0], out[1], out[2] = 1, _clip(steps / 8 - 1), steps & 1
-    out[3], out[4] = 1 / (1 + (steps + 1) // 2), race.to_move >> seat & 1
-    out[5], out[6] = seat == placer, seat == next_on_ice(rules, state, placer)
-    out[7] = has_square(state.water, token)
-    out[8] = _clip((steps_at(rules, threats, NOW, square) - straight) / 3) * (1 - out[7])
-    out[9], out[10] = 2 * race.prospect[seat] - 1, 4 * race.gain[seat]
-    out[11], out[12] = 2 * race.sunk[seat], _clip(race.delay[seat])
-    out[13] = count_bits(race.exposed[seat]) / 3
-    if water_near(rules, state.water, token) and not out[7]:  # the steps that a crossing saves
-        walk = steps_at(rules, threats, NOW, token) - 2
-        out[14], out[15] = (
-            1,
-            _clip((walk - shore_steps(rules, state.water, threats, NOW, token)) / 3),
-        )
+    ways = threats.now
+    out[ON_ICE], out[WAY_LEFT], out[SPARE_STEP] = 1, _clip(steps / 8 - 1), steps & 1
+    out[NEARNESS], out[YET_TO_MOVE] = 1 / (1 + rounds_to_walk(steps)), race.to_move >> seat & 1
+    out[PLACES_NEXT], out[PLACES_AFTER] = seat == placer, seat == next_on_ice(rules, state, placer)
+    out[PROSPECT], out[GAIN] = 2 * race.prospect[seat] - 1, 4 * race.gain[seat]
+    out[SUNK], out[DELAY] = 2 * race.sunk[seat], _clip(race.delay[seat])
+    out[EXPOSED] = count_bits(race.exposed[seat]) / 3
+    if token in state.water:
+        out[IN_WATER] = 1
+        return
+    detour = capped(rules, steps_at(rules, ways, square)) - straight_steps(rules, square)
+    out[DETOUR] = _clip(detour / 3)
+    if touches_water(state.water, token):
+        walk = capped(rules, steps_at(rules, ways, token)) - 2
+        crossing = capped(rules, shore_steps(rules, ways, token))
+        out[BY_WATER], out[CROSSING_GAIN] = 1, _clip((walk - crossing) / 3)
 
 
 @helper
@@ -249,13 +240,19 @@ def _show_window(
     down, right = rules.height - 1 - row_of(square), rules.width - 1 - column
     sparse[ones] = first + 3 * _PLANE + min(down, _SIDE - 1) * _SIDE + min(right, _SIDE - 1)
     ones, room = ones + 1, (token + 1) * _MOST_SPARSE // 2
-    for row in range(max(top, 0), min(top + _SIDE, rules.height)):
+    rows = rows_used(state.north | state.west | state.endpoints)
+    for row in range(max(top, trailing_zeros(rows)), min(top + _SIDE, 64 - leading_zeros(rows))):
         # The three planes' rows side by side, so that one loop lists them.
-        north, west, ends = state.north[row], state.west[row], state.endpoints[row]
         bits = 0
-        for line in (ends, west, north):
-            bits = bits << _SIDE | (line << _BEHIND >> column) & ((1 << _SIDE) - 1)
+        for squares in (state.endpoints, state.west, state.north):
+            bits = bits << _SIDE | (row_bits(squares, row) << _BEHIND >> column) & (1 << _SIDE) - 1
+        start = first + (row - top) * 3 * _SIDE
+        if ones + 8 <= room:  # writing eight and keeping some is quicker than testing each
+            kept = min(count_bits(bits), 8)
+            for i in range(8):
+                sparse[ones + i], bits = start + trailing_zeros(bits), bits & (bits - 1)
+            ones += kept
         while bits and ones < room:
-            sparse[ones] = first + (row - top) * 3 * _SIDE + trailing_zeros(bits)
+            sparse[ones] = start + trailing_zeros(bits)
             ones, bits = ones + 1, bits & (bits - 1)
     return ones

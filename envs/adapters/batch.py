@@ -15,7 +15,7 @@ from icegames.envs.common.validation import positive, require
 from icegames.envs.core.dice import Seeding, new_dice
 from icegames.envs.core.setup import Setup
 from icegames.envs.core.steps import RESTART, STAY
-from icegames.envs.core.view_loops import CANVAS_SPACING, BatchGames, Outputs, Tools
+from icegames.envs.core.view_loops import CANVAS_SPACING, LISTED_ONES, BatchGames, Outputs, Tools
 from icegames.envs.jit.compile import without_dispatch
 from icegames.envs.jit.threads import Crew, core_count
 
@@ -40,7 +40,7 @@ def bytes_a_game(setup: Setup) -> int:
     """The memory that a batch keeps for each game, one step's arrays included."""
     view = setup.observer
     results = 4 * view.size + view.action_count + 8 * view.own_actions + 20 * setup.players + 10
-    return 2 * setup.game.State.dtype.itemsize + view.blank.itemsize + 24 + results
+    return 2 * setup.new_states(0).itemsize + view.blank.itemsize + 28 + 4 * LISTED_ONES + results
 
 
 class Batch(Shaped, OwnsArrays):

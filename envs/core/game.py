@@ -3,6 +3,8 @@
 from collections.abc import Hashable, Mapping
 from typing import Any, ClassVar, Protocol, TypeAlias
 
+import numpy as np
+
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.validation import Checked
 from icegames.envs.core.views import View
@@ -59,6 +61,11 @@ class GameOptions(Checked):
     def rivals(self) -> int:
         return self.players - 1
 
+    @property
+    def squares(self) -> "np.dtype[Any] | None":
+        """The dtype of the sets of squares in the game's records, if they hold any."""
+        return None
+
     def stored(self) -> dict[str, Any]:
         fields = type(self).model_fields
         unused = {name for name in self.added if getattr(self, name) == fields[name].default}
@@ -112,6 +119,7 @@ class Game(Hashable, Protocol):
             and 1 at the goal.
         workspace_shape(options, games): the rows and columns of the float32 scratch array that
             its views, potential and heuristics share, for that many games at once.
+        Workspace: a `Struct` to be that scratch space instead, as an array of one.
         write_key(rules, state, out): a kernel that makes `Table.key` quick. It fills up to
             `KEY_WORDS` of `out` and returns how many.
     """

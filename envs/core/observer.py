@@ -10,7 +10,7 @@ from gymnasium import spaces
 
 from icegames.envs.common.arrays import Array
 from icegames.envs.core.game import Game, GameOptions
-from icegames.envs.core.view_loops import Canvases, Tools, ViewLoops
+from icegames.envs.core.view_loops import LISTED_ONES, Canvases, Span, Tools, ViewLoops
 from icegames.envs.core.views import Blank
 
 Parts = dict[str, tuple[slice, tuple[int, ...]]]
@@ -36,7 +36,7 @@ class Observer:
         self.action_count = self.own_actions or self._game_actions
         self._bounds = getattr(kernels, "bounds", lambda _: (0.0, 1.0))(options)
         self.constants = getattr(kernels, "constants", lambda _: np.zeros((0, 0), "i4"))(options)
-        self.blank: Array = getattr(kernels, "Shown", Blank).zeros(1)
+        self.blank: Array = getattr(kernels, "Shown", Blank).zeros(1, options.squares)
 
         self._layout, end = kernels.Parts.zeros(1), 0
         self.parts: Parts = {}
@@ -82,5 +82,6 @@ class Observer:
             np.zeros((count, self.size), np.float32),
             np.zeros((count, self.action_count), np.int8),
             np.zeros(count, self.blank.dtype),
-            np.zeros((count, 2), np.int32),
+            Span.zeros(count),
+            np.zeros((count, LISTED_ONES), np.int32),
         )

@@ -124,7 +124,7 @@ class Setup:
             return False
 
     def new_states(self, count: int) -> Array:
-        return self.game.State.zeros(count)
+        return self.game.State.zeros(count, self.options.squares)
 
     def new_action_list(self) -> Array:
         """Room for `legal_actions`, with a spare slot so that it may write before it counts."""
@@ -138,6 +138,8 @@ class Setup:
         return kept[0]
 
     def new_workspace(self, most_rows: int = 2**62, games: int = 1) -> Array:
+        if kind := getattr(self.game, "Workspace", None):
+            return cast(Array, kind.zeros(1, self.options.squares))
         rows, columns = self._workspace_shape(games)
         return np.zeros((min(rows, most_rows), columns), np.float32)
 

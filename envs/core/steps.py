@@ -16,7 +16,7 @@ from icegames.envs.core.game import (
     Rules,
     State,
 )
-from icegames.envs.jit.compile import helper, inline
+from icegames.envs.jit.compile import helper
 from icegames.envs.jit.memory import blank_like, copy_into
 from icegames.envs.jit.structs import Floats, Ints
 
@@ -24,21 +24,21 @@ from icegames.envs.jit.structs import Floats, Ints
 RESTART, STAY = -1, -2
 
 
-@inline
+@helper
 def settle(game: Game, rules: Rules, state: State, dice: Dice) -> None:
     """Roll until a player is to act or the game is over."""
     while state.chances:
         game.roll(rules, state, below(dice, state.chances))
 
 
-@inline
+@helper
 def clear(game: Game, rules: Rules, state: State) -> None:
     """Set up a new game, up to its first chance step or move."""
     copy_into(state, blank_like(state))
     game.start(rules, state)
 
 
-@inline
+@helper
 def advance(game: Game, rules: Rules, state: State, dice: Dice, action: int) -> None:
     """Make a move (or RESTART, or STAY), and roll up to the next."""
     if action == RESTART:
@@ -58,7 +58,7 @@ def is_to_act(state: State, seat: int) -> bool:
     return (state.ending == NOT_OVER) & (state.player == seat) & (state.chances == 0)
 
 
-@inline
+@helper
 def mark_legal(game: Game, rules: Rules, state: State, seat: int, zeros: Ints, legal: Ints) -> int:
     """Set a mask's ones, and return how many there are. `legal` is left listing them."""
     count = 1
@@ -98,7 +98,7 @@ def rank(game: Game, rules: Rules, state: State, seat: int) -> int:
     return better + 1
 
 
-@inline
+@helper
 def step(
     game: Game, rules: Rules, state: State, dice: Dice, action: int, rewards: Floats, ranks: Ints
 ) -> None:

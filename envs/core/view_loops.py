@@ -7,15 +7,17 @@ from icegames.envs.common.arrays import Array
 from icegames.envs.core import steps
 from icegames.envs.core.game import NOT_OVER, TERMINATED, TRUNCATED, Game, Rules, State
 from icegames.envs.core.views import NO_ACTION, Canvas, Layout, ViewKernels
-from icegames.envs.jit.compile import entry, helper, inline
+from icegames.envs.jit.compile import entry, helper
 from icegames.envs.jit.memory import blank_like, copy_into, copy_row, prefetch, wipe
-from icegames.envs.jit.structs import Ints
+from icegames.envs.jit.structs import Ints, Struct, field
 from icegames.envs.jit.threads import take_chunk, wait_for_all
 
 # What `take_turn` returns in place of the next player.
 ILLEGAL, SCORE_CHANGED = -1, -2
 
 CANVAS_SPACING = 8  # keeps the threads' canvases out of each other's cache lines
+LISTED_ONES = 64
+_LONG_SPAN = 1024  # of a mask; past this, clearing each one is quicker than clearing them all
 
 
 class Tools(NamedTuple):
@@ -27,13 +29,22 @@ class Tools(NamedTuple):
     workspace: Array
 
 
+class Span(Struct):
+    """What to clear of a mask: `mask[start:stop]`, or else the first `listed` of its `ones`."""
+
+    start: int = field("i4")
+    stop: int = field("i4")
+    listed: int = field("i4")
+
+
 class Canvases(NamedTuple):
     """Drawings that are kept, so that only what changes is drawn again."""
 
     observations: Array  # float32 [count, length]
     masks: Array  # int8 [count, actions]
     shown: Array  # [count]
-    spans: Array  # int32 [count, 2]: a mask's ones lie between these
+    spans: Array  # [count] of `Span`
+    ones: Array  # int32 [count, LISTED_ONES]: where a mask's ones are, if its span lists them
 
 
 class BatchGames(NamedTuple):
@@ -56,7 +67,7 @@ class Outputs(NamedTuple):
     ranks: Array
 
 
-@inline
+@helper
 def _draw(view: ViewKernels, rules: Rules, state: State, seat: int, canvas: Canvas) -> None:
     for i in range(len(canvas.actions)):
         canvas.actions[i] = NO_ACTION
@@ -84,17 +95,20 @@ def _mark_own_actions(actions: Ints, mask: Ints) -> None:
     mask[0] |= not any_legal  # the do-nothing action of a player who is not to act
 
 
-@inline
+@helper
 def _draw_turn(
     game: Game, view: ViewKernels, rules: Rules, state: State, canvas: Canvas, mask: Array
-) -> tuple[int, int]:
-    """Draw for the player to act, on a mask of zeros. Returns the range that holds its ones."""
+) -> int:
+    """Draw for the player to act, on a mask of zeros.
+
+    Returns how many ones `canvas.legal` lists. A view with actions of its own rewrites its whole
+    mask, so it lists none.
+    """
     _draw(view, rules, state, state.player, canvas)
     if len(canvas.actions):
         _mark_own_actions(canvas.actions, mask)
-        return 0, 0
-    count = steps.mark_legal(game, rules, state, state.player, mask, canvas.legal)
-    return canvas.legal[0], canvas.legal[count - 1] + 1
+        return 0
+    return steps.mark_legal(game, rules, state, state.player, mask, canvas.legal)
 
 
 @functools.cache
@@ -198,7 +212,7 @@ class ViewLoops:
         self.take_turn = entry(take_turn, nogil=False)  # it is too short to be worth releasing
 
 
-@inline
+@helper
 def _step_game(game: Game, games: BatchGames, i: int, action: int, out: Outputs) -> None:
     rules, state, dice = games.rules[0], games.states[i], games.dice[i]
     steps.step(game, rules, state, dice, action, out.rewards[i], out.ranks[i])
@@ -211,17 +225,19 @@ def _step_game(game: Game, games: BatchGames, i: int, action: int, out: Outputs)
     out.player[i] = state.player
 
 
-@inline
+@helper
 def _prefetch_canvas(view: Any, games: BatchGames, tools: Tools, kept: Canvases, i: int) -> None:
     view.prefetch_changes(games.rules[0], tools.layout[0], kept.observations[i], kept.shown[i])
 
 
-@inline
+@helper
 def _redraw(
     game: Game, view: ViewKernels, games: BatchGames, i: int, tools: Tools, kept: Canvases, own: int
 ) -> None:
-    mask, span = kept.masks[own], kept.spans[own]
-    wipe(mask[span[0] : span[1]])
+    mask, span, ones = kept.masks[own], kept.spans[own], kept.ones[own]
+    wipe(mask[span.start : span.stop])
+    for k in range(span.listed):
+        mask[ones[k]] = 0
     layout, constants, legal, workspace = tools
     canvas = Canvas(
         layout[0],
@@ -232,4 +248,11 @@ def _redraw(
         legal,
         workspace,
     )
-    span[0], span[1] = _draw_turn(game, view, games.rules[0], games.states[i], canvas, mask)
+    count = _draw_turn(game, view, games.rules[0], games.states[i], canvas, mask)
+    span.start = span.stop = span.listed = 0
+    if 0 < count <= LISTED_ONES and legal[count - 1] - legal[0] > _LONG_SPAN:
+        span.listed = count
+        for k in range(count):
+            ones[k] = legal[k]
+    elif count:
+        span.start, span.stop = legal[0], legal[count - 1] + 1

@@ -3,18 +3,23 @@
 *Steps* are the fewest dry steps to the goal.
 """
 
+from typing import TypeAlias
+
 from icegames.envs.common.arrays import Array
 from icegames.envs.core.game import NOT_OVER, PLAYING
 from icegames.envs.core.steps import is_to_act
 from icegames.envs.core.views import Canvas, Layout, part
-from icegames.envs.glacier.geometry import STEPS, note_steps, rounds_of_lead, steps_from, try_crack
-from icegames.envs.glacier.moves import crossings
+from icegames.envs.glacier.moves import cell_of, crack_action, crossings
 from icegames.envs.glacier.options import Options
 from icegames.envs.glacier.rules import next_on_ice
-from icegames.envs.glacier.state import CRACK, ESCAPE, Rules, State
-from icegames.envs.jit.bits import STRIDE, Square, column_of, has_square, row_of, trailing_zeros
+from icegames.envs.glacier.state import CRACK, ESCAPE, TURNS, Rules, State
+from icegames.envs.glacier.water import water_after
+from icegames.envs.glacier.ways import Ways, rounds_of_lead, steps_at, steps_from, steps_gained
+from icegames.envs.glacier.workspace import ways_after, ways_now
+from icegames.envs.jit.bits import STRIDE, Square, column_of, row_of
 from icegames.envs.jit.compile import helper
 from icegames.envs.jit.memory import scratch, wipe
+from icegames.envs.jit.squares import row_bits
 from icegames.envs.jit.structs import Ints
 
 # Actions: the walks in reading order round the token, the shores that are nearest to the goal,
@@ -29,6 +34,9 @@ SINKS_ME, SINKS_RIVAL, LEAD_GAINED, _CRACK = range(4)
 ON_ICE, ROWS_LEFT, COLUMNS_LEFT, WAY_LEFT, LEAD, PLACES_NEXT, TO_ACT, _PLAYER = range(8)
 
 _SQUARE_BITS = 12
+_SQUARE_MASK = (1 << _SQUARE_BITS) - 1
+Lowest: TypeAlias = tuple[int, int, int, int]  # each is a rank, with a square in its low bits
+_NONE_YET: Lowest = (1 << 62,) * 4
 
 
 class Parts(Layout):
@@ -54,22 +62,17 @@ def bounds(options: Options) -> tuple[float, float]:
 def observe(rules: Rules, state: State, seat: int, canvas: Canvas) -> None:
     at: Parts = canvas.at
     out, steps, acting = canvas.out, scratch(), is_to_act(state, seat)
-    moving = acting and state.phase != CRACK
+    ways = ways_now(rules, state, canvas.workspace)
     wipe(out)
-    if moving:
-        note_steps(rules, state, canvas.workspace)
     for other in range(rules.players):
-        token = state.tokens[other]
         if state.standings[other] == PLAYING:
-            is_noted = moving and not has_square(state.water, token)
-            noted = int(canvas.workspace[STEPS, token])
-            steps[other] = noted if is_noted else steps_from(rules, state.water, token)
+            steps[other] = steps_from(rules, ways, state.tokens[other])
     _describe_players(rules, state, seat, steps, at, out)
     _describe_water(rules, state, state.tokens[seat], out[at.water :])
-    if moving:
-        _describe_moves(rules, state, steps[seat], canvas)
-    elif acting:
+    if acting and state.phase == CRACK:
         _describe_cracks(rules, state, steps, canvas)
+    elif acting:
+        _describe_moves(rules, state, ways, steps[seat], canvas)
     if state.ending == NOT_OVER and not state.chances:
         out[at.phase + state.phase] = 1
     out[at.time] = state.rounds / rules.round_limit
@@ -102,79 +105,71 @@ def _describe_players(
 @helper
 def _describe_water(rules: Rules, state: State, token: Square, out: Array) -> None:
     for i in range(SIDE):
-        row = row_of(token) + i - 2
+        row, shift = row_of(token) + i - 2, column_of(token)
+        on_sheet = (row_bits(rules.sheet, row) << 2 >> shift) * (0 <= row < rules.height)
+        water = (row_bits(state.water, row) << 2 >> shift) & on_sheet
         for j in range(SIDE):
-            column = column_of(token) + j - 2
-            on_sheet = 0 <= row < rules.height and 0 <= column < rules.width
-            out[i * SIDE + j] = (state.water[row] >> column) & 1 if on_sheet else -1
+            out[i * SIDE + j] = (water >> j & 1) + (on_sheet >> j & 1) - 1  # -1 is off the sheet
 
 
 @helper
-def _keep_lowest(lowest: Ints, count: int, room: int, rank: int, square: Square) -> int:
-    """Add a square to a sorted list of the `room` with the lowest rank. Returns its length."""
-    key, i = rank << _SQUARE_BITS | square, count
-    while i and lowest[i - 1] > key:
-        lowest[i] = lowest[i - 1]
-        i -= 1
-    lowest[i] = key
-    return min(count + 1, room)
+def _keep_lowest(lowest: Lowest, rank: int, square: Square) -> Lowest:
+    """Add a square to the four with the lowest rank, which are in order. It takes no branch."""
+    new, (a, b, c, d) = rank << _SQUARE_BITS | square, lowest
+    return min(a, new), min(b, max(a, new)), min(c, max(b, new)), min(d, max(c, new))
 
 
 @helper
-def _describe_moves(rules: Rules, state: State, own_steps: int, canvas: Canvas) -> None:
+def _describe_moves(rules: Rules, state: State, ways: Ways, own_steps: int, canvas: Canvas) -> None:
     at: Parts = canvas.at
-    token, shores, count = state.tokens[state.player], canvas.legal, 0
-    for row in range(rules.height):
-        targets = state.targets[row]
-        while targets:
-            column = trailing_zeros(targets)
-            targets &= targets - 1
-            steps = int(canvas.workspace[STEPS, row * STRIDE + column])
-            if state.phase == ESCAPE or (crossings(state, row) >> column) & 1:
-                rank = steps * 2 * STRIDE - row - column + 2 * STRIDE  # ties go to the furthest on
-                count = _keep_lowest(shores, count, SHORES, rank, row * STRIDE + column)
-            else:
-                walk = (row - row_of(token) + 2) * SIDE + column - column_of(token) + 2
-                canvas.actions[walk] = row * rules.width + column
-                canvas.out[at.walks + walk] = (own_steps - steps) / 2
-    for i in range(count):
-        square, numbers = shores[i] & (1 << _SQUARE_BITS) - 1, canvas.out[at.shores + i * _SHORE :]
-        canvas.actions[FIRST_SHORE + i] = row_of(square) * rules.width + column_of(square)
+    token, best = state.tokens[state.player], _NONE_YET
+    shores = state.targets if state.phase == ESCAPE else crossings(state)
+    for square in state.targets - shores:
+        down, right = row_of(square) - row_of(token), column_of(square) - column_of(token)
+        walk = (down + 2) * SIDE + right + 2
+        canvas.actions[walk] = cell_of(rules, square)
+        canvas.out[at.walks + walk] = steps_gained(rules, ways, own_steps, square) / 2
+    for square in shores:
+        # Ties go to the furthest on.
+        rank = (steps_at(rules, ways, square) + 1) * 2 * STRIDE - row_of(square) - column_of(square)
+        best = _keep_lowest(best, rank, square)
+    for i in range(min(len(shores), SHORES)):
+        square, numbers = best[i] & _SQUARE_MASK, canvas.out[at.shores + i * _SHORE :]
+        canvas.actions[FIRST_SHORE + i] = cell_of(rules, square)
         numbers[OFFERED] = 1
-        numbers[GAIN] = _clip((own_steps - canvas.workspace[STEPS, square]) / 8)
+        numbers[GAIN] = _clip((own_steps - steps_at(rules, ways, square)) / 8)
 
 
 @helper
 def _describe_cracks(rules: Rules, state: State, steps: Ints, canvas: Canvas) -> None:
     at: Parts = canvas.at
-    me, rival, dots, water = state.player, state.player, canvas.legal, scratch()
+    me = rival = state.player
     for seat in range(rules.players):
         if seat != me and state.standings[seat] == PLAYING:
             rival = seat if rival == me or steps[seat] < steps[rival] else rival
-    for i in range(_nearest_endpoints(rules, state, state.tokens[rival], dots)):
-        dot = dots[i] & (1 << _SQUARE_BITS) - 1
-        for turns in range(4):
-            line, slot = (turns + 1) * rules.height + row_of(dot), 4 * i + turns
-            canvas.actions[FIRST_CRACK + slot] = line * rules.width + column_of(dot)
-            if try_crack(rules, state, state.roll, turns, dot, water):
-                numbers = canvas.out[at.cracks + slot * _CRACK :]
-                numbers[SINKS_ME] = has_square(water, state.tokens[me])
-                gained = steps[me] - steps_from(rules, water, state.tokens[me])
-                if rival != me:
-                    numbers[SINKS_RIVAL] = has_square(water, state.tokens[rival])
-                    gained += steps_from(rules, water, state.tokens[rival]) - steps[rival]
-                numbers[LEAD_GAINED] = _clip(gained / 4)
+    own, theirs = state.tokens[me], state.tokens[rival]
+    dots = _nearest_endpoints(state, theirs)
+    for slot in range(TURNS * min(len(state.targets), ENDPOINTS)):
+        dot, turns = dots[slot // TURNS] & _SQUARE_MASK, slot % TURNS
+        canvas.actions[FIRST_CRACK + slot] = crack_action(rules, turns, dot)
+        water = water_after(rules, state, rules.cracks[state.roll - 1, turns], dot)
+        if water != state.water:
+            ways = ways_after(rules, water, canvas.workspace)
+            numbers = canvas.out[at.cracks + slot * _CRACK :]
+            numbers[SINKS_ME] = own in water
+            gained = steps[me] - steps_from(rules, ways, own)
+            if rival != me:
+                numbers[SINKS_RIVAL] = theirs in water
+                gained += steps_from(rules, ways, theirs) - steps[rival]
+            numbers[LEAD_GAINED] = _clip(gained / 4)
 
 
 @helper
-def _nearest_endpoints(rules: Rules, state: State, token: Square, dots: Ints) -> int:
-    count = 0
-    for row in range(rules.height):
-        targets = state.targets[row]
-        while targets:
-            column = trailing_zeros(targets)
-            targets &= targets - 1
-            # Doubled, since a point is half a square from a token's middle.
-            down, across = 2 * (row - row_of(token)) - 1, 2 * (column - column_of(token)) - 1
-            count = _keep_lowest(dots, count, ENDPOINTS, down**2 + across**2, row * STRIDE + column)
-    return count
+def _nearest_endpoints(state: State, token: Square) -> Lowest:
+    dots = _NONE_YET
+    for dot in state.targets:
+        # Doubled, since a point is half a square from a token's middle.
+        down = 2 * (row_of(dot) - row_of(token)) - 1
+        across = 2 * (column_of(dot) - column_of(token)) - 1
+        dots = _keep_lowest(dots, down * down + across * across, dot)
+    return dots

@@ -2,7 +2,6 @@
 
 from icegames.envs.core.views import View
 from icegames.envs.glacier import compact_view, moves_view, plain_view
-from icegames.envs.glacier.geometry import potential, workspace_shape
 from icegames.envs.glacier.moves import idle_action, is_legal, legal_actions
 from icegames.envs.glacier.options import Options, action_count, build_rules
 from icegames.envs.glacier.position import from_position, to_position, write_key
@@ -10,6 +9,7 @@ from icegames.envs.glacier.rules import payoff, play, resume, roll, standing, st
 from icegames.envs.glacier.scene import scene
 from icegames.envs.glacier.state import State
 from icegames.envs.glacier.words import describe, objection
+from icegames.envs.glacier.workspace import Workspace, potential
 
 NAME = "glacier_collapse"
 VERSION = 0

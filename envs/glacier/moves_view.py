@@ -3,44 +3,32 @@
 Stored weights depend on every number here.
 """
 
+import math
+
 import numpy as np
 
 from icegames.envs.common.arrays import Array
 from icegames.envs.core.game import PLAYING
 from icegames.envs.core.steps import is_to_act
 from icegames.envs.core.views import NO_ACTION, Canvas, Layout, part
-from icegames.envs.glacier.geometry import (
+from icegames.envs.glacier.cave_ins import (
     SINKABLE,
     SINKABLE_ALONE,
     SPARED,
-    STEPS,
-    note_steps,
-    note_threats,
-    rounds_of_lead,
-    steps_from,
-    try_crack,
+    find_cave_ins,
+    share_of_shapes,
 )
-from icegames.envs.glacier.moves import (
-    decode,
-    find_destinations,
-    idle_action,
-    legal_actions,
-    needs_contest,
-)
+from icegames.envs.glacier.moves import decode, idle_action, legal_actions, needs_contest, walks_of
 from icegames.envs.glacier.options import Options
-from icegames.envs.glacier.rules import next_on_ice
-from icegames.envs.glacier.state import CRACK, ESCAPE, MOVE, Rules, State
-from icegames.envs.jit.bits import (
-    STRIDE,
-    Bitboard,
-    column_of,
-    count_bits,
-    has_square,
-    row_of,
-    trailing_zeros,
-)
+from icegames.envs.glacier.rules import is_inside, next_on_ice, stroke_end
+from icegames.envs.glacier.state import CRACK, ESCAPE, MOVE, Crack, Rules, State
+from icegames.envs.glacier.water import water_after
+from icegames.envs.glacier.ways import Ways, rounds_of_lead, rounds_to_walk, steps_at, steps_from
+from icegames.envs.glacier.workspace import ways_after, ways_now
+from icegames.envs.jit.bits import STRIDE, Square, column_of, row_of
 from icegames.envs.jit.compile import helper
 from icegames.envs.jit.memory import blank_like, copy_into, scratch, wipe
+from icegames.envs.jit.squares import Squares, placed
 from icegames.envs.jit.structs import Ints
 
 _MOVES = 32
@@ -74,7 +62,7 @@ def bounds(options: Options) -> tuple[float, float]:
 @helper
 def observe(rules: Rules, state: State, seat: int, canvas: Canvas) -> None:
     """With no moves, one row describes the position as it stands."""
-    legal, workspace = canvas.legal, canvas.workspace
+    legal, ways = canvas.legal, ways_now(rules, state, canvas.workspace)
     count = legal_actions(rules, state, legal) if is_to_act(state, seat) else 0
     wipe(canvas.out)
     # The cracks of this round fall after everyone has moved, so guess where the others will be.
@@ -82,9 +70,9 @@ def observe(rules: Rules, state: State, seat: int, canvas: Canvas) -> None:
     copy_into(ahead, state)
     for other in range(rules.players):
         if count and state.phase == MOVE and other > seat and state.standings[other] == PLAYING:
-            ahead.tokens[other] = _walk_on(rules, ahead, other, workspace)
+            ahead.tokens[other] = _walk_on(rules, state, ways, other)
         if state.standings[other] == PLAYING:
-            steps[other] = steps_from(rules, state.water, ahead.tokens[other])
+            steps[other] = steps_from(rules, ways, ahead.tokens[other])
     rivals = scratch()
     _order_rivals(rules, ahead, seat, steps, rivals)
     if count and state.phase == CRACK:
@@ -93,31 +81,20 @@ def observe(rules: Rules, state: State, seat: int, canvas: Canvas) -> None:
         if count == 0:
             ahead.phase, legal[0] = ESCAPE, idle_action(rules, state, seat)  # so no contest
         ahead.player = seat
-        for row in range(rules.height):
-            ahead.targets[row] = state.targets[row]
-        for i in range(5):
-            ahead.walks[i] = state.walks[i]
-        kept = _describe_walks(rules, ahead, max(count, 1), steps, rivals, canvas)
+        kept = _describe_walks(rules, ahead, ways, max(count, 1), steps, rivals, canvas)
     for i in range(kept):
         canvas.actions[i] = legal[i] if count else NO_ACTION
         canvas.out[i * canvas.at.length + canvas.at.used] = 1
 
 
 @helper
-def _walk_on(rules: Rules, ahead: State, seat: int, workspace: Array) -> int:
+def _walk_on(rules: Rules, state: State, ways: Ways, seat: int) -> Square:
     """The square that a player in a hurry would walk to."""
-    ahead.player = seat
-    find_destinations(rules, ahead)
-    note_steps(rules, ahead, workspace)
-    best, lowest = ahead.tokens[seat], np.inf
-    for i in range(5):
-        row, walks = row_of(ahead.tokens[seat]) + i - 2, ahead.walks[i]
-        while walks:
-            square = row * STRIDE + trailing_zeros(walks)
-            walks &= walks - 1
-            cost = workspace[STEPS, square] - 0.001 * (row + column_of(square))
-            if cost < lowest:
-                best, lowest = square, cost
+    best, lowest = state.tokens[seat], np.inf
+    for square in walks_of(rules, state, seat):
+        cost = steps_at(rules, ways, square) - 0.001 * (row_of(square) + column_of(square))
+        if cost < lowest:
+            best, lowest = square, cost
     return best
 
 
@@ -128,7 +105,7 @@ def _order_rivals(rules: Rules, state: State, me: int, steps: Ints, rivals: Ints
     for seat in range(rules.players):
         if seat != me and state.standings[seat] == PLAYING:
             i = count
-            while i and (steps[rivals[i - 1]] + 1) // 2 > (steps[seat] + 1) // 2:
+            while i and rounds_to_walk(steps[rivals[i - 1]]) > rounds_to_walk(steps[seat]):
                 rivals[i] = rivals[i - 1]
                 i -= 1
             rivals[i] = seat
@@ -137,52 +114,48 @@ def _order_rivals(rules: Rules, state: State, me: int, steps: Ints, rivals: Ints
 
 
 @helper
-def _drop_worst(legal: Ints, count: int, room: int, costs: Array) -> int:
-    """Keep the `room` actions that cost least. `costs` goes with `legal`."""
-    while count > room:
+def _drop_worst(rules: Rules, state: State, ways: Ways, legal: Ints, count: int) -> None:
+    """Keep the moves that leave the fewest steps, as many as there are rows."""
+    for i in range(count):  # each action carries its cost in its upper half
+        square = decode(rules, legal[i])[1]
+        legal[i] |= steps_at(rules, ways, square) + 4 * needs_contest(state, square) << 32
+    for left in range(count, _MOVES, -1):
         worst = 0
-        for i in range(count):
-            worst = i if costs[i] > costs[worst] else worst
-        count -= 1
-        legal[worst], costs[worst] = legal[count], costs[count]
-    return count
+        for i in range(left):
+            worst = i if legal[i] >> 32 > legal[worst] >> 32 else worst
+        legal[worst] = legal[left - 1]
+    for i in range(_MOVES):
+        legal[i] &= 0xFFFFFFFF
 
 
 @helper
 def _describe_walks(
-    rules: Rules, ahead: State, count: int, steps: Ints, rivals: Ints, canvas: Canvas
+    rules: Rules, ahead: State, ways: Ways, count: int, steps: Ints, rivals: Ints, canvas: Canvas
 ) -> int:
     at: Parts = canvas.at
-    legal, workspace = canvas.legal, canvas.workspace
-    me, after, squares = ahead.player, scratch(), scratch()
-    note_steps(rules, ahead, workspace)
-    costs = workspace[SINKABLE]  # free until the threats are noted
-    for i in range(count):
-        square = decode(rules, legal[i])[1]
-        costs[i] = workspace[STEPS, square] + 4 * needs_contest(ahead, square)
-    count = _drop_worst(legal, count, _MOVES, costs)
-    for i in range(count):
-        squares[i] = decode(rules, legal[i])[1]
-    moving = ahead.phase == MOVE
+    legal, cave_ins = canvas.legal, canvas.workspace[0].cave_ins
+    me, after, moving = ahead.player, scratch(), ahead.phase == MOVE
+    if count > _MOVES:
+        _drop_worst(rules, ahead, ways, legal, count)
+        count = _MOVES
     if moving:
-        note_threats(
-            rules, ahead, next_on_ice(rules, ahead, ahead.placer), squares, count, workspace
-        )
+        find_cave_ins(rules, ahead, next_on_ice(rules, ahead, ahead.placer), cave_ins)
     for seat in range(rules.players):
         after[seat] = steps[seat]
     for i in range(count):
-        square, row = squares[i], canvas.out[i * at.length :]
-        is_wet = has_square(ahead.water, square)  # only where there is no move to describe
-        after[me] = steps[me] if is_wet else workspace[STEPS, square]
+        square, row = decode(rules, legal[i])[1], canvas.out[i * at.length :]
+        is_wet = square in ahead.water  # only where there is no move to describe
+        after[me] = steps[me] if is_wet else steps_at(rules, ways, square)
         _describe_race(rules, ahead, square, ahead.water, steps, after, rivals, at, row)
         row[at.own + CONTEST] = needs_contest(ahead, square)
         if moving and square != rules.goal:
-            row[at.own + THREAT] = 2 * workspace[SINKABLE, square]
-            row[at.own + THREAT_ALONE] = 2 * workspace[SINKABLE_ALONE, square]
+            row[at.own + THREAT] = 2 * share_of_shapes(cave_ins, SINKABLE, square)
+            row[at.own + THREAT_ALONE] = 2 * share_of_shapes(cave_ins, SINKABLE_ALONE, square)
             for k in range(rules.players - 1):
                 if rivals[k] < 0:
                     break
-                row[at.rivals + k * _RIVAL + EXPOSED] = 2 * workspace[SPARED + rivals[k], square]
+                exposed = share_of_shapes(cave_ins, SPARED + rivals[k], square)
+                row[at.rivals + k * _RIVAL + EXPOSED] = 2 * exposed
     return count
 
 
@@ -191,12 +164,13 @@ def _describe_cracks(
     rules: Rules, state: State, count: int, steps: Ints, rivals: Ints, canvas: Canvas
 ) -> int:
     at: Parts = canvas.at
-    legal = canvas.legal
-    me, water, after, shape = state.player, scratch(), scratch(), state.roll
+    legal, me, after = canvas.legal, state.player, scratch()
     spare, kept = count - _MOVES, 0
     for i in range(count):
         plane, dot = decode(rules, legal[i])
-        sinks = try_crack(rules, state, shape, plane - 1, dot, water)
+        crack = rules.cracks[state.roll - 1, plane - 1]
+        water = water_after(rules, state, crack, dot)
+        sinks = water != state.water
         if spare > 0 and (not sinks or kept == _MOVES) and (i % 2 or count - i <= 2 * spare):
             spare -= 1  # of too many cracks, drop some that sink nothing
             continue
@@ -204,13 +178,14 @@ def _describe_cracks(
             break
         legal[kept], row = legal[i], canvas.out[kept * at.length :]
         kept += 1
-        sheet = water if sinks else state.water[:]
         for seat in range(rules.players):
-            moved = sinks and state.standings[seat] == PLAYING
-            after[seat] = steps_from(rules, sheet, state.tokens[seat]) if moved else steps[seat]
-        _describe_race(rules, state, state.tokens[me], sheet, steps, after, rivals, at, row)
-        row[at.own + CONTEST] = has_square(sheet, state.tokens[me])
-        _describe_crack(rules, state, plane - 1, dot, sheet, rivals, at, row)
+            after[seat] = steps[seat]
+            if sinks and state.standings[seat] == PLAYING:
+                ways = ways_after(rules, water, canvas.workspace)
+                after[seat] = steps_from(rules, ways, state.tokens[seat])
+        _describe_race(rules, state, state.tokens[me], water, steps, after, rivals, at, row)
+        row[at.own + CONTEST] = state.tokens[me] in water
+        _describe_crack(rules, state, crack, dot, water, rivals, at, row)
     return kept
 
 
@@ -218,34 +193,29 @@ def _describe_cracks(
 def _describe_crack(
     rules: Rules,
     state: State,
-    turns: int,
-    dot: int,
-    water: Bitboard,
+    crack: Crack,
+    dot: Square,
+    water: Squares,
     rivals: Ints,
     at: Parts,
     numbers: Array,
 ) -> None:
-    shape, sunk, out = state.roll - 1, 0, numbers[at.crack :]
-    for row in range(rules.height):
-        sunk += count_bits(water[row] ^ state.water[row])
-    out[SUNK] = np.sqrt(sunk) / 4
+    out = numbers[at.crack :]
+    out[SUNK] = math.sqrt(len(water - state.water)) / 4
     out[DOT_ROW] = 4 * row_of(dot) / rules.height - 2
     out[DOT_COLUMN] = 4 * column_of(dot) / rules.width - 2
-    end_row, end_column, ends = 0.0, 0.0, rules.end_counts[shape]
-    for stroke in range(ends):
-        row = row_of(dot) + rules.ends[shape, turns, stroke, 0]
-        column = column_of(dot) + rules.ends[shape, turns, stroke, 1]
-        end_row, end_column = end_row + row / ends, end_column + column / ends
-        if 0 < row < rules.height and 0 < column < rules.width:
-            out[NEW_ENDS] += 1 - (state.endpoints[row] >> column & 1)
+    end_row, end_column = 0.0, 0.0
+    for stroke in range(crack.strokes):
+        row, column = stroke_end(crack, stroke, dot)
+        end_row, end_column = end_row + row / crack.strokes, end_column + column / crack.strokes
+        if is_inside(rules, row, column):
+            out[NEW_ENDS] += row * STRIDE + column not in state.endpoints
     out[END_ROW], out[END_COLUMN] = 4 * end_row / rules.height - 2, 4 * end_column / rules.width - 2
-    for i in range(rules.unit_counts[shape]):  # the share of its units that are new
-        row = row_of(dot) + rules.units[shape, turns, i, 0]
-        column = column_of(dot) + rules.units[shape, turns, i, 1]
-        if 0 <= row < rules.height and 0 <= column < rules.width:
-            sides = state.west if rules.units[shape, turns, i, 2] else state.north
-            out[NEW_UNITS] += (1 - (sides[row] >> column & 1)) / rules.unit_counts[shape]
-    out[SHAPE + shape] = 1
+    new_units = len(placed(crack.north, dot) & rules.sheet - state.north)
+    new_units += len(placed(crack.west, dot) & rules.sheet - state.west)
+    for _ in range(new_units):  # one division would round differently
+        out[NEW_UNITS] += 1 / crack.units
+    out[SHAPE + state.roll - 1] = 1
     for k in range(rules.players - 1):
         if rivals[k] < 0:
             break
@@ -263,8 +233,8 @@ def _squash(value: float) -> float:
 def _describe_race(
     rules: Rules,
     state: State,
-    own: int,
-    water: Bitboard,
+    own: Square,
+    water: Squares,
     before: Ints,
     after: Ints,
     rivals: Ints,
@@ -305,7 +275,7 @@ def _describe_race(
         block[LEAD] = _squash(lead / 2)
         block[STEP_GAP] = _squash((after[seat] - after[me]) / 4)
         block[SETBACK] = _squash((after[seat] - before[seat]) / 2)
-        block[SINKS] = has_square(water, token)
+        block[SINKS] = token in water
         block[IS_PLACER] = seat == placer
         block[ROW_GAP] = _squash((row_of(token) - row_of(own)) / 3)
         block[COLUMN_GAP] = _squash((column_of(token) - column_of(own)) / 3)

@@ -1,9 +1,10 @@
 """The options of Glacier Collapse, and their packing for the kernels."""
 
 import functools
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Annotated, Any, ClassVar, Self
 
+import numpy as np
 from pydantic import Field, field_validator, model_validator
 
 from icegames.envs.common.arrays import Array
@@ -12,8 +13,17 @@ from icegames.envs.common.files import shipped_names
 from icegames.envs.common.validation import is_pair, one_of, require
 from icegames.envs.core.game import MAX_CYCLES, GameOptions
 from icegames.envs.glacier.cracks import CrackSet, load_cracks, stroke_points
-from icegames.envs.glacier.state import MAX_PLAYERS, MAX_SIDE, MIN_SIDE, TIE_RULES, Rules
+from icegames.envs.glacier.state import (
+    MAX_PLAYERS,
+    MAX_SIDE,
+    MIN_SIDE,
+    TIE_RULES,
+    TURNS,
+    Crack,
+    Rules,
+)
 from icegames.envs.jit.bits import to_square
+from icegames.envs.jit.squares import dtype_for, from_pairs, new_pattern
 
 Reward = Annotated[float, Field(ge=-1_000_000, le=1_000_000)]
 
@@ -110,6 +120,10 @@ class Options(GameOptions):
         return self.size if isinstance(self.size, int) else self.size[1]
 
     @functools.cached_property
+    def squares(self) -> "np.dtype[Any]":
+        return dtype_for((self.rows, self.columns))
+
+    @functools.cached_property
     def crack_set(self) -> CrackSet:
         return load_cracks(self.cracks)
 
@@ -119,7 +133,7 @@ def action_count(options: Options) -> int:
 
 
 def build_rules(options: Options) -> Array:
-    packed = Rules.zeros(1)
+    packed = Rules.zeros(1, options.squares)
     rules: Rules = packed[0]
     rules.players, rules.round_limit = options.players, options.max_cycles
     rules.height, rules.width = options.rows, options.columns
@@ -129,12 +143,19 @@ def build_rules(options: Options) -> Array:
     rules.ties = TIE_RULES.index(options.water_ties)
     rules.place_rewards[: options.players] = options.place_rewards[: options.players]
     rules.eaten_reward = options.eaten_reward
-    for index, shape in enumerate(options.crack_set.shapes):
-        for turns in range(4):
-            strokes = stroke_points(shape, turns)
-            pairs = [pair for stroke in strokes for pair in pairwise(stroke)]
-            units = list(dict.fromkeys((*min(a, b), a[1] == b[1]) for a, b in pairs))
-            rules.end_counts[index], rules.unit_counts[index] = len(strokes), len(units)
-            rules.ends[index, turns, : len(strokes)] = [stroke[-1] for stroke in strokes]
-            rules.units[index, turns, : len(units)] = units
+    rows, columns = range(options.rows), range(options.columns)
+    rules.sheet = from_pairs(product(rows, columns), rules.sheet)
+    rules.inner = from_pairs(product(rows[1:-1], columns[1:-1]), rules.sheet)
+    for (index, shape), turns in product(enumerate(options.crack_set.shapes), range(TURNS)):
+        _pack_crack(stroke_points(shape, turns), rules.cracks[index, turns])
     return packed
+
+
+def _pack_crack(strokes: list[list[tuple[int, int]]], crack: Crack) -> None:
+    units = {(min(pair), max(pair)) for stroke in strokes for pair in pairwise(stroke)}
+    points = {point for stroke in strokes for point in stroke}
+    crack.north = new_pattern([a for a, b in units if a[0] == b[0]], crack.north)
+    crack.west = new_pattern([a for a, b in units if a[1] == b[1]], crack.west)
+    crack.points = new_pattern(points - {(0, 0)}, crack.points)
+    crack.has_loop, crack.units, crack.strokes = len(units) >= len(points), len(units), len(strokes)
+    crack.ends[: len(strokes)] = [stroke[-1] for stroke in strokes]

@@ -3,13 +3,14 @@
 from icegames.envs.common.arrays import Array
 from icegames.envs.core.game import NOT_OVER, OUT, PLAYING
 from icegames.envs.core.views import Canvas, Layout, part
-from icegames.envs.glacier.moves import crossings, idle_action
+from icegames.envs.glacier.moves import crossings, idle_action, may_cross
 from icegames.envs.glacier.rules import next_on_ice
-from icegames.envs.glacier.state import MAX_PLAYERS, MAX_SIDE, MOVE, Rules, State
-from icegames.envs.glacier.water import water_near
-from icegames.envs.jit.bits import Bitboard, repaint_row
+from icegames.envs.glacier.state import MAX_PLAYERS, Rules, State
+from icegames.envs.jit.bits import repaint_row, trailing_zeros
 from icegames.envs.jit.compile import helper
-from icegames.envs.jit.structs import Ints, Struct, field
+from icegames.envs.jit.memory import prefetch_item
+from icegames.envs.jit.squares import Squares, SquaresArray, nothing, row_bits, rows_used
+from icegames.envs.jit.structs import Ints, Struct, field, squares_field
 
 
 class Parts(Layout):
@@ -30,10 +31,10 @@ class Parts(Layout):
 
 class Shown(Struct):
     sheet: int
-    by_water: int
+    may_cross: int
     tokens: Ints = field("i8", MAX_PLAYERS)
-    contests: Bitboard = field("i8", MAX_SIDE)
-    rows: Ints = field("i8", MAX_SIDE, 4)  # of the planes that `_draw_sheet` draws
+    contests: Squares = squares_field()
+    planes: SquaresArray = squares_field(4)  # those before the contests
 
 
 @helper
@@ -41,16 +42,16 @@ def observe(rules: Rules, state: State, seat: int, canvas: Canvas) -> None:
     at: Parts = canvas.at
     shown: Shown = canvas.shown
     out, players, area = canvas.out, rules.players, rules.height * rules.width
-    playing, width, mover = state.ending == NOT_OVER, rules.width, state.tokens[state.player]
-
+    playing = state.ending == NOT_OVER
     if shown.sheet != state.sheet:
-        _draw_sheet(rules, state, at, out, shown)
-    by_water = playing and state.phase == MOVE and water_near(rules, state.water, mover) != 0
-    if by_water or shown.by_water:
-        shown.by_water = by_water
-        for row in range(rules.height):
-            start, now = at.contests + row * width, crossings(state, row) * by_water
-            shown.contests[row] = repaint_row(out, start, width, shown.contests[row], now)
+        shown.sheet, planes = state.sheet, (state.north, state.west, state.water, state.endpoints)
+        for i in range(4):
+            _repaint(rules, out, at.cracks + i * area, shown.planes[i], planes[i])
+            shown.planes[i] = planes[i]
+    if may_cross(state) or shown.may_cross:
+        contests = crossings(state) if playing else nothing(state.water)
+        _repaint(rules, out, at.contests, shown.contests, contests)
+        shown.may_cross, shown.contests = may_cross(state), contests
     placer = next_on_ice(rules, state, state.placer)
     for k in range(players):
         other = seat + k - players * (seat + k >= players)
@@ -74,11 +75,17 @@ def observe(rules: Rules, state: State, seat: int, canvas: Canvas) -> None:
 
 
 @helper
-def _draw_sheet(rules: Rules, state: State, at: Parts, out: Array, shown: Shown) -> None:
-    shown.sheet, width = state.sheet, rules.width
-    starts = (at.cracks, at.cracks + rules.height * width, at.water, at.endpoints)
-    for row in range(rules.height):
-        now = (state.north[row], state.west[row], state.water[row], state.endpoints[row])
-        for plane in range(4):
-            start, was = starts[plane] + row * width, shown.rows[row, plane]
-            shown.rows[row, plane] = repaint_row(out, start, width, was, now[plane])
+def prefetch_changes(rules: Rules, at: Parts, out: Array, shown: Shown) -> None:
+    for k in range(rules.players):
+        prefetch_item(out, at.tokens + k * rules.height * rules.width + shown.tokens[k])
+    for start in range(at.status, at.length + 15, 16):  # a cache line at a time
+        prefetch_item(out, start)
+
+
+@helper
+def _repaint(rules: Rules, out: Array, start: int, shown: Squares, squares: Squares) -> None:
+    """Turn the plane at `out[start:]` from `shown` into `squares`."""
+    rows, width = rows_used(shown ^ squares), rules.width
+    while rows:
+        row, rows = trailing_zeros(rows), rows & (rows - 1)
+        repaint_row(out, start + row * width, width, row_bits(shown, row), row_bits(squares, row))

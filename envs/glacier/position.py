@@ -8,12 +8,13 @@ from pydantic import Field
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.validation import Pair, PositionModel, require_possible, validated
 from icegames.envs.core.game import FORFEITED, NOT_OVER, OUT, PLAYING, Position, outcome_of
-from icegames.envs.glacier.moves import find_endpoints
+from icegames.envs.glacier.moves import usable_endpoints
 from icegames.envs.glacier.options import Options, build_rules
 from icegames.envs.glacier.state import Rules, State
-from icegames.envs.glacier.water import flood
-from icegames.envs.jit.bits import set_pairs, to_pair, to_pairs, to_square
+from icegames.envs.glacier.water import enclosed
+from icegames.envs.jit.bits import to_pair, to_square
 from icegames.envs.jit.compile import entry, helper
+from icegames.envs.jit.squares import from_pairs, pairs_in, row_bits
 from icegames.envs.jit.structs import Ints
 
 _PHASES = ("move", "crack", "escape", "roll_shape", "roll_creatures", "roll_player")
@@ -39,8 +40,8 @@ def to_position(options: Options, state: State) -> Position:
     outcome = outcome_of(state, "ice_empty", names_player=False)
     phase = "over" if outcome else _PHASES[state.phase]
     standings = state.standings[: options.players].tolist()
-    across = [[r, c, r, c + 1] for r, c in to_pairs(state.north)]
-    down = [[r, c, r + 1, c] for r, c in to_pairs(state.west)]
+    across = [[r, c, r, c + 1] for r, c in pairs_in(state.north)]
+    down = [[r, c, r + 1, c] for r, c in pairs_in(state.west)]
     contest = {"creatures": int(state.creatures) or None, "crossing_to": to_pair(state.crossing_to)}
     return {
         "phase": phase,
@@ -52,8 +53,8 @@ def to_position(options: Options, state: State) -> Position:
         "status": [_STATUS.get(standing, "finished") for standing in standings],
         "places": [standing if standing < PLAYING else None for standing in standings],
         "cracks": sorted(across + down),
-        "endpoints": to_pairs(state.endpoints),
-        "water": to_pairs(state.water),
+        "endpoints": pairs_in(state.endpoints),
+        "water": pairs_in(state.water),
         **(contest if phase in _CONTEST else {}),
         "outcome": outcome,
     }
@@ -73,23 +74,23 @@ def from_position(options: Options, position: Mapping[str, Any], state: State) -
     for seat, status in enumerate(written.status):
         state.tokens[seat] = to_square(written.tokens[seat])
         state.standings[seat] = written.places[seat] or (PLAYING if status == "ice" else OUT)
-    set_pairs(state.north, [unit[:2] for unit in written.cracks if unit[0] == unit[2]])
-    set_pairs(state.west, [unit[:2] for unit in written.cracks if unit[1] == unit[3]])
-    set_pairs(state.endpoints, written.endpoints)
+    state.north = from_pairs([u[:2] for u in written.cracks if u[0] == u[2]], state.north)
+    state.west = from_pairs([u[:2] for u in written.cracks if u[1] == u[3]], state.west)
+    state.endpoints = from_pairs(written.endpoints, state.endpoints)
 
     can_crack = _survey(build_rules(options), state)
     require_possible(
         can_crack or written.phase not in ("crack", "roll_shape"),
         "no endpoint is free for the crack",
     )
-    _check_water(options, written, to_pairs(state.water))
+    _check_water(options, written, pairs_in(state.water))
 
 
 @entry
 def _survey(rules: Array, state: State) -> bool:
     """Work out the water, and whether a crack could be placed."""
-    flood(rules[0], state.north, state.west, state.water)
-    return find_endpoints(rules[0], state, state.targets)
+    state.water = enclosed(rules[0], state.north, state.west)
+    return bool(usable_endpoints(rules[0], state))
 
 
 def _check_turn(options: Options, written: _Written) -> None:
@@ -167,7 +168,7 @@ def write_key(rules: Rules, state: State, out: Ints) -> int:
         out[count] = state.tokens[seat] | state.standings[seat] << 16
         count += 1
     for row in range(rules.height):
-        out[count], out[count + 1] = state.north[row], state.west[row]
-        out[count + 2] = state.endpoints[row]
+        out[count], out[count + 1] = row_bits(state.north, row), row_bits(state.west, row)
+        out[count + 2] = row_bits(state.endpoints, row)
         count += 3
     return count

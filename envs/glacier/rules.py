@@ -2,7 +2,7 @@
 
 from icegames.envs.core.dice import scramble
 from icegames.envs.core.game import OUT, PLAYING, TERMINATED, TRUNCATED
-from icegames.envs.glacier.moves import decode, find_destinations, find_endpoints, needs_contest
+from icegames.envs.glacier.moves import decode, find_destinations, needs_contest, usable_endpoints
 from icegames.envs.glacier.state import (
     CRACK,
     ESCAPE,
@@ -12,21 +12,22 @@ from icegames.envs.glacier.state import (
     ROLL_SHAPE,
     TIES_REROLL,
     TIES_TO_PLAYER,
+    Crack,
     Rules,
     State,
 )
-from icegames.envs.glacier.water import flood, lay_units
-from icegames.envs.jit.bits import NOWHERE, column_of, has_square, row_of
+from icegames.envs.glacier.water import cracks_after, enclosed, water_after
+from icegames.envs.jit.bits import NOWHERE, STRIDE, Square, column_of, row_of
 from icegames.envs.jit.compile import helper
+from icegames.envs.jit.squares import only, row_bits
 
 
 @helper
 def start(rules: Rules, state: State) -> None:
-    state.placer, state.sheet = -1, 1
-    state.crossing_to = NOWHERE
+    state.placer, state.crossing_to, state.sheet = -1, NOWHERE, 1
     for seat in range(rules.players):
         state.standings[seat] = PLAYING
-    state.endpoints[rules.height // 2] = 1 << (rules.width // 2)
+    state.endpoints = only(rules.height // 2 * STRIDE + rules.width // 2, rules.sheet)
     find_destinations(rules, state)
 
 
@@ -61,13 +62,13 @@ def roll(rules: Rules, state: State, outcome: int) -> None:
 
 @helper
 def resume(rules: Rules, state: State) -> None:
-    flood(rules, state.north, state.west, state.water)
-    for row in range(rules.height):
-        for bits in (state.north[row], state.west[row], state.endpoints[row]):
-            state.sheet = scramble(state.sheet + bits + 2)
+    state.water = enclosed(rules, state.north, state.west)
+    for squares in (state.north, state.west, state.endpoints):
+        for row in range(rules.height):
+            state.sheet = scramble(state.sheet + row_bits(squares, row) + 2)
     state.chances = 6 * (state.phase >= ROLL_SHAPE)
     if state.phase in (CRACK, ROLL_SHAPE):
-        find_endpoints(rules, state, state.targets)
+        state.targets = usable_endpoints(rules, state)
     else:
         find_destinations(rules, state)
 
@@ -86,6 +87,24 @@ def payoff(rules: Rules, state: State, seat: int) -> float:
 
 
 @helper
+def survival(rules: Rules) -> float:
+    """The chance to live through a contest."""
+    if rules.ties == TIES_REROLL:
+        return 1 / 2
+    return 7 / 12 if rules.ties == TIES_TO_PLAYER else 5 / 12
+
+
+@helper
+def count_standings(rules: Rules, state: State) -> tuple[int, int]:
+    """How many players are across, and how many on the ice."""
+    across = on_ice = 0
+    for seat in range(rules.players):
+        across += state.standings[seat] < PLAYING
+        on_ice += state.standings[seat] == PLAYING
+    return across, on_ice
+
+
+@helper
 def next_on_ice(rules: Rules, state: State, after: int) -> int:
     """The next seat that is on the ice, going round the table; -1 if there is none."""
     seat = after
@@ -97,26 +116,34 @@ def next_on_ice(rules: Rules, state: State, after: int) -> int:
 
 
 @helper
-def _land(rules: Rules, state: State, square: int) -> None:
+def _land(rules: Rules, state: State, square: Square) -> None:
     state.tokens[state.player] = square
     if square == rules.goal:
-        place = 1
-        for seat in range(rules.players):
-            place += state.standings[seat] < PLAYING
-        state.standings[state.player] = place
+        state.standings[state.player] = count_standings(rules, state)[0] + 1
 
 
 @helper
-def _place_crack(rules: Rules, state: State, turns: int, dot: int) -> None:
-    shape, state.roll = state.roll, 0
-    state.sheet = scramble(state.sheet + (dot * 4 + turns) * 8 + shape)
-    if lay_units(rules, state.north, state.west, shape, turns, dot):
-        flood(rules, state.north, state.west, state.water)
-    for stroke in range(rules.end_counts[shape - 1]):
-        row = row_of(dot) + rules.ends[shape - 1, turns, stroke, 0]
-        column = column_of(dot) + rules.ends[shape - 1, turns, stroke, 1]
-        if 0 < row < rules.height and 0 < column < rules.width:
-            state.endpoints[row] |= 1 << column
+def _place_crack(rules: Rules, state: State, turns: int, dot: Square) -> None:
+    state.sheet = scramble(state.sheet + (dot * 4 + turns) * 8 + state.roll)
+    crack, state.roll = rules.cracks[state.roll - 1, turns], 0
+    state.water = water_after(rules, state, crack, dot)
+    state.north, state.west = cracks_after(rules, state, crack, dot)
+    for stroke in range(crack.strokes):
+        row, column = stroke_end(crack, stroke, dot)
+        if is_inside(rules, row, column):
+            state.endpoints |= only(row * STRIDE + column, rules.sheet)
+
+
+@helper
+def stroke_end(crack: Crack, stroke: int, dot: Square) -> tuple[int, int]:
+    """The row and column of the point where a stroke ends, which may be off the sheet."""
+    return row_of(dot) + crack.ends[stroke, 0], column_of(dot) + crack.ends[stroke, 1]
+
+
+@helper
+def is_inside(rules: Rules, row: int, column: int) -> bool:
+    """Whether a point is on the sheet and not on its rim."""
+    return (row > 0) & (row < rules.height) & (column > 0) & (column < rules.width)
 
 
 @helper
@@ -158,7 +185,8 @@ def _go_on(rules: Rules, state: State, moving: bool) -> None:
 def _call_placer(rules: Rules, state: State) -> bool:
     """Pass the job on. With no endpoint to use, the placer's turn is spent."""
     state.placer = next_on_ice(rules, state, state.placer)
-    if not find_endpoints(rules, state, state.targets):
+    state.targets = usable_endpoints(rules, state)
+    if not state.targets:
         return False
     state.phase, state.chances, state.player = ROLL_SHAPE, 6, state.placer
     return True
@@ -167,7 +195,7 @@ def _call_placer(rules: Rules, state: State) -> bool:
 @helper
 def _call_sunk_player(rules: Rules, state: State) -> bool:
     for seat in range(rules.players):
-        if state.standings[seat] == PLAYING and has_square(state.water, state.tokens[seat]):
+        if state.standings[seat] == PLAYING and state.tokens[seat] in state.water:
             state.phase, state.chances, state.player = ROLL_CREATURES, 6, seat
             return True
     return False

@@ -1,23 +1,26 @@
 """What the Glacier Collapse kernels work on. A square or a point is `row * 64 + column`.
 
-Point [r, c] is the top left corner of square [r, c]. These cracks have sunk square [1, 1]:
+Point [r, c] is the top left corner of square [r, c], so one kind of set holds either. These cracks
+have sunk square [1, 1]:
 
     +   +   +   +           north      west       water
-      0                     0b000      0b000      0b000
-    +   +---+---*           0b110      0b110      0b010      * is the endpoint [1, 3]
-        | ~ |               0b010      0b000      0b000
+      0                     . . .      . . .      . . .
+    +   +---+---*           . x x      . x x      . x .      * is the endpoint [1, 3]
+        | ~ |               . x .      . . .      . . .
     +   +---+   +
 """
 
+from icegames.envs.common.arrays import Array
 from icegames.envs.core import game
-from icegames.envs.glacier.cracks import MAX_STROKES, MAX_UNITS
-from icegames.envs.jit.bits import Bitboard, Square
-from icegames.envs.jit.memory import SCRATCH_LENGTH
-from icegames.envs.jit.structs import Floats, Ints, field
+from icegames.envs.glacier.crack_text import SHAPES
+from icegames.envs.glacier.cracks import MAX_STROKES
+from icegames.envs.jit.bits import Square
+from icegames.envs.jit.squares import Squares
+from icegames.envs.jit.structs import Floats, Ints, Struct, field, squares_field
 
 MAX_PLAYERS = 4
-MIN_SIDE = 7
-MAX_SIDE = SCRATCH_LENGTH - 4  # `scratch()` holds a sheet, and rows past it that loops may read
+MIN_SIDE, MAX_SIDE = 7, 60
+TURNS = 4
 
 # Phases. A player acts in the first three; the others are chance steps.
 MOVE, CRACK, ESCAPE, ROLL_SHAPE, ROLL_CREATURES, ROLL_PLAYER = range(6)
@@ -25,6 +28,18 @@ MOVE, CRACK, ESCAPE, ROLL_SHAPE, ROLL_CREATURES, ROLL_PLAYER = range(6)
 # Who wins a tied contest.
 TIE_RULES = ("reroll", "player", "creature")
 TIES_REROLL, TIES_TO_PLAYER, TIES_TO_CREATURE = range(3)
+
+
+class Crack(Struct):
+    """One shape, turned one way. The first three are patterns round its dot, for `placed`."""
+
+    north: Array = squares_field(4)  # its units, as the sides of squares
+    west: Array = squares_field(4)
+    points: Array = squares_field(4)  # that it passes through, but for the dot
+    has_loop: int  # whether it encloses something by itself
+    units: int
+    strokes: int
+    ends: Ints = field("i2", MAX_STROKES, 2)  # each stroke's last point, as an offset from the dot
 
 
 class Rules(game.Rules):
@@ -37,12 +52,9 @@ class Rules(game.Rules):
     round_limit: int
     place_rewards: Floats = field("f8", MAX_PLAYERS)
     eaten_reward: float
-    # For each shape and turn, as offsets from the dot: the points that its strokes end on, and its
-    # units in stroke order, each as its top or left point and whether it runs down from there.
-    end_counts: Ints = field("i8", 6)
-    unit_counts: Ints = field("i8", 6)
-    ends: Ints = field("i2", 6, 4, MAX_STROKES, 2)
-    units: Ints = field("i2", 6, 4, MAX_UNITS, 3)
+    sheet: Squares = squares_field()  # every square
+    inner: Squares = squares_field()  # all but the outer ring, which never sinks
+    cracks: Array = field(Crack, SHAPES, TURNS)
 
 
 class State(game.State):
@@ -52,12 +64,13 @@ class State(game.State):
     roll: int  # which picks the crack's shape; 0 outside the crack phase
     creatures: int  # their roll, while a contest waits for the player's
     crossing_to: Square  # where a contest's survivor lands; NOWHERE in a cave-in
-    sheet: int  # a hash that tells sheets apart, so that a drawing knows when to redo one
+    sheet: int  # a hash that tells sheets apart, so that what was worked out for one can be kept
+    by_water: int  # whether the mover is in or beside a lake
     tokens: Ints = field("i8", MAX_PLAYERS)
     standings: Ints = field("i8", MAX_PLAYERS)  # a place, PLAYING (on the ice) or OUT (eaten)
-    walks: Bitboard = field("i8", 5)  # the mover's, from two rows above their token to two below
-    targets: Bitboard = field("i8", MAX_SIDE)  # the squares or points that the player may choose
-    north: Bitboard = field("i8", MAX_SIDE)  # squares with a crack along their north side
-    west: Bitboard = field("i8", MAX_SIDE)
-    water: Bitboard = field("i8", MAX_SIDE)
-    endpoints: Bitboard = field("i8", MAX_SIDE)
+    targets: Squares = squares_field()  # the squares or points that the player may choose
+    far_shores: Squares = squares_field()  # if `by_water`, the targets that no walk reaches
+    north: Squares = squares_field()  # squares with a crack along their north side
+    west: Squares = squares_field()
+    water: Squares = squares_field()
+    endpoints: Squares = squares_field()

@@ -28,9 +28,6 @@ def helper(function: Kernel) -> Kernel:
     return cast(Kernel, pipeline.new_helper(function))
 
 
-inline = helper
-
-
 def entry(function: Kernel, nogil: bool = True) -> Kernel:
     """Compile a function on its first call from Python. It may close over modules and flags.
 

@@ -1,6 +1,7 @@
 """Copying records, and scratch space for kernels, which may not allocate."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,7 +18,7 @@ from icegames.envs.jit.structs import Floats, Ints, Struct
 Record = TypeVar("Record", bound=Struct)
 
 SCRATCH_LENGTH = 64
-_PREFETCHED_BYTES = 128  # of each field: the 16 bit rows that a usual board has
+_PREFETCHED_BYTES = 128  # of each field, which covers all that a usual board uses
 
 
 def copy_records(records: Array) -> Array:
@@ -76,9 +77,9 @@ def _fetch(builder: Any, pointer: Any, offset: int = 0) -> None:
 def _prefetch(_: Any, record: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         heads = {
-            (record.offset(name) + byte) // 64 * 64
-            for name in record.fields
-            for byte in range(min(record.dtype[name].itemsize, _PREFETCHED_BYTES))
+            byte // 64 * 64
+            for start, end in pairwise([*map(record.offset, record.fields), record.size])
+            for byte in range(start, min(end, start + _PREFETCHED_BYTES))
         }
         for offset in sorted(heads):
             _fetch(builder, arguments[0], offset)
