@@ -13,7 +13,7 @@ import numpy as np
 
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.errors import IceGamesError, brief
-from icegames.envs.common.validation import one_of, require, validated
+from icegames.envs.common.validation import one_of, validated
 from icegames.envs.core.game import Game
 from icegames.envs.core.loops import Loops
 from icegames.envs.core.observer import Observer
@@ -56,8 +56,10 @@ class Setup:
             self._observers[view] = Observer(self.game, self.options, view)
         self.observer = self._observers[view]
         self.shaping, self.gamma = _number("shaping", shaping), _number("gamma", gamma)
-        require(0 <= gamma <= 1, f"gamma is from 0 to 1; got {brief(gamma)}.")
-        require(self.has_potential or not shaping, f"{self.id} has no potential for shaping.")
+        if not 0 <= gamma <= 1:
+            raise IceGamesError(f"gamma is from 0 to 1; got {brief(gamma)}.")
+        if shaping and not self.has_potential:
+            raise IceGamesError(f"{self.id} has no potential for shaping.")
 
     @property
     def module(self) -> str:
@@ -167,7 +169,8 @@ def _kept_workspace(fingerprint: bytes, thread: int) -> list[Array]:
 
 def _number(name: str, value: Any) -> float:
     is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
-    require(is_number and math.isfinite(value), f"{name} is a number; got {brief(value)}.")
+    if not (is_number and math.isfinite(value)):
+        raise IceGamesError(f"{name} is a number; got {brief(value)}.")
     return float(value)
 
 
