@@ -44,6 +44,7 @@ def _curve(task: str, algorithm: str, seed: int, points: int) -> Iterator[tuple[
             seconds += time.process_time() - began
             if measure == _EXACT:
                 strength = exploit(setup, learner.agent()).against_best_reply
+                assert strength is not None
             else:
                 result = evaluate(setup, [learner.agent(), "pretrained"], games=2000, seed=seed)
                 strength = result.agents[0].first.mean
