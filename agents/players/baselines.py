@@ -102,11 +102,6 @@ class Baseline(RatingAgent, PicklesModules):
 
     def _run(self, positions: Positions, actions: Array, rated: Array) -> None:
         setup, loop = self.setup, _loop_for(self.setup.game, self._heuristics)
-        games = (setup.rules, positions.states, positions.rows)
-        lists = (
-            setup.new_action_list(),
-            np.empty(setup.action_count),
-            setup.workspace(len(positions)),
-        )
-        with positions.lock:
-            loop(*games, self.name == "walker", lists, self._dice, actions, rated)
+        workspace = setup.workspace(len(positions))
+        lists = setup.new_action_list(), np.empty(setup.action_count), workspace
+        positions.run(loop, self.name == "walker", lists, self._dice, actions, rated)

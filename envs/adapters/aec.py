@@ -16,7 +16,7 @@ from icegames.envs.adapters.positions import Positions
 from icegames.envs.adapters.screen import FRAMES_A_SECOND, RENDER_MODES, Screen
 from icegames.envs.adapters.shaping import Shaped, Shaper
 from icegames.envs.adapters.table import Table
-from icegames.envs.common.arrays import Array, writable
+from icegames.envs.common.arrays import Array, snapshot, writable
 from icegames.envs.common.errors import IceGamesError, IllegalActionError, unknown
 from icegames.envs.common.locks import Lock
 from icegames.envs.common.validation import one_of, require, whole_number
@@ -52,7 +52,7 @@ class GameEnv(Shaped, AECEnv):  # type: ignore[misc]
     # What each step reads. Python finds attributes slowly in an object that has over 30.
     __slots__ = (
         *("_action_count", "_cumulative_rewards", "_infos", "_is_plain", "_mask", "_observation"),
-        *("_playing", "_ranks", "_rewarded", "_settles_always", "_stepped", "_lock", *_LINKS),
+        *("_playing", "_ranks", "_rewarded", "_settles_always", "_stepped", *_LINKS),
     )
 
     def __init__(
@@ -83,7 +83,7 @@ class GameEnv(Shaped, AECEnv):  # type: ignore[misc]
         self._action_count = view.action_count
         self._seeding = Seeding()
         self._states, self._dice = setup.new_states(1), new_dice(0, 1)
-        self._lock = Lock()  # as in `Positions`
+        self._lock = Lock()  # for resets; `Positions.steady_states` says why steps need none
         # Each step redraws these for the next player, writing only what changed.
         self._observation = np.zeros(view.shape, np.float32)
         self._mask = np.zeros(view.action_count, np.int8)
@@ -144,12 +144,7 @@ class GameEnv(Shaped, AECEnv):  # type: ignore[misc]
             self._shaper = self._shaper or Shaper(1, self.setup.players)
             self._shaper.note_decisions(self.positions())
         take_turn = self._take_turn  # Python looks a slot up slowly if it is called at once
-        lock = self._lock
-        lock.acquire()  # `with` takes twice as long
-        try:
-            player = take_turn(number)
-        finally:
-            lock.release()
+        player = take_turn(number)
         if player < 0 or self._rewarded or self._settles_always:
             if player == ILLEGAL:
                 forfeit_for(self.positions(), number, self.on_illegal)
@@ -179,8 +174,7 @@ class GameEnv(Shaped, AECEnv):  # type: ignore[misc]
             return {"observation": self._observation.copy(), "action_mask": self._mask.copy()}
         require(self._started, _NOT_RESET)
         seat = self._seats[self._known(agent)]
-        with self._lock:
-            seen, mask = reader_for(self._setup).observed(self._states, seat)
+        seen, mask = reader_for(self._setup).observed(snapshot(self._states), seat)
         return {"observation": seen, "action_mask": mask}
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
@@ -212,7 +206,7 @@ class GameEnv(Shaped, AECEnv):  # type: ignore[misc]
     def positions(self) -> Positions:
         """The game as agents take it."""
         require(self._started, _NOT_RESET)
-        return Positions(self.setup, self._states, lock=self._lock)
+        return Positions(self.setup, self._states, moves_unlocked=True)
 
     def show_table(self, table: Table) -> None:
         """Like `reset` with a position, and much quicker. The environment keeps its own dice."""
@@ -276,7 +270,8 @@ class GameEnv(Shaped, AECEnv):  # type: ignore[misc]
     def _begin(self, table: Table | None) -> None:
         with self._lock:
             if table is not None:
-                self._states.view(np.uint8)[:] = table.states.view(np.uint8)
+                self._mask.fill(0)  # so that no thread plays the old game's action in the new one
+                self._states.view(np.uint8).data[:] = table.states.tobytes()  # keeps the GIL
             self._take_turn(RESTART if table is None else STAY)
         self.agents = list(self.possible_agents)
         self._started, self._stepped, self._infos = True, True, None
@@ -298,8 +293,7 @@ class GameEnv(Shaped, AECEnv):  # type: ignore[misc]
 
     def _read_scores(self) -> list[float]:
         """Bring the ranks, the flags and the selection up to date. Returns the payoffs."""
-        with self._lock:
-            scores, agents, ending = self._score(), self.agents, self._states["ending"].item()
+        scores, agents, ending = self._score(), self.agents, self._states["ending"].item()
         self._scores[0], self._scores[1] = scores.payoffs, scores.standings
         self._ranks = dict(zip(agents, scores.ranks.tolist(), strict=True))
         self.terminations = dict.fromkeys(agents, ending in (TERMINATED, FORFEITED))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from icegames.envs.adapters.table import Table
-from icegames.envs.common.arrays import Array, OwnsArrays
+from icegames.envs.common.arrays import Array, OwnsArrays, snapshot
 from icegames.envs.common.errors import IceGamesError, IllegalActionError, brief
 from icegames.envs.common.locks import Lock
 from icegames.envs.core.game import NOT_OVER
@@ -41,25 +41,42 @@ class Positions(OwnsArrays):
     """
 
     def __init__(
-        self, setup: Setup, states: Array, rows: Array | None = None, lock: Lock | None = None
+        self,
+        setup: Setup,
+        states: Array,
+        rows: Array | None = None,
+        lock: Lock | None = None,
+        moves_unlocked: bool = False,
     ) -> None:
         self.setup, self.states = setup, states
-        # Whoever moves, copies or runs a kernel on `states` holds this. Kernels release the GIL
-        # and check no bounds, so one that met a half-made move could crash the process.
-        self.lock = lock or Lock()
+        self.lock, self._moves_unlocked = lock or Lock(), moves_unlocked  # see `steady_states`
         self.rows: Array = np.arange(len(states)) if rows is None else rows
 
     def __len__(self) -> int:
         return len(self.rows)
 
+    def steady_states(self) -> Array:
+        """`states` that no other thread moves while the caller holds `lock`.
+
+        Kernels check no bounds, so one that met a half-made move could crash the process. A batch
+        holds the lock as it steps. For an AEC env that would be too slow, so it `moves_unlocked`
+        and keeps the GIL instead. Its one state is copied here.
+        """
+        return snapshot(self.states) if self._moves_unlocked else self.states
+
+    def run(self, kernel: Callable[..., Any], *arguments: object) -> Any:
+        """Call `kernel(rules, states, rows, *arguments)`, which must only read the states."""
+        with self.lock:
+            return kernel(self.setup.rules, self.steady_states(), self.rows, *arguments)
+
     def subset(self, which: Array | slice) -> "Positions":
         """Some of the games, by indices, a Boolean mask or a slice."""
-        return Positions(self.setup, self.states, np.ascontiguousarray(self.rows[which]), self.lock)
+        return self._share(self.setup, np.ascontiguousarray(self.rows[which]))
 
     def with_view(self, view: str | None) -> "Positions":
         """The same games in another view."""
         setup = self.setup.with_view(view)
-        return self if setup is self.setup else Positions(setup, self.states, self.rows, self.lock)
+        return self if setup is self.setup else self._share(setup, self.rows)
 
     def table(self, index: int) -> Table:
         """A copy of one game."""
@@ -117,24 +134,23 @@ class Positions(OwnsArrays):
 
     def scores(self) -> Scores:
         with self.lock:
-            return scores_of(self.setup, self.states, self.rows)
+            return scores_of(self.setup, self.steady_states(), self.rows)
 
     def potentials(self, seats: Array) -> Array:
         setup, values = self.setup, np.empty(len(self))
-        games = (setup.rules, self.states, self.rows)
-        with self.lock:
-            setup.loops.potentials(*games, self.seats(seats), setup.workspace(len(self)), values)
+        self.run(setup.loops.potentials, self.seats(seats), setup.workspace(len(self)), values)
         return values
 
     def afterstates(self) -> Afterstates:
         """The result of every legal move, as new games. One with nobody to act gives none."""
         with self.lock:
-            seen = self.observed() if self.setup.observer.own_actions else None
-            mask = seen.mask if seen else self.action_mask()
-            mask[self.is_over | (self.chances > 0)] = 0
+            now = Positions(self.setup, self.steady_states(), self.rows)
+            seen = now.observed() if self.setup.observer.own_actions else None
+            mask = seen.mask if seen else now.action_mask()
+            mask[now.is_over | (now.chances > 0)] = 0
             game, action = np.divmod(np.flatnonzero(mask.view(bool)), mask.shape[1])
             moves = seen.actions[game, action] if seen else action
-            return Afterstates(after(self.subset(game), self.setup.loops.play, moves), game, action)
+            return Afterstates(after(now.subset(game), self.setup.loops.play, moves), game, action)
 
     def game_actions(self, actions: Any, offered: Array | None = None) -> Array:
         """Actions of the view as the game's own. `offered` is `observed().actions`, if at hand."""
@@ -153,10 +169,8 @@ class Positions(OwnsArrays):
         """The game's own `actions` as a new int64 array, if there is a legal one for each game."""
         array = self.whole_numbers(actions)
         own, setup = array.astype(np.int64), self.setup
-        games = (setup.rules, self.states, self.rows)
-        with self.lock:
-            if (index := setup.loops.first_illegal(*games, own, setup.action_count)) >= 0:
-                raise self.with_view("plain")._refusal(index, int(array[index]))
+        if (index := self.run(setup.loops.first_illegal, own, setup.action_count)) >= 0:
+            raise self.with_view("plain")._refusal(index, int(array[index]))
         return own
 
     def whole_numbers(self, actions: Any) -> Array:
@@ -194,6 +208,9 @@ class Positions(OwnsArrays):
             )
         return np.full(len(self), seats, np.int64)
 
+    def _share(self, setup: Setup, rows: Array) -> "Positions":
+        return Positions(setup, self.states, rows, self.lock, self._moves_unlocked)
+
     def _field(self, name: str) -> Array:
         with self.lock:
             values: Array = self.states[name][self.rows]
@@ -202,9 +219,7 @@ class Positions(OwnsArrays):
     def _mask(self, seats: Array) -> Array:
         """Of the game's own actions."""
         setup, masks = self.setup, np.empty((len(self), self.setup.action_count), np.int8)
-        legal = setup.new_action_list()
-        with self.lock:
-            setup.loops.write_masks(setup.rules, self.states, self.rows, seats, masks, legal)
+        self.run(setup.loops.write_masks, seats, masks, setup.new_action_list())
         return masks
 
     def _draw(self, seats: Array) -> Observed:
@@ -213,13 +228,8 @@ class Positions(OwnsArrays):
         zeros = np.zeros((count, observer.size), np.float32)
         masks = np.empty((count, observer.own_actions), np.int8)
         actions = np.empty(masks.shape, np.int64)
-        games, tools = (
-            (setup.rules, self.states, self.rows),
-            observer.new_tools(setup.workspace(len(self))),
-        )
-        drawing = (*games, seats, tools, observer.blank, zeros, masks, actions)
-        with self.lock:
-            observer.loops.observe(*drawing)
+        tools = observer.new_tools(setup.workspace(len(self)))
+        self.run(observer.loops.observe, seats, tools, observer.blank, zeros, masks, actions)
         return Observed(zeros.reshape(count, *observer.shape), masks, actions)
 
     def _refusal(self, index: int, action: int) -> IllegalActionError:
@@ -236,6 +246,6 @@ def after(games: Positions, step: Callable[..., None], numbers: Array) -> Positi
         numbers: Integers, `[games]`: the game's own actions, or the outcomes.
     """
     with games.lock:
-        states = take_records(games.states, games.rows)
+        states = take_records(games.steady_states(), games.rows)
     step(games.setup.rules, states, numbers.astype(np.int64))
     return Positions(games.setup, states)

@@ -4,15 +4,12 @@ import json
 from collections.abc import Callable, Mapping
 from typing import Any
 
-import numpy as np
-
-from icegames.envs.common.arrays import Array, OwnsArrays
+from icegames.envs.common.arrays import Array, OwnsArrays, snapshot
 from icegames.envs.common.errors import IceGamesError, IllegalActionError, brief
 from icegames.envs.common.validation import require, whole_number
 from icegames.envs.core.game import NOT_OVER, Position
 from icegames.envs.core.reading import ONLY_ROW, Reader, reader_for, scores_of
 from icegames.envs.core.setup import Setup
-from icegames.envs.jit.memory import copy_records
 from icegames.envs.render.scene import Scene
 
 _PENDING = "A chance step is pending. Call roll() first."
@@ -30,7 +27,7 @@ class Table(OwnsArrays):
             self.states = setup.new_states(1)
             setup.loops.clear(setup.rules, self.states)
         else:
-            self.states = copy_records(states)
+            self.states = snapshot(states)
 
     def copy(self, view: str | None = None) -> "Table":
         """An independent copy, with another view if one is given."""
@@ -170,9 +167,7 @@ class Table(OwnsArrays):
     def _step(self, before: Array, kernel: Callable[..., None], number: int) -> None:
         """Step a copy of the states that were checked, as another thread may be reading them."""
         require(self.states is before, "Two threads moved on one table. Give each a copy().")
-        states = np.frombuffer(bytearray(before.tobytes()), before.dtype)
-        kernel(self.setup.rules, states, np.array([number]))
-        self.states = states
+        self.states = reader_for(self.setup).stepped(before, kernel, number)
 
     def _reader(self, view: str | None) -> Reader:
         return reader_for(self.setup.with_view(view))

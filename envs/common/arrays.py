@@ -1,4 +1,4 @@
-"""The type of a NumPy array, and unpickling them. Docstrings give shapes and dtypes."""
+"""The type of a NumPy array, and copying and unpickling them. Docstrings give shapes and dtypes."""
 
 from typing import Any, TypeAlias
 
@@ -6,6 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
+
+
+def snapshot(records: Array) -> Array:
+    """A quick copy of a few records. It keeps the GIL, where NumPy's own copying may release it."""
+    return np.frombuffer(bytearray(records.tobytes()), records.dtype)
 
 
 def writable(value: Any) -> Any:

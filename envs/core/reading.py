@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icegames.envs.common.arrays import Array
+from icegames.envs.common.arrays import Array, snapshot
 from icegames.envs.core.game import KEY_WORDS
 from icegames.envs.core.setup import Setup
 from icegames.envs.jit.compile import without_dispatch
@@ -50,7 +50,7 @@ class Reader:
     def __init__(self, setup: Setup) -> None:
         self._setup, self._observer = setup, setup.observer
         self._tools = setup.observer.new_tools(setup.workspace())
-        self._seats = np.zeros(1, np.int64)
+        self._seats, self._number = np.zeros(1, np.int64), np.zeros(1, np.int64)
         self._actions = np.zeros((1, setup.observer.own_actions), np.int64)
         self._mask = np.zeros((1, setup.observer.action_count), np.int8)
         self._key = np.zeros(KEY_WORDS, np.int64)
@@ -87,6 +87,12 @@ class Reader:
     def key(self, states: Array) -> bytes:
         count = self._call(self._setup.loops.write_key, self._setup.rules, states, self._key)
         return self._key[:count].tobytes()
+
+    def stepped(self, states: Array, step: Callable[..., None], number: int) -> Array:
+        """A copy of `states` after a legal action or outcome. `step` is `loops.play` or `roll`."""
+        states, self._number[0] = snapshot(states), number
+        self._call(step, self._setup.rules, states, self._number)
+        return states
 
     def _write_mask(self, states: Array, seat: int) -> None:
         self._seats[0], setup = seat, self._setup
