@@ -58,8 +58,10 @@ _LEADS, _AHEAD = _OFFSETS + (2 * _APART + 1) ** 2, 6  # the lead in steps, by or
 _SPARSE = _LEADS + 4 * (2 * _AHEAD + 1)
 _MOST_SPARSE = 256
 
+NEWEST_VERSION = 1
 
-def encoding(setup: Setup, general: bool) -> Encoding:
+
+def encoding(setup: Setup, general: bool, version: int) -> Encoding:
     rewards, rules = np.zeros(OUTPUTS, np.float32), setup.rules[0]
     rewards[:MAX_PLAYERS], rewards[ELIMINATED] = rules["place_rewards"], rules["eaten_reward"]
     dense = _SHARED + MAX_PLAYERS * _SEAT
@@ -109,7 +111,12 @@ def possible_fates(rules: Rules, state: State, seat: int) -> int:
 
 @helper
 def shortlist(
-    rules: Rules, state: State, legal: Array, count: int, workspace: tuple[Array, Array]
+    rules: Rules,
+    state: State,
+    legal: Array,
+    count: int,
+    workspace: tuple[Array, Array],
+    version: int,
 ) -> int:
     """Every crack. Of moves, the nearest to the goal first, with no retreat or useless crossing."""
     if state.phase == CRACK:

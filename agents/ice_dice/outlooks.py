@@ -25,11 +25,12 @@ from icegames.envs.common.arrays import Array
 from icegames.envs.ice_dice import maps, reach
 from icegames.envs.ice_dice.distances import cell_of, lowest_reached
 from icegames.envs.ice_dice.objectives import is_on_stop
-from icegames.envs.ice_dice.state import CHOOSE, OFFSET, Rules, State, board_of
+from icegames.envs.ice_dice.state import CHOOSE, OFFSET, SQUARES, Rules, State, board_of
 from icegames.envs.jit.bits import NOWHERE, has_square
 from icegames.envs.jit.calls import call_at
 from icegames.envs.jit.compile import address_of, entry, helper
 from icegames.envs.jit.memory import blank_like, copy_into
+from icegames.envs.jit.structs import Struct, field
 
 TURNS = 0  # expected turns to finish the race, or discounted ones to land on the hill
 LANDING = 1  # the same after landing here, which may reach a stop
@@ -51,15 +52,25 @@ _MOST_STARTS = 32  # that are weighed, of a board's gray squares
 _NO_HILL = -1
 
 
+class _Work(Struct):
+    """Scratch space for making a map. Each array has a row for each cell, and spare ones."""
+
+    cells: int
+    moves: Array = field("u2", SQUARES, 7, 4)  # as `list_moves` fills it
+    sides: Array = field("u2", SQUARES, 4)  # where pushes end
+    is_stop: Array = field("u1", SQUARES)
+    turns: Array = field("f4", SQUARES)  # expected, before a roll
+    landing: Array = field("f4", SQUARES)  # the cost of ending a move here
+    standing: Array = field("f4", SQUARES)  # the same, if no rival pushes the token away
+    worth: Array = field("f4", SQUARES)  # of ending the last turn here
+
+
 class Outlooks(NamedTuple):
-    """The maps worked out so far, and scratch space for making more."""
+    """The maps worked out so far."""
 
     maps: Array  # float32 `[maps, cells, columns]`
     cache: Array  # the index that gives each map its row
-    moves: Array  # as `list_moves` fills it
-    sides: Array  # uint16 `[cells, 4]`: where pushes end
-    work: Array  # float32 `[3, cells]`
-    is_stop: Array  # bool `[cells]`
+    work: Array  # one `_Work`
     add_maps: int = 0  # that kernel's address
 
 
@@ -70,11 +81,9 @@ def new_outlooks(setup: Setup) -> Outlooks:
     outlooks = Outlooks(
         np.zeros((count, cells, _COLUMNS), np.float32),
         np.zeros((count + maps.SPARE_ROWS, maps.COLUMNS), np.float32),
-        np.zeros((cells, 7, 4), np.uint16),
-        np.zeros((cells, 4), np.uint16),
-        np.zeros((3, cells), np.float32),
-        np.zeros(cells, np.bool_),
+        _Work.zeros(1),
     )
+    outlooks.work["cells"] = cells
     example = rules, setup.new_states(1)[0], 0, 0, 0, outlooks
     return outlooks._replace(add_maps=address_of(_add_maps, *example))
 
@@ -126,10 +135,10 @@ def _add_maps(
     rules: Rules, state: State, seat: int, name: int, later: int, outlooks: Outlooks
 ) -> int:
     """Return a new map. It builds on `later` others: the next legs', or that for no hill."""
-    alone, following = blank_like(state), -1
+    alone, following, work = blank_like(state), -1, outlooks.work[0]
     copy_into(alone, state)
-    list_moves(rules, state, outlooks.moves)
-    _list_sides(rules, state, outlooks.sides)
+    list_moves(rules, state, work.moves[: work.cells])
+    _list_sides(rules, state, work.sides[: work.cells])
     for ahead in range(later, -1, -1):
         if rules.hill_turns:
             this = _NO_HILL if ahead else name
@@ -141,11 +150,11 @@ def _add_maps(
             row = maps.new_map(state, this, outlooks.cache)
             fresh = outlooks.maps[row]
             if this == _NO_HILL:
-                _fill_central(rules, state, fresh, outlooks)
+                _fill_central(rules, state, fresh, work)
             else:
                 for cell in range(len(fresh)):
-                    outlooks.is_stop[cell] = is_on_stop(rules, alone, seat, square_of(rules, cell))
-                _fill_map(rules, fresh, following, outlooks)
+                    work.is_stop[cell] = is_on_stop(rules, alone, seat, square_of(rules, cell))
+                _fill_map(rules, fresh, outlooks.maps[max(following, 0)], following >= 0, work)
         following = row
     return following
 
@@ -166,30 +175,30 @@ def _highest(costs: Array, ends: Array) -> float:
 
 
 @helper
-def _count_landings(outlooks: Outlooks, again: bool, out: Array, column: int) -> None:
+def _count_landings(work: _Work, again: bool, out: Array, column: int) -> None:
     """Add to three columns the landings on the stop expected in one, two and three turns.
 
-    `work[0]` starts as the worth of ending on each cell. Only the hill can be landed on `again`.
+    The caller sets `work.worth`. Only the hill can be landed on `again`.
     """
-    worth, costs = outlooks.work[0], outlooks.work[1]
+    worth, costs = work.worth, work.landing
     for turns in range(3):
         for cell in range(len(out)):
-            costs[cell] = -(1 + again * worth[cell] if outlooks.is_stop[cell] else worth[cell])
+            costs[cell] = -(1 + again * worth[cell] if work.is_stop[cell] else worth[cell])
         for cell in range(len(out)):
-            worth[cell] = -after_turn(costs, outlooks.moves[cell])
+            worth[cell] = -after_turn(costs, work.moves[cell])
             out[cell, column + turns] += worth[cell]
 
 
 @helper
-def _fill_central(rules: Rules, state: State, fresh: Array, outlooks: Outlooks) -> None:
+def _fill_central(rules: Rules, state: State, fresh: Array, work: _Work) -> None:
     sites, grays = 0, board_of(rules, state).gray_ranks
     fresh[:] = 0
     for hill in range(len(fresh)):
         square = square_of(rules, hill)
         if not (has_square(state.black_ranks, square) or has_square(grays, square)):
-            outlooks.is_stop[:], outlooks.work[0, :] = False, 0
-            outlooks.is_stop[hill] = True
-            _count_landings(outlooks, True, fresh, SOON)
+            for cell in range(work.cells):
+                work.is_stop[cell], work.worth[cell] = cell == hill, 0
+            _count_landings(work, True, fresh, SOON)
             sites += 1
     for cell in range(len(fresh)):
         central = fresh[cell, SOON + 2] / sites
@@ -198,65 +207,65 @@ def _fill_central(rules: Rules, state: State, fresh: Array, outlooks: Outlooks) 
 
 
 @helper
-def _expect_turns(outlooks: Outlooks, discount: float, pushes: float) -> None:
-    """Value iteration. `work[0]` becomes the turns, and `work[1]` those left after a landing.
+def _expect_turns(work: _Work, discount: float, pushes: float) -> None:
+    """Value iteration for `work.turns` and `work.landing`.
 
-    The caller sets `work[1]` for the stop's squares. `pushes` is how often a rival may push.
+    The caller sets `work.landing` for the stop's squares. `pushes` is how often a rival may push.
     """
-    turns, landing, standing = outlooks.work[0], outlooks.work[1], outlooks.work[2]
+    turns, landing, standing = work.turns[: work.cells], work.landing, work.standing
     for cell in range(len(turns)):
         standing[cell] = landing[cell]
     for sweep in range(QUICK_SWEEPS):
         change = 0.0
         for i in range(len(turns)):
             cell = len(turns) - 1 - i if sweep & 1 else i
-            moves = outlooks.moves[cell]
+            moves = work.moves[cell]
             if moves[5, 0] == cell and moves[6, 0] == cell:  # black
                 turns[cell] = 0
                 continue
             turns[cell] = 1 + discount * after_turn(landing, moves)
-            if not outlooks.is_stop[cell]:
+            if not work.is_stop[cell]:
                 change = max(change, abs(turns[cell] - standing[cell]))
                 landing[cell] = standing[cell] = turns[cell]
                 if pushes:
-                    cost = _highest(standing, outlooks.sides[cell]) - turns[cell] - _PUSH_PRICE
+                    cost = _highest(standing, work.sides[cell]) - turns[cell] - _PUSH_PRICE
                     landing[cell] += pushes * max(cost, 0)
         if change < TOLERANCE:
             return
     # Pushes can hold a token back for ever, so with them the last sweep's values must do.
     if not pushes:
-        settle_from_above(outlooks.moves, outlooks.is_stop, landing)
+        settle_from_above(work.moves[: work.cells], work.is_stop, landing)
         for cell in range(len(turns)):
-            turns[cell] = 1 + after_turn(landing, outlooks.moves[cell])
+            turns[cell] = 1 + after_turn(landing, work.moves[cell])
 
 
 @helper
-def _fill_map(rules: Rules, fresh: Array, following: int, outlooks: Outlooks) -> None:
-    turns, landing = outlooks.work[0], outlooks.work[1]
-    is_hill, next_map = rules.hill_turns > 0, outlooks.maps[max(following, 0)]
+def _fill_map(rules: Rules, fresh: Array, next_map: Array, has_next: bool, work: _Work) -> None:
+    """`next_map` is that of the next leg, or on the hill that for no hill."""
+    turns, landing, is_hill = work.turns, work.landing, rules.hill_turns > 0
     fresh[:] = 0
     for column in (TURNS, PUSHED, HASTY):
         if is_hill and column != TURNS:
             break
         for cell in range(len(fresh)):
-            goes_on = following >= 0 and not is_hill and column != HASTY
+            goes_on = has_next and not is_hill and column != HASTY
             landing[cell] = next_map[cell, column] if goes_on else 0
-            if column == PUSHED and not outlooks.is_stop[cell]:
+            if column == PUSHED and not work.is_stop[cell]:
                 landing[cell] = fresh[cell, TURNS]  # a head start for the sweeps
         discount = _HILL_DISCOUNT if is_hill else HASTE if column == HASTY else 1.0
-        _expect_turns(outlooks, discount, 1 / 6 if column == PUSHED else 0.0)
+        _expect_turns(work, discount, 1 / 6 if column == PUSHED else 0.0)
         for cell in range(len(fresh)):
             fresh[cell, column] = turns[cell]
             if column == TURNS:
                 fresh[cell, LANDING] = landing[cell]
-                fresh[cell, PUSH_COST] = _highest(landing, outlooks.sides[cell]) - turns[cell]
-                fresh[cell, ONE_GAIN] = turns[cell] - lowest_of(landing, outlooks.moves[cell, 0])
+                fresh[cell, PUSH_COST] = _highest(landing, work.sides[cell]) - turns[cell]
+                fresh[cell, ONE_GAIN] = turns[cell] - lowest_of(landing, work.moves[cell, 0])
     for column in (SOON, THEN_CENTRAL):
         if column == SOON or is_hill:
             for cell in range(len(fresh)):
                 fresh[cell, CENTRAL] = next_map[cell, CENTRAL] if is_hill else 0
-                outlooks.work[0, cell] = 0 if column == SOON else fresh[cell, CENTRAL]
-            _count_landings(outlooks, is_hill, fresh, column)
+                work.worth[cell] = 0 if column == SOON else fresh[cell, CENTRAL]
+            _count_landings(work, is_hill, fresh, column)
 
 
 @helper

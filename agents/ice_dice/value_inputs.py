@@ -2,6 +2,8 @@
 
 A seat sees its own token and the two rivals who stand best, whatever the number of players. The
 time limit is left out, so that `exploit` measures a trained agent exactly.
+
+The versions have the same inputs. Version 1 prunes the moves of a race, and version 2 does not.
 """
 
 import math
@@ -52,6 +54,8 @@ from icegames.envs.ice_dice.state import (
 from icegames.envs.jit.bits import NOWHERE, column_of, row_of
 from icegames.envs.jit.compile import helper
 from icegames.envs.jit.memory import blank_like, copy_into
+
+NEWEST_VERSION = 2
 
 # The dense inputs start with these, which are about the whole position.
 (
@@ -104,13 +108,15 @@ _MARGIN = 1.0  # turns
 merged_outcomes, roll_merged = plain.merged_outcomes, plain.roll_merged
 
 
-def encoding(setup: Setup, general: bool) -> Encoding:
+def encoding(setup: Setup, general: bool, version: int) -> Encoding:
     rewards, codes = np.zeros(OUTPUTS, np.float32), np.zeros((0, 0), np.int32)
     rewards[FIRST], rewards[ELIMINATED] = 1, -1 / (setup.players - 1)
     if not general and (own := constants(cast(Options, setup.options))).max(initial=0) < _MAX_CODES:
         codes = own
     sparse, dense = _CODES * (int(codes.max()) + 1) if codes.size else 0, _SHARED + _TOKENS * _TOKEN
-    return Encoding(dense, sparse, _CODES, rewards, setup.players == 2, codes)
+    # With no pruning and no guess, self-play can take very long to find the goal of a hard board.
+    guess = LEAD if version > 1 else None
+    return Encoding(dense, sparse, _CODES, rewards, setup.players == 2, codes, version, guess)
 
 
 def task(setup: Setup) -> str:
@@ -137,11 +143,10 @@ def possible_fates(rules: Rules, state: State, seat: int) -> int:
 
 
 @helper
-def shortlist(rules: Rules, state: State, legal: Array, count: int, outlooks: Outlooks) -> int:
-    """In a race, drop the moves that are clearly worse than the best slide or step.
-
-    Nothing is dropped while anyone may be about to land on a stop: blocks and gambles then pay.
-    """
+def shortlist(
+    rules: Rules, state: State, legal: Array, count: int, outlooks: Outlooks, version: int
+) -> int:
+    """Of very many starts, keep an even spread."""
     if state.phase == CHOOSE:
         kept = 0
         for i in range(count):
@@ -149,8 +154,20 @@ def shortlist(rules: Rules, state: State, legal: Array, count: int, outlooks: Ou
                 legal[kept], legal[i] = legal[i], legal[kept]
                 kept += 1
         return max(kept, 1)
-    if rules.hill_turns or count == 1:
+    if version > 1 or rules.hill_turns or count == 1:
         return count
+    return _prune_as_if_alone(rules, state, legal, count, outlooks)
+
+
+@helper
+def _prune_as_if_alone(
+    rules: Rules, state: State, legal: Array, count: int, outlooks: Outlooks
+) -> int:
+    """Drop the moves that cost a lone token _MARGIN more turns than the best slide or step.
+
+    Nothing is dropped while a rival may be about to land on a stop. On boards where blocking and
+    pushing decide the race, this drops the best move so often that no network can play well.
+    """
     make_room(rules, outlooks)
     own = outlooks.maps[0]
     for seat in range(rules.players):

@@ -18,3 +18,4 @@ class ValueSpec(Checked):
     width: int = Field(ge=32, le=1024, multiple_of=32)
     depth: int = Field(ge=1, le=8)
     general: bool  # it has no inputs for the squares of one board
+    inputs_version: int = Field(1, ge=1)  # of the game's `ValueInputs`

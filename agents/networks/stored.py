@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 CARD, WEIGHTS = "agent.json", "agent.safetensors"
 _CARD_FORMAT, _WEIGHTS_FORMAT, _VERSION = "icegames-agent", "icegames-weights", 1
-_CARD_VERSION = 2
+_CARD_VERSION = 3
 _EITHER_WAY = ("max_cycles", "starts")  # a pretrained agent plays whatever these are
 
 
@@ -64,14 +64,15 @@ def save_agent(
 
 
 def card_of(setup: Setup, network: Architecture) -> dict[str, Any]:
+    """In the oldest version that can describe the network, so that more releases can read it."""
+    version = 1 if type(network) is NetworkSpec else 2
+    if isinstance(network, ValueSpec) and network.inputs_version > 1:
+        version = 3
+    options = setup.option_values()
     card = _Card(
-        format=_CARD_FORMAT,
-        version=1 if type(network) is NetworkSpec else _CARD_VERSION,  # the oldest that has it
-        game=setup.id,
-        options=setup.option_values(),
-        network=network,
+        format=_CARD_FORMAT, version=version, game=setup.id, options=options, network=network
     )
-    return card.model_dump()
+    return card.model_dump(exclude={"network": {"inputs_version"}} if version < 3 else None)
 
 
 def run_setup(folder: StrPath) -> Setup:

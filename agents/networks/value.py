@@ -54,6 +54,20 @@ def new_network(dense: int, sparse: int, width: int, depth: int, seed: int) -> V
     return ValueNetwork(weights, dense, sparse, depth)
 
 
+def start_from_guess(network: ValueNetwork, guess: int) -> None:
+    """Make a new network take dense input `guess` for about half the log-odds of FIRST.
+
+    Units 0 and 1 of each layer carry its positive and its negative part.
+    """
+    weights, width = network.weights, network.weights.shape[1]
+    inputs = 1 + network.dense + network.sparse
+    weights[: -1 - OUTPUTS, :2] = 0
+    weights[1 + guess, :2] = 1, -1
+    for layer in weights[inputs : -1 - OUTPUTS].reshape(-1, 1 + width, width):
+        layer[1:3, :2] = np.eye(2)
+    weights[-OUTPUTS + FIRST, :2] = 2, -2
+
+
 @helper
 def _first_row(network: ValueNetwork, layer: int) -> int:
     """Where a layer after the first begins."""

@@ -26,12 +26,14 @@ from icegames.envs.common.validation import Checked, require, validated
 from icegames.envs.core.registry import changed_options
 from icegames.envs.core.setup import LEARNING_AIDS
 
-FORMAT, VERSION = "icegames-config", 2
+FORMAT, VERSION = "icegames-config", 3
 
 # Each algorithm, and the sections that only it reads.
 _OWN_SECTIONS = {"ppo": ("network", "learning", "self_play"), "td": ("td",)}
 # What the configs of version 1 lack. Their runs take it from defaults.toml.
 _SINCE_VERSION_2 = ("algorithm", "td")
+# What the [td] of version 2 lacks, and the values that its runs had.
+_TD_SINCE_VERSION_3 = {"inputs_version": 1, "gamma": 1.0}
 _LENGTHS = ("steps", "minutes")  # a run has one or the other
 
 Source = StrPath | Mapping[str, Any]  # a preset's name, a TOML file, or what such a file holds
@@ -68,11 +70,13 @@ class SelfPlay(Checked):
 class TD(Checked):
     width: int = Field(ge=32, le=1024, multiple_of=32)
     depth: int = Field(ge=1, le=8)
+    inputs_version: int = Field(ge=1)
     actors: int = Field(ge=1, le=1024)
     rollout: int = Field(ge=1, le=65_536)
     rollouts: int = Field(ge=1, le=65_536)
     minibatch: int = Field(ge=1)
     rolls: int = Field(ge=1, le=4096)
+    gamma: Share
     trace_decay: Share
     learning_rate: Schedule
     explore: Schedule
@@ -189,7 +193,8 @@ def _shaped_like(run: Path, setup: Setup) -> dict[str, Any]:
     trained_for, network = read_card(run)
     require(trained_for.id == setup.id, f"The run {run} plays {trained_for.id}, not {setup.id}.")
     if isinstance(network, ValueSpec):
-        return {"algorithm": "td", "td": {"width": network.width, "depth": network.depth}}
+        td = network.model_dump(include={"width", "depth", "inputs_version"})
+        return {"algorithm": "td", "td": td}
     shape = network.model_dump(include=set(NetworkSpec.model_fields))
     return {"algorithm": "ppo", "network": shape}
 
@@ -264,6 +269,11 @@ def nested(flat: Mapping[str, Any]) -> dict[str, Any]:
 def _without_header(data: Mapping[str, Any], source: StrPath) -> dict[str, Any]:
     settings = {"format": FORMAT, "version": 1, **data}
     check_format(settings, FORMAT, VERSION, source)
+    td = settings.get("td")
+    # A run's config lists every setting, and must still repeat that run. Any other config gets
+    # the newer settings from the presets.
+    if isinstance(td, Mapping) and td.keys() == TD.model_fields.keys() - _TD_SINCE_VERSION_3.keys():
+        settings["td"] = {**td, **_TD_SINCE_VERSION_3}
     del settings["format"], settings["version"]
     return settings
 

@@ -17,7 +17,7 @@ from icegames.agents.networks.spec import ValueSpec
 from icegames.agents.networks.stored import shapes
 from icegames.agents.networks.value import OUTPUTS, ValueNetwork
 from icegames.agents.players.value.agent import ValueAgent, network_for
-from icegames.agents.players.value.inputs import Encoding, ValueInputs
+from icegames.agents.players.value.inputs import Encoding, ValueInputs, encoding_for
 from icegames.agents.players.value.lookahead import new_evaluator
 from icegames.agents.players.value.stored import read_value_network
 from icegames.agents.registry import modules_of
@@ -29,6 +29,7 @@ from icegames.envs import Setup
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.errors import brief
 from icegames.envs.common.validation import require
+from icegames.envs.jit.compile import without_dispatch
 from icegames.envs.jit.threads import core_count, run_together
 
 _MAX_BUFFER_BYTES = 4 * 2**30
@@ -40,7 +41,8 @@ class _Actor:
     def __init__(
         self, inputs: ValueInputs, setup: Setup, encoding: Encoding, network: ValueNetwork
     ) -> None:
-        self.setup, self._kernel = setup, self_play_for(setup.game, inputs)
+        self.setup, self._entry = setup, self_play_for(setup.game, inputs)
+        self._kernel: Callable[..., tuple[int, int]] | None = None
         self._evaluator = new_evaluator(inputs, setup, encoding, network)
         self._record = Actor.zeros(1)
         values = np.zeros((2, setup.players, OUTPUTS), np.float32)
@@ -50,7 +52,9 @@ class _Actor:
         self._record[0] = (random.integers(2**63),), -1, random.integers(2**62)
 
     def play(self, settings: Play, samples: Samples, moves: int) -> tuple[int, int]:
-        return self._kernel(self._evaluator, settings, self._record, *self._scratch, samples, moves)
+        given = self._evaluator, settings, self._record, *self._scratch, samples, moves
+        self._kernel = self._kernel or without_dispatch(self._entry, *given)
+        return self._kernel(*given)
 
 
 class TDLearner:
@@ -61,11 +65,15 @@ class TDLearner:
         self._config, td, setup = config, config.td, config.setup()
         self._inputs = inputs = modules_of(setup).value_inputs
         self.architecture = ValueSpec(
-            kind="value", width=td.width, depth=td.depth, general=bool(td.variants)
+            kind="value",
+            width=td.width,
+            depth=td.depth,
+            general=bool(td.variants),
+            inputs_version=td.inputs_version,
         )
         self._setups = [setup.with_options(**variant) for variant in td.variants] or [setup]
-        self._encoding = inputs.encoding(setup, self.architecture.general)
-        self._encodings = [inputs.encoding(s, self.architecture.general) for s in self._setups]
+        self._encoding = encoding_for(inputs, setup, self.architecture)
+        self._encodings = [encoding_for(inputs, s, self.architecture) for s in self._setups]
         for variant, other, encoding in zip(
             td.variants, self._setups, self._encodings, strict=False
         ):
@@ -98,7 +106,9 @@ class TDLearner:
     def update(self, done: float) -> Row:
         td, random = self._config.td, np.random.default_rng([self._config.seed, self._updates])
         rate, explore = (a + (b - a) * done for a, b in (td.learning_rate, td.explore))
-        settings = Play(td.rolls, float(td.trace_decay), explore, float(td.explore_opening))
+        settings = Play(
+            td.rolls, *map(float, (td.gamma, td.trace_decay, explore, td.explore_opening))
+        )
         actors, rollouts = self._seat_actors(random), rollouts_per_update(self._config)
         order, squares, count = np.zeros(0, np.int64), 0.0, 0
         for rollout in range(rollouts + 1):
@@ -142,8 +152,9 @@ class TDLearner:
         setup, own = self._config.setup(), self.architecture
         spec, weights = read_value_network(run, self._inputs, setup, own.general)
         require(
-            spec == own,
-            f"The run {run} has td.width = {spec.width} and td.depth = {spec.depth}. Keep those.",
+            spec.depth == own.depth and weights.shape == self._network.weights.shape,
+            f"The run {run} has td.width = {spec.width}, td.depth = {spec.depth} and "
+            f"td.inputs_version = {spec.inputs_version}. Keep those.",
         )
         self._network.weights[:] = weights
 

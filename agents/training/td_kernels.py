@@ -24,13 +24,14 @@ from icegames.envs.core import steps
 from icegames.envs.core.dice import Dice, below
 from icegames.envs.core.game import NOT_OVER, Game
 from icegames.envs.jit.compile import entry, helper
-from icegames.envs.jit.memory import copy_into, copy_row
+from icegames.envs.jit.memory import copy_into, copy_row, prefetch, prefetch_item
 from icegames.envs.jit.structs import Struct, field
 
 # A chance step with this many outcomes is taken to draw a board. A board's maps cost as much
 # as dozens of games, so an actor draws the same board until the next update.
 _BOARD_OUTCOMES = 4096
 _CHANCES = 1 << 30
+_FLOATS_A_LINE = 16  # of the CPU's cache
 _ADAM_FIRST, _ADAM_SECOND, _ADAM_EPSILON = 0.9, 0.999, 1e-6
 _TINY = 1e-25  # anything less is taken for 0, since subnormal floats are slow
 
@@ -65,6 +66,7 @@ class Play(NamedTuple):
     """The settings of self-play, as `defaults.toml` describes them."""
 
     rolls: int
+    gamma: float
     trace_decay: float
     explore: float
     explore_opening: float
@@ -81,6 +83,20 @@ def _pass_errors_back(samples: Samples, count: int, trace_decay: float) -> None:
             for output in range(OUTPUTS):
                 error = samples.targets[i, output] - samples.values[i, output]
                 samples.targets[earlier, output] += sign * trace_decay * error
+
+
+@helper
+def _discount(values: Array, gamma: float) -> None:
+    """Move each seat's values towards the mean of all seats, so that a lead is worth less later.
+
+    Without this, every move in a won position is worth the same, and the winner may never finish.
+    """
+    for output in range(OUTPUTS):
+        mean = 0.0
+        for seat in range(len(values)):
+            mean += values[seat, output] / len(values)
+        for seat in range(len(values)):
+            values[seat, output] += (1 - gamma) * (mean - values[seat, output])
 
 
 @helper
@@ -142,6 +158,8 @@ def self_play_for(game: Game, inputs: ValueInputs) -> Callable[..., tuple[int, i
                     play_or_roll(evaluator, trial, (offset + i * outcomes // rolls) % outcomes)
                 action = look_ahead(evaluator, trial, not state.chances, outcome_values)
                 add_values(target, outcome_values, 1 / rolls)
+            if action >= 0 and settings.gamma < 1:
+                _discount(target, settings.gamma)
             for i in range(first_new, count):
                 copy_row(samples.targets[i], target[samples.notes[i].seat])
             copy_into(state, trial)
@@ -177,6 +195,15 @@ def _adam_step(weights: Array, gradient: Array, moments: Array, rate: float, ste
         gradient[i] = zero
 
 
+@helper
+def _prefetch_sample(samples: Samples, i: int) -> None:
+    prefetch(samples.notes[i])
+    prefetch_item(samples.targets[i], 0)
+    prefetch_item(samples.sparse[i], 0)
+    for start in range(0, samples.dense.shape[1], _FLOATS_A_LINE):
+        prefetch_item(samples.dense[i], start)
+
+
 @entry
 def fit(
     network: ValueNetwork,
@@ -198,7 +225,9 @@ def fit(
     """
     squares = 0.0
     for part in range(minibatches):
-        for i in order[len(order) * part // minibatches : len(order) * (part + 1) // minibatches]:
+        for at in range(len(order) * part // minibatches, len(order) * (part + 1) // minibatches):
+            i, soon = order[at], order[min(at + 2, len(order) - 1)]
+            _prefetch_sample(samples, soon)
             notes, target = samples.notes[i], samples.targets[i]
             dense, sparse = samples.dense[i, : notes.dense], samples.sparse[i, : notes.sparse]
             forward(network, dense, sparse, notes.fates, hidden[0], errors)

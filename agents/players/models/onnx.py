@@ -15,7 +15,7 @@ from icegames.agents.players.protocol import BatchAgent
 from icegames.agents.players.scoring import PolicyAgent, fitting_view
 from icegames.agents.players.stored import require_same_task, run_agent
 from icegames.agents.players.value.agent import ValueAgent, network_for
-from icegames.agents.players.value.inputs import ValueInputs
+from icegames.agents.players.value.inputs import ValueInputs, encoding_for
 from icegames.envs import IceGamesError, Setup
 from icegames.envs.adapters.games import Games
 from icegames.envs.common.arrays import Array
@@ -137,7 +137,7 @@ def value_network_in(file: Path, inputs: ValueInputs, setup: Setup) -> tuple[Val
     weights = onnx_files.value_weights(model, spec, file)
     misfit = _misfit(file, trained_for)
     require(trained_for.id == setup.id and inputs.task(trained_for) == inputs.task(setup), misfit)
-    old, new = (inputs.encoding(each, spec.general).codes for each in (trained_for, setup))
+    old, new = (encoding_for(inputs, each, spec).codes for each in (trained_for, setup))
     require(np.array_equal(old, new), misfit)
     require(weights.shape == network_for(inputs, setup, spec).weights.shape, misfit)
     return spec, weights

@@ -7,10 +7,18 @@ from typing import Any
 import numpy as np
 
 from icegames.agents.networks.spec import ValueSpec
-from icegames.agents.networks.value import FATES, FIRST, OUTPUTS, REWARD, ValueNetwork, new_network
+from icegames.agents.networks.value import (
+    FATES,
+    FIRST,
+    OUTPUTS,
+    REWARD,
+    ValueNetwork,
+    new_network,
+    start_from_guess,
+)
 from icegames.agents.players.protocol import RatingAgent
 from icegames.agents.players.scratch import ScratchPool
-from icegames.agents.players.value.inputs import ValueInputs
+from icegames.agents.players.value.inputs import ValueInputs, encoding_for
 from icegames.agents.players.value.lookahead import Evaluator, look_ahead, new_evaluator
 from icegames.envs import Positions, Setup
 from icegames.envs.common.arrays import Array
@@ -20,8 +28,11 @@ from icegames.envs.jit.modules import PicklesModules
 
 def network_for(inputs: ValueInputs, setup: Setup, spec: ValueSpec, seed: int = 0) -> ValueNetwork:
     """A new network with the inputs of this set-up."""
-    encoding = inputs.encoding(setup, spec.general)
-    return new_network(encoding.dense, encoding.sparse, spec.width, spec.depth, seed)
+    encoding = encoding_for(inputs, setup, spec)
+    network = new_network(encoding.dense, encoding.sparse, spec.width, spec.depth, seed)
+    if encoding.guess is not None:
+        start_from_guess(network, encoding.guess)
+    return network
 
 
 @entry
@@ -61,7 +72,7 @@ class ValueAgent(RatingAgent, PicklesModules):
         return self._evaluators.borrow(self._new_evaluator)
 
     def _new_evaluator(self, is_frozen: bool = False) -> Evaluator:
-        encoding = self.inputs.encoding(self.setup, self.spec.general)
+        encoding = encoding_for(self.inputs, self.setup, self.spec)
         return new_evaluator(self.inputs, self.setup, encoding, self.network, is_frozen)
 
     def __getstate__(self) -> tuple[dict[str, Any], dict[str, str]]:

@@ -44,9 +44,10 @@ class Evaluator(NamedTuple):
 
     network: ValueNetwork
     rules: Array
-    rewards: Array  # these three are the `Encoding`'s
+    rewards: Array  # these four are the `Encoding`'s
     zero_sum: bool
     codes: Array
+    version: int
     workspace: Any
     dense: Array  # the latest inputs
     sparse: Array
@@ -79,6 +80,7 @@ def new_evaluator(
         encoding.rewards,
         encoding.zero_sum,
         encoding.codes,
+        encoding.version,
         inputs.new_workspace(setup),
         np.zeros(encoding.dense, np.float32),
         np.zeros(encoding.most_sparse, np.int32),
@@ -96,7 +98,7 @@ def new_evaluator(
     return evaluator._replace(
         encode=address_of(encode, rules, state, 0, *given, workspace),
         branch=address_of(branch, rules, state, 0, True),
-        moves=address_of(moves, rules, state, evaluator.legal, workspace),
+        moves=address_of(moves, rules, state, evaluator.legal, workspace, encoding.version),
         look_ahead=address_of(look, evaluator, state, True, evaluator.trial),
     )
 
@@ -203,7 +205,8 @@ def take_branch(evaluator: Evaluator, state: State, number: int) -> float:
 @helper
 def list_moves(evaluator: Evaluator, state: State, legal: Array) -> tuple[int, int]:
     """List the legal actions, the shortlist first. Returns the count of all, and of those."""
-    counts = call_at(evaluator.moves, (evaluator.rules[0], state, legal, evaluator.workspace))
+    given = evaluator.rules[0], state, legal, evaluator.workspace, evaluator.version
+    counts = call_at(evaluator.moves, given)
     return counts >> 32, counts & 0xFFFFFFFF
 
 
@@ -286,9 +289,9 @@ def _kernels_for(game: Game, inputs: ValueInputs) -> tuple[Callable[..., int], .
         return int(np.float64(chance).view(np.int64))  # `call_at` returns only integers
 
     @entry
-    def moves(rules: Rules, state: State, legal: Array, workspace: Any) -> int:
+    def moves(rules: Rules, state: State, legal: Array, workspace: Any, version: int) -> int:
         count = game.legal_actions(rules, state, legal)
-        return count << 32 | inputs.shortlist(rules, state, legal, count, workspace)
+        return count << 32 | inputs.shortlist(rules, state, legal, count, workspace, version)
 
     @entry
     def look(evaluator: Evaluator, state: State, chooses: bool, values: Array) -> int:

@@ -12,8 +12,10 @@ from icegames.envs.core.views import Canvas, ViewKernels
 from icegames.envs.jit.compile import helper
 from icegames.envs.jit.memory import blank_like, wipe
 
+NEWEST_VERSION = 1
 
-def encoding(setup: Setup, general: bool) -> Encoding:
+
+def encoding(setup: Setup, general: bool, version: int) -> Encoding:
     rewards = np.eye(OUTPUTS, dtype=np.float32)[REWARD]
     return Encoding(setup.plain.observer.size, 0, 0, rewards, False, np.zeros((0, 0), np.int32))
 
@@ -58,7 +60,9 @@ def encode(
 
 
 @helper
-def shortlist(rules: Rules, state: State, legal: Array, count: int, workspace: object) -> int:
+def shortlist(
+    rules: Rules, state: State, legal: Array, count: int, workspace: object, version: int
+) -> int:
     return count
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from icegames.agents.networks.spec import ValueSpec
 from icegames.agents.networks.stored import read_card, read_weights
 from icegames.agents.players.value.agent import network_for
-from icegames.agents.players.value.inputs import ValueInputs
+from icegames.agents.players.value.inputs import ValueInputs, encoding_for
 from icegames.envs import IceGamesError, Setup
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.files import shipped_names, shipped_path
@@ -32,9 +32,9 @@ def read_value_network(
     require(trained_for.id == setup.id and inputs.task(trained_for) == inputs.task(setup), misfit)
     like = {"layers": network_for(inputs, trained_for, spec).weights}
     weights = read_weights(folder, like)["layers"].astype(np.float32)
-    old = inputs.encoding(trained_for, spec.general)
+    old = encoding_for(inputs, trained_for, spec)
     spec = spec if general is None else spec.model_copy(update={"general": general})
-    new = inputs.encoding(setup, spec.general)
+    new = encoding_for(inputs, setup, spec)
     require(old.dense == new.dense, misfit)
     if not np.array_equal(old.codes, new.codes):
         # What was learned of one board's squares means nothing on another, so all get the mean.

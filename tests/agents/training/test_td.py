@@ -1,6 +1,8 @@
 """The TD learner, and its runs as agents."""
 
+import json
 import pickle
+import shutil
 import subprocess
 import sys
 
@@ -27,6 +29,40 @@ def weights_of(folder):
 def test_it_learns_sprint_almost_perfectly(tmp_path):
     learned = train("ice_dice", out=tmp_path, algorithm="td", steps=400_000, reports={"count": 1})
     assert exploit(make_setup("ice_dice"), learned).against_best_reply > 0.495
+
+
+def test_it_learns_a_hard_board_unless_it_prunes_as_the_first_inputs_did(tmp_path):
+    def chance(name, **td):
+        settings = {"steps": 200_000, "td": td, "reports": {"count": 1, "games": 2}}
+        learned = train(setup, out=tmp_path / name, algorithm="td", **settings)
+        return exploit(setup, learned).against_perfect
+
+    setup = make_setup("ice_dice", board="lagoon")
+    assert chance("first", inputs_version=1) < 0.42 and chance("newest") > 0.46
+
+
+def test_gamma_makes_a_distant_win_worth_less(tmp_path):
+    env = ice_dice_v0.env(board=["N" + "." * 5, *["." * 6] * 20, "." * 5 + "S"], starts="random")
+    env.reset(seed=0)
+    homes = {"homes": [[0, 0], [21, 5]], "tokens": [[14, 0], [20, 5]], "player": 1}
+    env.reset(options={"position": env.position() | homes})
+
+    def lead(gamma):
+        settings = {"steps": 50_000, "td": {"gamma": gamma}, "reports": {"count": 1, "games": 2}}
+        learned = train(env, out=tmp_path / str(gamma), algorithm="td", **settings)
+        return make_agent(learned, env).values(env)[0]
+
+    assert 0 < lead(0.9) < 0.7 * lead(1.0)
+
+
+def test_a_card_names_its_inputs_and_a_later_version_is_refused(run, tmp_path):
+    copy = shutil.copytree(run, tmp_path / "run")
+    card = json.loads((copy / "agent.json").read_text())
+    assert (card["version"], card["network"]["inputs_version"]) == (3, 2)
+    card["network"]["inputs_version"] = 99
+    (copy / "agent.json").write_text(json.dumps(card))
+    with pytest.raises(IceGamesError, match=r"not 99.*upgrade"):
+        make_agent(copy, make_setup("ice_dice"))
 
 
 def test_it_learns_to_beat_greedy_in_glacier_collapse(tmp_path):
