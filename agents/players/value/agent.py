@@ -132,5 +132,7 @@ class ValueAgent(RatingAgent, PicklesModules):
         values = np.empty((len(positions), self.setup.players, OUTPUTS), np.float32)
         moves = np.empty(len(positions), np.int64)
         with self.evaluator() as evaluator, positions.lock:
-            _look_at_all(evaluator, positions.states, positions.rows, chooses, values, moves)
+            _look_at_all(
+                evaluator, positions.steady_states(), positions.rows, chooses, values, moves
+            )
         return values, moves

@@ -158,17 +158,17 @@ def _recall_or_run(
     inputs: ValueInputs, evaluator: Evaluator, state: State, seat: int, position: int
 ) -> None:
     """`run_network`, unless the table has this seat's value for the hash `position`."""
-    entries = evaluator.known.entries
-    slot = (position + seat) & (len(entries) - 1)
-    if len(entries) and entries[slot].hash == position + seat:
+    hashes, values = evaluator.known.hashes, evaluator.known.values
+    slot = (position + seat) & (len(hashes) - 1)
+    if len(hashes) and hashes[slot] == position + seat:
         for output in range(OUTPUTS):
-            evaluator.value[output] = entries[slot].value[output]
+            evaluator.value[output] = values[slot, output]
         return
     run_network(inputs, evaluator, state, seat)
-    if len(entries):
-        entries[slot].hash = position + seat
+    if len(hashes):
+        hashes[slot] = position + seat
         for output in range(OUTPUTS):
-            entries[slot].value[output] = evaluator.value[output]
+            values[slot, output] = evaluator.value[output]
 
 
 @helper
@@ -225,7 +225,7 @@ def _value_pending(
         elif inputs.is_afterstate(rules, state):
             first, stop = seats_to_run(evaluator, state, seat)
             known = evaluator.known
-            position = hash_of(keys, rules, state, known) if len(known.entries) else 0
+            position = hash_of(keys, rules, state, known) if len(known.hashes) else 0
             for viewer in range(first, stop):
                 _recall_or_run(inputs, evaluator, state, viewer, position)
                 for output in range(OUTPUTS):

@@ -13,18 +13,15 @@ from icegames.envs.common.arrays import Array
 from icegames.envs.core.dice import scramble
 from icegames.envs.core.game import KEY_WORDS, Rules, State
 from icegames.envs.jit.compile import helper
-from icegames.envs.jit.structs import Struct, field
 
 _WORD_SALT = 0x2545F4914F6CDD1D  # times a word's index, so that the order of the words counts
 
 
-class Entry(Struct):
-    hash: int  # of the position, plus the seat
-    value: Array = field("f4", OUTPUTS)
-
-
 class Transpositions(NamedTuple):
-    entries: Array  # of `Entry`; a power of two of them, or none
+    """The hashes lie apart from the values, so that a miss reads only what fits the CPU's cache."""
+
+    hashes: Array  # int64: a position's, plus the seat. There are a power of two of them, or none.
+    values: Array  # float32 `[entries, OUTPUTS]`
     key: Array  # room for `write_key`
     salt: Array  # int64 `[1]`: part of every hash, so changing it empties the table
     is_lasting: bool  # whether its values outlive one `look_ahead`
@@ -32,7 +29,8 @@ class Transpositions(NamedTuple):
 
 def new_transpositions(count: int, is_lasting: bool) -> Transpositions:
     key, salt = np.zeros(KEY_WORDS, np.int64), np.ones(1, np.int64)
-    return Transpositions(Entry.zeros(count), key, salt, is_lasting)
+    hashes, values = np.zeros(count, np.int64), np.zeros((count, OUTPUTS), np.float32)
+    return Transpositions(hashes, values, key, salt, is_lasting)
 
 
 @helper
