@@ -15,6 +15,7 @@ from icegames.agents.registry import parse
 from icegames.envs import Setup, make_setup
 from icegames.envs.common.errors import IceGamesError, brief
 from icegames.envs.common.files import (
+    SIZE_LIMIT,
     StrPath,
     check_format,
     locate,
@@ -35,6 +36,7 @@ _SINCE_VERSION_2 = ("algorithm", "td")
 # What the [td] of version 2 lacks, and the values that its runs had.
 _TD_SINCE_VERSION_3 = {"inputs_version": 1, "gamma": 1.0}
 _LENGTHS = ("steps", "minutes")  # a run has one or the other
+_STORED_BYTES = 2**28  # a run's config holds the boards of all its variants
 
 Source = StrPath | Mapping[str, Any]  # a preset's name, a TOML file, or what such a file holds
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -208,7 +210,9 @@ def read_config(source: Source) -> dict[str, Any]:
 def read_stored(path: Path) -> Config:
     """The config that a run wrote, in any version."""
     defaults = _read(shipped_path("presets", "defaults"))
-    return resolved({name: defaults[name] for name in _SINCE_VERSION_2} | _read(path))
+    return resolved(
+        {name: defaults[name] for name in _SINCE_VERSION_2} | _read(path, _STORED_BYTES)
+    )
 
 
 def resolved(settings: Mapping[str, Any]) -> Config:
@@ -228,12 +232,21 @@ def resolved(settings: Mapping[str, Any]) -> Config:
 
 def _with_file_contents(variant: dict[str, Any], setup: Setup) -> dict[str, Any]:
     """The variant, with the lines of each board or crack file in place of its path."""
-    files = variant.keys() & {*setup.options.file_options, *setup.options.file_list_options}
+    files = [name for name, value in variant.items() if _names_a_file(name, value, setup)]
     # Runs from before 0.2.0 hold paths, and must open without the files. td reports a bad variant.
     with contextlib.suppress(IceGamesError):
         values = setup.with_options(**variant).option_values() if files else {}
-        return variant | {name: values[name] for name in files if name in values}
+        return variant | {name: values[name] for name in files}
     return variant
+
+
+def _names_a_file(option: str, value: Any, setup: Setup) -> bool:
+    options = setup.options
+    is_list = option in options.file_list_options
+    return (is_list or option in options.file_options) and any(
+        isinstance(item, str | os.PathLike) and item not in options.choices()[option]
+        for item in (value if is_list and isinstance(value, list) else [value])
+    )
 
 
 def with_absolute_paths(agent: str) -> str:
@@ -278,8 +291,8 @@ def _without_header(data: Mapping[str, Any], source: StrPath) -> dict[str, Any]:
     return settings
 
 
-def _read(path: Path) -> dict[str, Any]:
-    settings = _without_header(read_toml(path, "config"), path)
+def _read(path: Path, limit: int = SIZE_LIMIT) -> dict[str, Any]:
+    settings = _without_header(read_toml(path, "config", limit), path)
     variants = td.get("variants") if isinstance(td := settings.get("td"), dict) else None
     for options in [settings.get("options"), *(variants if isinstance(variants, list) else [])]:
         if isinstance(options, dict):

@@ -72,9 +72,9 @@ def parse_json(text: str, what: str) -> Any:
         raise _syntax_error(what, error, f"bad JSON: {cause}.") from error
 
 
-def read_toml(path: StrPath, what: str) -> dict[str, Any]:
+def read_toml(path: StrPath, what: str, limit: int = SIZE_LIMIT) -> dict[str, Any]:
     """The settings in a TOML file, with the same limits as JSON."""
-    text, source = read_text(path, what), describe(what, path)
+    text, source = read_text(path, what, limit), describe(what, path)
     try:
         # tomli is tomllib's upstream. Python's copy takes quadratic time over a long dotted key.
         return dict(_checked(lambda: tomli.loads(text), source))

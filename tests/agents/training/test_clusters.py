@@ -15,6 +15,7 @@ import tomli_w
 
 from icegames.agents import evaluate, train
 from icegames.agents.training import trainer
+from icegames.agents.training.config import load_config
 from icegames.agents.training.curves import read_rows
 from icegames.agents.training.run_folder import stored_config
 from icegames.envs import IceGamesError, make_setup
@@ -180,6 +181,15 @@ def test_a_run_needs_none_of_the_files_that_its_variants_name(game, variant, tex
     train(game, "home/config.toml", out=run, resume=True, callback=lambda _: False)
     shutil.rmtree("home")
     assert read_rows(train(game, out=run, resume=True, steps=2560))[-1]["steps"] >= 2560
+
+
+def test_a_runs_config_may_be_larger_than_one_that_is_typed():
+    rows = ["N" + "." * 63, *["." * 64] * 62, "." * 63 + "S"]
+    config = load_config(
+        "ice_dice", None, {"algorithm": "td", "td": {"variants": [{"board": rows}] * 250}}
+    )
+    assert Path("config.toml").write_text(config.toml()) > 2**20
+    assert stored_config(Path()) == config
 
 
 def test_an_older_run_whose_variant_names_a_missing_file_still_opens():
