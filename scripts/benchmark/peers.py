@@ -1,5 +1,6 @@
 """Random legal play in other libraries, each by its quickest path. A missing one raises."""
 
+import functools
 import random
 from typing import Any
 
@@ -11,6 +12,8 @@ from icegames.scripts.benchmark.timing import Burst, timed
 
 # No peer has our games. These are OpenSpiel's nearest: a dice race, and a race past walls.
 OPEN_SPIEL_GAMES = {"ice_dice": "maedn", "glacier_collapse": "quoridor"}
+# The fastest game of Pgx, and two that do work like ours: a dice race, and floods on a grid.
+PGX_GAMES = ("connect_four", "backgammon", "go_9x9")
 
 
 def pettingzoo_connect_four() -> Burst:
@@ -54,9 +57,10 @@ def open_spiel(name: str) -> tuple[Burst, Burst]:
     return lambda: timed(lambda: play(game.new_initial_state())), lambda: timed(replay)
 
 
-def pgx_connect_four(games: int) -> Burst:
+@functools.cache  # JAX takes seconds to compile each
+def pgx_steps(name: str, games: int) -> Burst:
     """Jitted and vmapped. As in our batch, finished games restart, and choosing is not timed."""
-    jax, env = import_extra("jax", "bench"), import_extra("pgx", "bench").make("connect_four")
+    jax, env = import_extra("jax", "bench"), import_extra("pgx", "bench").make(name)
     restarting = import_extra("pgx.experimental", "bench").auto_reset(env.step, env.init)
     advance = jax.jit(jax.vmap(restarting), donate_argnums=0)
 

@@ -7,6 +7,7 @@ import statistics
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from importlib import metadata
+from itertools import product
 from pathlib import Path
 
 from tqdm import tqdm
@@ -16,6 +17,7 @@ from icegames.envs.common.errors import MissingExtraError, require_torch
 from icegames.envs.common.validation import one_of
 from icegames.envs.jit.threads import core_count
 from icegames.scripts.benchmark import growth, paths, peers
+from icegames.scripts.benchmark.empty_env import EmptyEnv
 from icegames.scripts.benchmark.timing import Burst, Effort, Figure, Ratio, compare, rates
 
 _LIBRARIES = (
@@ -58,15 +60,22 @@ def _aec_against_open_spiel(setup: Setup, effort: Effort) -> Found:
             yield compare(setup.name, path + named, burst, f"OpenSpiel {name}", theirs, effort)
 
 
+def _aec_against_the_limit(setup: Setup, effort: Effort) -> Found:
+    for view, named in _VIEWS.items():
+        ours, theirs = (paths.aec_loop(kind(setup.with_view(view))) for kind in (GameEnv, EmptyEnv))
+        yield compare(setup.name, f"AEC loop{named}", ours, "an env with no game", theirs, effort)
+
+
 def _against_pgx(setup: Setup, effort: Effort) -> Found:
-    games, theirs = effort.games, peers.pgx_connect_four(effort.games)
+    games = effort.games
+    theirs = {name: peers.pgx_steps(name, games) for name in peers.PGX_GAMES}
     ours: dict[str, Burst] = {
         f"batch({games}, copy=False){named}": paths.batch_steps(setup.with_view(view), games, False)
         for view, named in _VIEWS.items()
     }
     ours["playouts"] = paths.playouts(setup, games)
-    for path, burst in ours.items():
-        yield compare(setup.name, path, burst, "Pgx connect_four", theirs, effort)
+    for (path, burst), (name, peer) in product(ours.items(), theirs.items()):
+        yield compare(setup.name, path, burst, f"Pgx {name}", peer, effort)
 
 
 def _against_numpy(setup: Setup, effort: Effort) -> Found:
@@ -98,6 +107,7 @@ def _training(setup: Setup, effort: Effort) -> Found:
 PARTS: dict[str, Callable[[Setup, Effort], Found]] = {
     "pettingzoo": _aec_against_pettingzoo,
     "open_spiel": _aec_against_open_spiel,
+    "limit": _aec_against_the_limit,
     "pgx": _against_pgx,
     "numpy": _against_numpy,
     "vector": _vector,
