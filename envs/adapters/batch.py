@@ -17,7 +17,7 @@ from icegames.envs.core.setup import Setup
 from icegames.envs.core.steps import RESTART, STAY
 from icegames.envs.core.view_loops import CANVAS_SPACING, LISTED_ONES, BatchGames, Outputs, Tools
 from icegames.envs.jit.compile import without_dispatch
-from icegames.envs.jit.threads import Crew, core_count
+from icegames.envs.jit.threads import WorkStealingPool, core_count
 
 MAX_BYTES = 16 * 2**30
 MAX_THREADS = 256
@@ -78,8 +78,8 @@ class Batch(Shaped, OwnsArrays):
         self._finals = Positions(setup, setup.new_states(count), lock=self._games.lock)
         self._offered = np.zeros((count, view.own_actions), np.int64)
         self._ended: Array | None = None
-        self._crew = Crew(count, self.threads)
-        self._canvases = view.new_canvases(CANVAS_SPACING * self._crew.threads if copy else count)
+        self._pool = WorkStealingPool(count, self.threads)
+        self._canvases = view.new_canvases(CANVAS_SPACING * self._pool.threads if copy else count)
         self._kept = None if copy else self._new_outputs(*self._canvases[:2])
         self._linked: tuple[Any, list[Tools]] | None = None
         self._was_shaped = False
@@ -180,11 +180,11 @@ class Batch(Shaped, OwnsArrays):
         own = (self._games.states, self._games.dice, self._finals.states, self._offered)
         shared = (BatchGames(setup.rules, *own), self._canvases, actions, self._fresh, out)
         if self._linked is None:
-            threads = range(self._crew.threads)
+            threads = range(self._pool.threads)
             tools = [view.new_tools(setup.new_workspace(games=count)) for _ in threads]
-            example = (self._crew.new_claims(), 0, tools[0], *shared)
+            example = (self._pool.new_claims(), 0, tools[0], *shared)
             self._linked = without_dispatch(view.loops.step_batch, *example), tools
-        self._crew.run(*self._linked, *shared)
+        self._pool.run(*self._linked, *shared)
         self._ended, self.true_rewards = out.terminated | out.truncated, out.rewards
         self._was_shaped, self.step_count = False, self.step_count + 1
         observation, mask = out.observation.reshape(count, *view.shape), out.action_mask.view()

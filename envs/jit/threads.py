@@ -47,7 +47,7 @@ def run_together(
         raise
 
 
-class Crew:
+class WorkStealingPool:
     """Threads that share out a range of games in chunks, each starting on a part of its own.
 
     Whoever runs out takes from the others, so nobody waits for a thread that is slow to wake. In a
