@@ -51,10 +51,9 @@ def _games() -> set[str]:
 def name_of(function: Any, types: tuple[object, ...]) -> str:
     """An entry's name, with a hash of all that its machine code for these types depends on."""
     modules = modules_of(function)
-    others = frozenset(_games() - games_of(modules))
-    # A game's `game.py` only gathers kernels, so a search for them would miss it.
-    sources = [_hash_of_file(_file_of(name)) for name in modules]
-    sources += sorted({_hash_of_kernels(*_home_of(name), others) for name in (__name__, *modules)})
+    games = frozenset(games_of(modules))
+    sources = [_hash_of_file(_file_of(name)) for name in modules]  # they may only gather kernels
+    sources += sorted({_hash_of_kernels(*_home_of(name), games) for name in (__name__, *modules)})
     closure = [cell.cell_contents for cell in function.__closure__ or ()]
     flags = [flag for flag in closure if not isinstance(flag, ModuleType)]
     processor = cpu_target.target_context.codegen().magic_tuple()
@@ -76,15 +75,19 @@ def _home_of(module: str) -> tuple[Path, str]:
 
 
 @functools.cache
-def _hash_of_file(file: Path) -> str:
-    return hashlib.sha256(file.read_bytes()).hexdigest()
+def _hash_of_file(file: Path) -> bytes:
+    return hashlib.sha256(file.read_bytes()).digest()
 
 
 @functools.cache
-def _hash_of_kernels(folder: Path, pattern: str, other_games: frozenset[str]) -> str:
-    files = [f for f in folder.glob(pattern) if f.relative_to(folder).parts[0] not in other_games]
-    sources = (file.read_bytes() for file in sorted(files))
-    return hashlib.sha256(b"".join(filter(_KERNEL_SOURCE.search, sources))).hexdigest()
+def _hash_of_kernels(folder: Path, pattern: str, games: frozenset[str]) -> bytes:
+    """Of every file of these games, and of the files of no game that have to do with kernels."""
+    digest = hashlib.sha256()
+    for file in sorted(folder.glob(pattern)):
+        owner, source = file.relative_to(folder).parts[0], file.read_bytes()
+        if owner in games if owner in _games() else _KERNEL_SOURCE.search(source):
+            digest.update(source)
+    return digest.digest()
 
 
 def load_or_compile(function: Any, name: str, build: Callable[[], Any]) -> Any:

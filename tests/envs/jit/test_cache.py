@@ -85,7 +85,7 @@ def test_an_edit_compiles_again_just_what_it_may_change(copy):
         return re.findall(r"compiling the rules for (\w+)", errors)
 
     assert compiled() == list(GAMES)
-    edits = {"jit/bits.py": GAMES, "glacier/state.py": GAMES[1:], "ice_dice/game.py": GAMES[:1]}
+    edits = {"jit/bits.py": GAMES, "glacier/cracks.py": GAMES[1:], "ice_dice/game.py": GAMES[:1]}
     for name, games in edits.items():
         file = copy / "icegames/envs" / name
         file.write_text(file.read_text() + "# edited\n")
@@ -115,10 +115,11 @@ def test_a_cache_that_cannot_be_written_to_is_still_read(tmp_path):
     assert finish(start(read_only + DRAW, NUMBA_CACHE_DIR=tmp_path)) == (output, 0)
 
 
-def test_a_cache_works_on_a_disk_without_locks(tmp_path):
-    no_locks = """
+@pytest.mark.parametrize("error", ["ENOLCK", "ENOSYS"])
+def test_a_cache_works_on_a_disk_without_locks(tmp_path, error):
+    no_locks = f"""
 import errno, fcntl
-def refuse(*_): raise OSError(errno.ENOLCK, "No locks available")
+def refuse(*_): raise OSError(errno.{error}, "No locks available")
 fcntl.flock = fcntl.lockf = refuse"""
     notices = [finish(start(no_locks + DRAW, NUMBA_CACHE_DIR=tmp_path))[1] for _ in range(2)]
     assert notices == [1, 0]
