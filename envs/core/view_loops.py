@@ -123,16 +123,16 @@ class ViewLoops:
             seats: Array,
             tools: Tools,
             shown: Array,
-            zeros: Array,
+            out: Array,
             masks: Array,
             actions: Array,
         ) -> None:
-            """Draw on blank canvases. `masks` and `actions` are for a view with its own actions."""
+            """Draw each game anew. `masks` and `actions` are for a view with its own actions."""
             for i in range(len(rows)):
                 layout, constants, legal, workspace = tools
                 canvas = Canvas(
                     layout[0],
-                    zeros[i],
+                    out[i],
                     blank_like(shown[0]),
                     actions[i],
                     constants,
@@ -140,6 +140,7 @@ class ViewLoops:
                     workspace,
                 )
                 state = states[rows[i]]
+                wipe(out[i])  # just before it is drawn on, so that it is still in the CPU's cache
                 _draw(view, rules[0], state, steps.seat_or_player(state, seats[i]), canvas)
                 if len(canvas.actions):
                     _mark_own_actions(canvas.actions, masks[i])
@@ -183,7 +184,7 @@ class ViewLoops:
             fresh: bool,
             out: Outputs,
         ) -> bool:
-            """All of one batch step, for a `Crew`.
+            """All of one batch step, for a `WorkStealingPool`.
 
             The canvases are the outputs themselves, unless those are `fresh`. Then each thread
             draws on one that stays in its cache, and copies it.

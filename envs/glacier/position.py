@@ -14,7 +14,7 @@ from icegames.envs.glacier.state import Rules, State
 from icegames.envs.glacier.water import enclosed
 from icegames.envs.jit.bits import to_pair, to_square
 from icegames.envs.jit.compile import entry, helper
-from icegames.envs.jit.squares import from_pairs, pairs_in, row_bits
+from icegames.envs.jit.squares import from_pairs, pairs_in, write_words
 from icegames.envs.jit.structs import Ints
 
 _PHASES = ("move", "crack", "escape", "roll_shape", "roll_creatures", "roll_player")
@@ -167,8 +167,6 @@ def write_key(rules: Rules, state: State, out: Ints) -> int:
     for seat in range(rules.players):
         out[count] = state.tokens[seat] | state.standings[seat] << 16
         count += 1
-    for row in range(rules.height):
-        out[count], out[count + 1] = row_bits(state.north, row), row_bits(state.west, row)
-        out[count + 2] = row_bits(state.endpoints, row)
-        count += 3
+    for squares in (state.north, state.west, state.endpoints):
+        count = write_words(squares, out, count)
     return count

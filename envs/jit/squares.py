@@ -17,6 +17,7 @@ from icegames.envs.common.arrays import Array
 from icegames.envs.jit.bits import STRIDE, Square
 from icegames.envs.jit.compile import helper
 from icegames.envs.jit.squares_type import SHAPES, WORD, dtype_of, lane, nonzero_lanes
+from icegames.envs.jit.structs import Ints
 
 Pair = Sequence[int]
 
@@ -182,6 +183,16 @@ def _rows_used(_: Any, squares: Any) -> Any:
     return types.int64(squares), build
 
 
+def _write_words(_: Any, squares: Any, out: Any, start: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(out)(context, builder, arguments[1]).data
+        target = builder.bitcast(builder.gep(data, [arguments[2]]), squares.vector.as_pointer())
+        builder.store(arguments[0], target, align=8)
+        return builder.add(arguments[2], WORD(len(squares.words)))
+
+    return types.int64(squares, types.int64[::1], types.int64), build
+
+
 # `like` is any set of the right size.
 # (square, distance, like): all within so many king's steps of it, for a distance of up to 2.
 near: Callable[[Square, int, Squares], Squares] = intrinsic(_near)
@@ -190,6 +201,8 @@ nothing: Callable[[Squares], Squares] = intrinsic(_nothing)  # (like): the empty
 placed: Callable[[Array, Square], Squares] = intrinsic(_placed)
 row_bits: Callable[[Squares, int], int] = intrinsic(_row_bits)  # bit c is column c of that row
 rows_used: Callable[[Squares], int] = intrinsic(_rows_used)  # bit r tells if row r has a square
+# (squares, int64 array, start): store the set's bits there, and return the index after them.
+write_words: Callable[[Squares, Ints, int], int] = intrinsic(_write_words)
 
 
 @helper
