@@ -69,7 +69,7 @@ def _use_agents(setup: Setup) -> None:
         evaluate(setup, [agent], games=setup.players, workers=1)
     with tempfile.TemporaryDirectory() as folder:
         reports = {"count": 1, "games": setup.players, "final_games": 0}
-        train(setup, out=folder, algorithm="td", steps=1, reports=reports, progress=False)
+        train(setup, out=folder, algorithm="td", steps=1, td={"rollout": 1}, reports=reports)
 
 
 if __name__ == "__main__":

@@ -32,7 +32,7 @@ BRIEF = {
 
 def run_command(words):
     app, words = typer.main.get_command(build_app()), fold_switches(words)
-    if words[0] in ("play", "bench") or "--ray" in words:  # other tests run these
+    if words[0] in ("play", "bench", "compile") or "--ray" in words:  # other tests run these
         app.commands[words[0]].make_context(words[0], words[1:])
     else:
         kind = "learned" if words[0] == "exploit" and "--minutes" in words else words[0]

@@ -36,11 +36,12 @@ def test_a_script_can_be_run_as_a_file():
 
 def test_bench_measures_what_is_installed_and_names_what_is_not():
     done = icegames(
-        "bench", "pettingzoo", "numpy", "vector", "training", "pgx", "--quick", "--json"
+        "bench", "pettingzoo", "limit", "numpy", "vector", "training", "pgx", "--quick", "--json"
     )
     found = json.loads(done.stdout)
     peers = {row["peer"] for row in found["ratios"] if row["ratio"] > 0}
     assert {"PettingZoo connect_four", "SyncVectorEnv", "one wrapped AEC env"} <= peers
+    assert "an env with no game" in peers
     assert ("Pgx connect_four" in peers) != ('".[bench]"' in found["skipped"].get("pgx", ""))
     assert "numba" in found["versions"]
     assert "\r" not in done.stderr  # no progress bar in a pipe

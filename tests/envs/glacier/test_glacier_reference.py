@@ -46,7 +46,9 @@ def test_default_sheet(endpoints, water_ties):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("size", [7, [7, 60], [60, 7], [9, 12], [33, 32], 60], ids=str)
+@pytest.mark.parametrize(
+    "size", [7, [7, 60], [60, 7], [9, 12], [16, 17], [17, 33], [33, 32], 60], ids=str
+)
 def test_odd_sheets(size):
     cracks = ["NNEE", "NNWW", "NNEESS", "NNNEEESSSWWW|EEE", "N" * 12, "NNWW|NNEE"]
     assert compare(2, size=size, players=3, cracks=cracks, max_cycles=40)["water"]
