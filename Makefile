@@ -13,7 +13,7 @@ compile: compile-ice_dice compile-glacier_collapse
 compile-%: .venv/ready
 	.venv/bin/icegames compile $*
 
-# By default the files with the fewest tests go last, and they take the longest.
+# The files go in the order that tests/conftest.py gives them.
 test: .venv/ready
 	.venv/bin/pytest -n auto --dist loadfile --no-loadscope-reorder --durations 20
 

@@ -18,6 +18,11 @@ def pytest_itemcollected(item):
         item.add_marker(pytest.mark.slow)
 
 
+def pytest_collection_modifyitems(items):
+    # The longest files go first, so that the workers finish together.
+    items.sort(key=lambda item: not any(map(item.path.is_relative_to, SLOW)))
+
+
 def pytest_collection_finish():
     gc.freeze()  # so that no search for garbage goes through all of torch again
 

@@ -11,7 +11,7 @@ from icegames.envs import make_setup
 from support.cli import COMMAND
 from support.entrants import write_run, write_users_module
 from support.ray_cluster import LOOPBACK, Confined, wait_for
-from support.runs import TINY_FLAGS, tiny_run
+from support.runs import TINY_TD_FLAGS, tiny_td_run
 
 # On a node it notes which process plays there. While `hold` exists, it stops in mid-job.
 WITNESS = """
@@ -91,16 +91,45 @@ def test_a_cluster_gives_the_local_results_even_if_it_loses_a_worker_and_a_node(
         assert ("token" in refused, "Traceback" in refused) == (True, False)
 
 
-def test_a_sweep_takes_runs_and_modules_to_the_nodes_and_brings_its_runs_back(folder):
-    teacher = tiny_run(folder / "teacher", steps=128, options={"max_cycles": 10})
-    sweep = [*COMMAND, "sweep", "ice_dice", "--max-cycles=10", "--seeds=1", *TINY_FLAGS]
-    sweep += ["--init", teacher, "--grid", f"reports.opponent=mine:Drifter,{teacher}"]
+@pytest.mark.parametrize(
+    ("address", "message"),
+    [
+        (f"{LOOPBACK}:7000", f"No Ray cluster answers at '{LOOPBACK}:7000': connection refused"),
+        (LOOPBACK, "HOST:PORT"),
+        ("auto", "Cannot join the Ray cluster"),
+    ],
+)
+def test_an_address_that_does_not_answer_is_a_clear_error(address, message):
     with Confined() as box:
-        address = box.start_cluster(hidden=folder)
-        for out, place in (("here", "--workers=1"), ("there", f"--ray={address}")):
-            for steps in (128, 256):
-                done = box.run(*sweep, "--steps", steps, "--out", out, place, cwd=folder)
-                assert "2 trained" in done.stdout
+        words = [*COMMAND, "evaluate", "ice_dice", "random", "--ray", address]
+        done = box.run(*words, code=2, timeout=60)
+    assert message in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+def test_the_rllib_example_learns_with_an_env_runner_on_each_node():
+    example = Path(__file__).parents[2] / "scripts" / "examples" / "rllib_self_play.py"
+    with Confined() as box:
+        output = box.run(sys.executable, example, 16_000, box.start_cluster()).stdout
+    assert float(re.search(r"first against random: \S+ \(([\d.]+)%", output)[1]) > 55
+
+
+@pytest.fixture(scope="module")
+def cluster(folder):
+    """For the tests that do it no harm. They come last, since even an idle cluster takes time."""
+    with Confined() as box:
+        yield box, box.start_cluster(hidden=folder)
+
+
+def test_a_sweep_takes_runs_and_modules_to_the_nodes_and_brings_its_runs_back(folder, cluster):
+    teacher = tiny_td_run(folder / "teacher", steps=512, options={"max_cycles": 10})
+    sweep = [*COMMAND, "sweep", "ice_dice", "--max-cycles=10", "--seeds=1", *TINY_TD_FLAGS]
+    sweep += ["--init", teacher, "--grid", f"reports.opponent=mine:Drifter,{teacher}"]
+    box, address = cluster
+    for out, place in (("here", "--workers=1"), ("there", f"--ray={address}")):
+        for steps in (512, 1024):
+            done = box.run(*sweep, "--steps", steps, "--out", out, place, cwd=folder)
+            assert "2 trained" in done.stdout
     here, there = (sorted((folder / out).glob("*/seed-0")) for out in ("here", "there"))
     for local, remote in zip(here, there, strict=True):
         for name in ("agent.safetensors", "config.toml", "start.csv", "best/agent.json"):
@@ -138,33 +167,9 @@ assert ray.is_initialized() == (connects == "itself")
 """
 
 
-def test_an_edited_agent_plays_its_new_code_whoever_connects(folder):
+def test_an_edited_agent_plays_its_new_code_whoever_connects(folder, cluster):
     (folder / "team").mkdir()
     (folder / "team" / "__init__.py").touch()
-    with Confined() as box:
-        address = box.start_cluster(hidden=folder)
-        for connects in ("icegames", "itself"):
-            box.run(sys.executable, "-c", EDITING, address, connects, cwd=folder)
-
-
-@pytest.mark.parametrize(
-    ("address", "message"),
-    [
-        (f"{LOOPBACK}:7000", f"No Ray cluster answers at '{LOOPBACK}:7000': connection refused"),
-        (LOOPBACK, "HOST:PORT"),
-        ("auto", "Cannot join the Ray cluster"),
-    ],
-)
-def test_an_address_that_does_not_answer_is_a_clear_error(address, message):
-    with Confined() as box:
-        words = [*COMMAND, "evaluate", "ice_dice", "random", "--ray", address]
-        done = box.run(*words, code=2, timeout=60)
-    assert message in done.stderr
-    assert "Traceback" not in done.stderr
-
-
-def test_the_rllib_example_learns_with_an_env_runner_on_each_node():
-    example = Path(__file__).parents[2] / "scripts" / "examples" / "rllib_self_play.py"
-    with Confined() as box:
-        output = box.run(sys.executable, example, 16_000, box.start_cluster()).stdout
-    assert float(re.search(r"first against random: \S+ \(([\d.]+)%", output)[1]) > 55
+    box, address = cluster
+    for connects in ("icegames", "itself"):
+        box.run(sys.executable, "-c", EDITING, address, connects, cwd=folder)

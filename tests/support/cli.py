@@ -18,18 +18,19 @@ _FOR_TRAINING = ("sb3_contrib", "torch._dynamo")
 _OURS = ("ICEGAMES_", "PYTEST_")
 
 
-def icegames(*words, cwd=None, code=0, **settings):
+def icegames(*words, cwd=None, code=0, memory=None, **settings):
     """Run it, check its exit code, and check that no traceback reached the user.
 
     It is a process of its own, forked from `fork_server.py`. With any `settings` for
-    `subprocess.run`, it starts a new interpreter.
+    `subprocess.run`, it starts a new interpreter. `memory` limits a forked one's data, in bytes.
     """
     words = [*map(str, words)]
     if settings or not hasattr(os, "fork"):
+        assert memory is None
         pipes = {"capture_output": True, "text": True}
         done = subprocess.run([*COMMAND, *words], cwd=cwd, **pipes, **settings)
     else:
-        done = _forked(words, Path(cwd or ".").absolute())
+        done = _forked(words, Path(cwd or ".").absolute(), memory)
     assert done.returncode == code, done.stderr
     assert "Traceback" not in done.stderr
     return done
@@ -44,7 +45,7 @@ def _server(libraries, variables):
     return server
 
 
-def _forked(words, cwd):
+def _forked(words, cwd, memory):
     libraries = _LIBRARIES + (_FOR_TRAINING if words[:1] == ["train"] else ())
     # Libraries read variables as they are imported, so other variables get another server.
     variables = frozenset(item for item in os.environ.items() if not item[0].startswith(_OURS))
@@ -53,7 +54,7 @@ def _forked(words, cwd):
         files = [os.devnull, output.name, errors.name]
         asked = {"words": words, "cwd": str(cwd), "variables": dict(os.environ), "files": files}
         try:
-            print(json.dumps(asked), file=server.stdin)
+            print(json.dumps(asked | {"memory": memory}), file=server.stdin)
             code = int(server.stdout.readline())
         except BaseException:  # such as a test's time limit; the command may still be running
             os.killpg(server.pid, signal.SIGKILL)

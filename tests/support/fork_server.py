@@ -8,6 +8,7 @@ import gc
 import importlib
 import json
 import os
+import resource
 import runpy
 import sys
 
@@ -26,6 +27,8 @@ for line in sys.stdin:
     for number, file in enumerate(asked["files"]):  # standard input, output and error
         os.dup2(opened := os.open(file, os.O_RDWR), number)
         os.close(opened)
+    if asked["memory"]:
+        resource.setrlimit(resource.RLIMIT_DATA, (asked["memory"],) * 2)
     os.environ.update(asked["variables"])
     os.chdir(asked["cwd"])
     sys.argv[1:] = asked["words"]

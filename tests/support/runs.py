@@ -9,12 +9,15 @@ TINY = {
     "reports": {"count": 2, "games": 8, "final_games": 8},
     "network": {"width": 8},
 }
-TINY_FLAGS = [
-    f"--set={section}.{name}={value}"
-    for section, settings in TINY.items()
-    if isinstance(settings, dict)
-    for name, value in settings.items()
-]
+
+
+def flags_of(config):
+    """Its sections, as `--set` takes them."""
+    sections = {name: each for name, each in config.items() if isinstance(each, dict)}
+    return [f"--set={s}.{k}={v}" for s, each in sections.items() for k, v in each.items()]
+
+
+TINY_FLAGS = flags_of(TINY)
 
 
 def tiny_run(folder, game="ice_dice", **settings):
@@ -32,6 +35,7 @@ TINY_TD = {
     "td": {"actors": 4, "rollout": 32, "rollouts": 4, "variants": []},
     "reports": TINY["reports"],
 }
+TINY_TD_FLAGS = ["--algorithm=td", "--set=threads=1", *flags_of(TINY_TD)]
 
 
 def tiny_td_run(folder, game="ice_dice", td=(), **settings):
