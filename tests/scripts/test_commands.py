@@ -1,7 +1,6 @@
 """What every command promises to people and to scripts."""
 
 import json
-import resource
 import subprocess
 import sys
 from pathlib import Path
@@ -47,10 +46,6 @@ def test_bench_measures_what_is_installed_and_names_what_is_not():
     assert "\r" not in done.stderr  # no progress bar in a pipe
 
 
-def cap_memory():
-    resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
-
-
 @pytest.mark.parametrize(
     ("words", "message"),
     [
@@ -79,7 +74,7 @@ def cap_memory():
 def test_each_limit_is_refused_within_a_gigabyte_of_memory(words, message, tmp_path):
     with (tmp_path / "huge").open("wb") as file:
         file.truncate(2**32)  # sparse
-    done = icegames(*words.split(), cwd=tmp_path, code=2, preexec_fn=cap_memory)
+    done = icegames(*words.split(), cwd=tmp_path, code=2, memory=2**30)
     assert (done.stdout, message in done.stderr) == ("", True), done.stderr
     assert [path.name for path in tmp_path.iterdir()] == ["huge"]
 
