@@ -24,7 +24,8 @@ from icegames.agents.players.spec import ONNX_SUFFIX, SB3_PREFIX, Kind, Spec
 from icegames.agents.players.stored import import_users, pretrained_agent, run_agent, search_here
 from icegames.agents.players.value.agent import ValueAgent
 from icegames.agents.players.value.expert import ExpertAgent
-from icegames.agents.players.value.stored import expert_folder, read_value_network
+from icegames.agents.players.value.shipped import checked_version, expert_folder
+from icegames.agents.players.value.stored import read_value_network
 from icegames.envs import GameEnv, Setup
 from icegames.envs.adapters.wrappers import setup_inside
 from icegames.envs.common.errors import IceGamesError, brief, require_torch, unknown
@@ -58,12 +59,16 @@ def solver_of(setup: Setup) -> Solver:
     return solver
 
 
-def value_function_of(setup: Setup) -> ValueFunction:
-    """The most accurate value function for a set-up: the solver's, or else `expert`'s."""
+def can_solve(setup: Setup) -> bool:
     solver = modules_of(setup).solver
-    if solver is not None and solver.solve_size(setup).refusal is None:
-        return solver.value_function(setup)
-    if isinstance(expert := _expert(setup, 0), ValueAgent):
+    return solver is not None and solver.solve_size(setup).refusal is None
+
+
+def value_function_of(setup: Setup, version: int | None = None) -> ValueFunction:
+    """The most accurate value function: the solver's, or else that version of `expert`'s."""
+    if can_solve(setup):
+        return solver_of(setup).value_function(setup)
+    if isinstance(expert := _expert(setup, 0, version=version), ValueAgent):
         return expert.first_chances_and_values
     raise IceGamesError(
         f"Nothing can value the positions of {setup.in_words()}, so its luck cannot be taken out. "
@@ -100,20 +105,27 @@ def _expert(
     simulations: int | None = None,
     seconds: float | None = None,
     network: StrPath | None = None,
+    version: int | None = None,
 ) -> BatchAgent:
     inputs = modules_of(setup).value_inputs
     require(
         network is None or isinstance(network, str | os.PathLike),
         f"network is a td run, or its ONNX file; got {brief(network)}.",
     )
-    place = expert_folder(inputs, setup) if network is None else Path(network)
+    require(
+        network is None or version is None,
+        "Give expert either a network or a version, which picks among the shipped networks.",
+    )
+    version = checked_version(version) if network is None else None
+    place = expert_folder(inputs, setup, version) if network is None else Path(network)
     if place is None:
         return _search(setup, seed, simulations, seconds)
     if (named := parse(place)).kind is Kind.ONNX:
         spec, weights = value_network_in(named.file, inputs, setup)
     else:
         spec, weights = read_value_network(place, inputs, setup)
-    return ExpertAgent(inputs, setup, spec, weights, simulations, seconds, _fallback(setup, seed))
+    fallback = _fallback(setup, seed)
+    return ExpertAgent(inputs, setup, spec, weights, simulations, seconds, fallback, version)
 
 
 # Each is called as (setup, seed, **settings).

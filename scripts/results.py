@@ -15,7 +15,7 @@ from rich.table import Table
 from rich.text import Text
 
 from icegames.agents.evaluation.intervals import Estimate
-from icegames.agents.evaluation.results import Evaluation, Figures
+from icegames.agents.evaluation.results import Evaluation, Figures, versions_in_words
 from icegames.envs import IceGamesError
 from icegames.envs.common.version import results_header
 from icegames.envs.render.scene import printable
@@ -121,10 +121,11 @@ def print_evaluation(result: Evaluation) -> None:
 def headline(result: Evaluation) -> str:
     cut_off = f" ({result.truncated:,} cut off by the time limit)" if result.truncated else ""
     pinned = "" if result.rotate else ", seats pinned"
+    versions = printable(versions_in_words(result))
     return (
         f"{result.game}, {result.games:,} games{cut_off}, seed {result.seed}{pinned}. "
-        "Brackets hold 95% intervals."
-    )
+        f"Brackets hold 95% intervals. {versions}"
+    ).rstrip()
 
 
 def report_failures(result: Evaluation, file: Path) -> None:

@@ -6,10 +6,12 @@ import re
 import secrets
 import time
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
+from icegames.agents.evaluation.expert_versions import version_noted_in
 from icegames.agents.evaluation.jobs import (
     Job,
     Match,
@@ -27,6 +29,7 @@ from icegames.agents.evaluation.saving import SavedJobs, saved_in_file, settings
 from icegames.agents.evaluation.workers import map_jobs
 from icegames.agents.players.game_modules import ValueFunction
 from icegames.agents.players.protocol import setup_of
+from icegames.agents.players.value.shipped import default_version
 from icegames.envs.adapters.batch import MAX_THREADS
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.errors import brief
@@ -82,7 +85,11 @@ def evaluate(
     if not records or not isinstance(records, str | os.PathLike):
         require(not resume, "Resuming goes on from a file of records. Name it with --records.")
         return summarise(match, play_all(match, lineups, workers, ray, progress))
+    # A finished file has no journal any more, so only its records can tell the version.
+    if resume and match.has_plain_expert and (noted := version_noted_in(Path(records))):
+        match = replace(match, expert_version=noted)
     with saved_in_file(records, settings_of(match, games=len(lineups)), resume) as saved:
+        match = saved.as_begun(match)
         return summarise(match, play_all(match, lineups, workers, ray, progress, saved))
 
 
@@ -121,7 +128,8 @@ def new_match(
     require(isinstance(rotate, bool), f"rotate is True or False; got {brief(rotate)}.")
     seed = checked_seed(seed)
     seed = secrets.randbits(32) if seed is None else seed
-    return Match(setup_of(env), named(agents), seed, forfeits, records, adjust_luck, rotate)
+    setup, version = setup_of(env), default_version()
+    return Match(setup, named(agents), seed, forfeits, records, adjust_luck, rotate, version)
 
 
 def play_all(

@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from icegames.agents.evaluation.expert_versions import note_for, takes_default
 from icegames.agents.evaluation.failures import Failure, in_words, told_as
 from icegames.agents.evaluation.luck import LuckEstimator
 from icegames.agents.players.game_modules import ValueFunction
@@ -23,6 +24,7 @@ from icegames.agents.players.memory import per_game, plays_singly
 from icegames.agents.players.protocol import BatchAgent, OneAtATime, game_actions
 from icegames.agents.players.spec import Kind, Spec
 from icegames.agents.players.stored import import_users
+from icegames.agents.players.value.shipped import expert_means
 from icegames.agents.registry import make_agent, value_function_of
 from icegames.envs import IceGamesError, Positions, Setup
 from icegames.envs.adapters.games import Games, forfeit
@@ -45,7 +47,18 @@ class Match:
     keeps_records: bool
     adjust_luck: bool | ValueFunction
     rotates: bool
+    expert_version: int  # for each `expert` that names none
+    fixed_judge: int | None = None  # the version that judges the luck, if it is not that one
     is_saved: bool = False  # so that it can be resumed
+
+    @property
+    def judge_version(self) -> int:
+        return self.fixed_judge or self.expert_version
+
+    @property
+    def has_plain_expert(self) -> bool:
+        """Whether `expert_version` decides how an agent plays."""
+        return any(takes_default(spec, self.setup) for spec in self.agents.values())
 
     def deals(self, games: int) -> Array:
         """The number of each game's deal."""
@@ -100,7 +113,10 @@ class Referee:
     def __init__(self, match: Match) -> None:
         self.match, self._names = match, list(match.agents)
         self._agents = [self._made(name, 0) for name in self._names]
-        values = value_function_of(match.setup) if match.adjust_luck is True else match.adjust_luck
+        self._note = note_for(match.expert_version) if match.has_plain_expert else ""
+        values = match.adjust_luck
+        if values is True:
+            values = value_function_of(match.setup, match.judge_version)
         self._luck_estimator = LuckEstimator(values, self._agents) if values else None
         # For each agent whose factory was called again: whether the last such call succeeded.
         self._remakes: dict[str, bool] = {}
@@ -163,7 +179,8 @@ class Referee:
         for row in kept:
             made = history[row, : moves[row]].tolist()
             names = [self._names[index] for index in job.lineups[row]]
-            record = Record(setup, made, recover_rolls(setup, made, dice[[row]]), agents=names)
+            rolls = recover_rolls(setup, made, dice[[row]])
+            record = Record(setup, made, rolls, agents=names, note=self._note)
             if row in problems:
                 seat, game = int(ended.player[row]), job.first_game + row + 1
                 failure = Failure(names[seat], game, len(made) + 1, seat, problems[row], record)
@@ -188,7 +205,7 @@ class Referee:
             self._agents[index].seed(seed)
 
     def _made(self, name: str, seed: int) -> BatchAgent:
-        with self._reporting(f"{name} could not be made"):
+        with self._reporting(f"{name} could not be made"), expert_means(self.match.expert_version):
             return make_agent(self.match.agents[name], self.match.setup, seed)
 
     def _remade(self, name: str, seed: int) -> BatchAgent | None:

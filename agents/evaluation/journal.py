@@ -7,11 +7,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from icegames.agents.players.value.shipped import FIRST_VERSION
 from icegames.envs.common.errors import IceGamesError, brief
 from icegames.envs.common.files import check_format, describe, write_atomically
 from icegames.envs.common.validation import require
 
 _FORMAT, _VERSION = "icegames-journal", 1
+EXPERT_VERSION = "expert_version"  # the one setting that a journal keeps, whatever is asked for
 
 
 def append(path: Path, lines: bytes) -> None:
@@ -37,7 +39,7 @@ class Journal:
 
     Args:
         path: The file. If it exists, its settings must be the same.
-        settings: Flat and JSON-ready.
+        settings: Flat and JSON-ready, with `EXPERT_VERSION` among them.
     """
 
     def __init__(self, path: Path, settings: Mapping[str, Any]) -> None:
@@ -58,6 +60,10 @@ class Journal:
     def __len__(self) -> int:
         return len(self._offsets)
 
+    @property
+    def expert_version(self) -> int:
+        return int(self._settings[EXPERT_VERSION])
+
     def get(self, key: str) -> Any:
         """None if there is no such key."""
         if key not in self._offsets:
@@ -77,8 +83,10 @@ class Journal:
         source = describe("The file", self._path)
         require(header, f"{source} is damaged. Delete it.")
         check_format(header, _FORMAT, _VERSION, source)
-        for name in header["settings"] | self._settings:
-            was, wanted = header["settings"].get(name), self._settings.get(name)
+        stored = {EXPERT_VERSION: FIRST_VERSION} | header["settings"]
+        self._settings[EXPERT_VERSION] = stored[EXPERT_VERSION]
+        for name in stored | self._settings:
+            was, wanted = stored.get(name), self._settings.get(name)
             require(
                 was == wanted,
                 f"The saved games have {name} = {brief(was, 200)}, not {brief(wanted, 200)}. "

@@ -13,7 +13,7 @@ from pathlib import Path
 import jinja2
 
 from icegames.agents.evaluation.intervals import Estimate
-from icegames.agents.evaluation.results import Tournament
+from icegames.agents.evaluation.results import Tournament, versions_in_words
 from icegames.envs.adapters.records import records_text
 from icegames.envs.common.errors import is_installed, needs_extra
 from icegames.envs.common.files import write_atomically
@@ -54,21 +54,28 @@ def _standings_csv(result: Tournament) -> str:
                 agent.reward_adjusted,
             )
         numbers = [number for estimate in estimates if estimate for number in astuple(estimate)]
-        rows.append([_as_text(agent.name), agent.games, agent.forfeits, *numbers])
-    return _csv(["agent", "games", "forfeits", *_with_bounds(figures)], rows)
+        versions = agent.expert_version, result.judge_version
+        rows.append([_as_text(agent.name), agent.games, agent.forfeits, *numbers, *versions])
+    columns = ["agent", "games", "forfeits", *_with_bounds(figures)]
+    return _csv([*columns, "expert_version", "judge_version"], rows)
 
 
 def _pairs_csv(result: Tournament) -> str:
     kinds = {"score": result.scores}
     if result.scores_adjusted:
         kinds["score_adjusted"] = result.scores_adjusted
+    versions = {agent.name: agent.expert_version for agent in result.agents}
     rows = [
-        [_as_text(name), _as_text(rival)]
-        + [number for scores in kinds.values() for number in astuple(scores[name][rival])]
+        [
+            *map(_as_text, (name, rival)),
+            *(number for scores in kinds.values() for number in astuple(scores[name][rival])),
+            *(versions[name], versions[rival], result.judge_version),
+        ]
         for name in _ratings(result)
         for rival in result.scores[name]
     ]
-    return _csv(["agent", "rival", *_with_bounds(kinds)], rows)
+    columns = ["agent", "rival", *_with_bounds(kinds)]
+    return _csv([*columns, "expert_version", "rival_expert_version", "judge_version"], rows)
 
 
 def _with_bounds(figures: Iterable[str]) -> list[str]:
@@ -107,6 +114,7 @@ def _page(result: Tournament) -> str:
         failures_file=FAILURES,
         options=json.dumps(result.options),
         version=package_version(),
+        expert_versions=versions_in_words(result),
     )
 
 

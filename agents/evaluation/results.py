@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from icegames.agents.evaluation.expert_versions import version_of_judge, version_of_player
 from icegames.agents.evaluation.failures import Failure
 from icegames.agents.evaluation.intervals import Estimate, length_of, mean_of
 from icegames.agents.evaluation.jobs import Match, Played
@@ -48,11 +49,13 @@ class AgentResult(Figures):
         name: The agent's name in this evaluation.
         forfeits: How many games it forfeited.
         seats: Its `Figures` in each seat; None for one that it never had.
+        expert_version: The version of `expert` that it is, or that guides it; otherwise None.
     """
 
     name: str
     forfeits: int
     seats: tuple[Figures | None, ...]
+    expert_version: int | None
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,7 @@ class Evaluation:
         failures: The forfeits, in the order of the games.
         records: Every game; empty unless asked for.
         rotate: Whether the agents took turns in the seats.
+        judge_version: The version of `expert` that judged the luck, if one did.
     """
 
     game: str
@@ -80,6 +84,7 @@ class Evaluation:
     failures: tuple[Failure, ...]
     records: tuple[Record, ...] = field(compare=False, repr=False)
     rotate: bool
+    judge_version: int | None
 
     def to_dict(self) -> dict[str, Any]:
         """Everything but the records, JSON-ready."""
@@ -95,6 +100,7 @@ class Evaluation:
             "games": self.games,
             "truncated": self.truncated,
             "rotate": self.rotate,
+            "judge_version": self.judge_version,
             "agents": [{"name": agent.name} | asdict(agent) for agent in self.agents],
             "failures": failures,
         }
@@ -151,7 +157,7 @@ class Tournament(Evaluation):
 def summarise(match: Match, played: Played) -> Evaluation:
     setup, agents = match.setup, []
     tables = np.unique(np.sort(played.lineups, axis=1), axis=0, return_inverse=True)[1]
-    for index, name in enumerate(match.agents):
+    for index, (name, spec) in enumerate(match.agents.items()):
         own = played.lineups == index
         by_seat = [own & (np.arange(setup.players) == seat) for seat in range(setup.players)]
         agents.append(
@@ -162,6 +168,7 @@ def summarise(match: Match, played: Played) -> Evaluation:
                 seats=tuple(
                     _figures(match, played, tables, s) if s.any() else None for s in by_seat
                 ),
+                expert_version=version_of_player(spec, setup, match.expert_version),
             )
         )
     return Evaluation(
@@ -174,7 +181,16 @@ def summarise(match: Match, played: Played) -> Evaluation:
         failures=tuple(played.failures),
         records=tuple(played.records),
         rotate=match.rotates,
+        judge_version=version_of_judge(match.adjust_luck, setup, match.judge_version),
     )
+
+
+def versions_in_words(result: Evaluation) -> str:
+    """A sentence that names each version of `expert` in a result; empty if there is none."""
+    users = [(agent.name, agent.expert_version) for agent in result.agents]
+    users.append(("judging the luck", result.judge_version))
+    told = [f"{version} for {user}" for user, version in users if version]
+    return f"The version of expert is {', and '.join(told)}." if told else ""
 
 
 def _figures(match: Match, played: Played, tables: Array, seats: Array) -> Figures:

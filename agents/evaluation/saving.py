@@ -5,19 +5,22 @@ import os
 import sys
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from icegames.agents.evaluation.expert_versions import version_of_object
 from icegames.agents.evaluation.failures import Failure
 from icegames.agents.evaluation.folders import locked
 from icegames.agents.evaluation.jobs import Job, Match, Played, Referee, joined
-from icegames.agents.evaluation.journal import Journal
+from icegames.agents.evaluation.journal import EXPERT_VERSION, Journal
 from icegames.agents.evaluation.packing import fingerprint
 from icegames.agents.evaluation.records_file import RecordsFile
 from icegames.agents.players.scoring import PolicyAgent
 from icegames.agents.players.spec import Kind
+from icegames.agents.players.value.shipped import FIRST_VERSION
 from icegames.agents.registry import AgentSpec, parse
 from icegames.envs.adapters.records import Record, records_text
 from icegames.envs.common.files import StrPath
@@ -37,6 +40,10 @@ class SavedJobs:
 
     def of_part(self, part: str) -> "SavedJobs":
         return SavedJobs(self._journal, None, part)
+
+    def as_begun(self, match: Match) -> Match:
+        """The match, with the version of `expert` that its journal began with."""
+        return replace(match, expert_version=self._journal.expert_version)
 
     def load(self, jobs: Sequence[Job], referee: Referee) -> dict[int, Played]:
         """Those that need not be played again, by their first games."""
@@ -106,6 +113,7 @@ def settings_of(match: Match, **more: Any) -> dict[str, Any]:
         "on_failure": "forfeit" if match.forfeits else "raise",
         "adjust_luck": luck if isinstance(luck, bool) else _code_name(luck),
         "rotate": match.rotates,
+        EXPERT_VERSION: match.expert_version,
         **more,
     }
 
@@ -119,7 +127,9 @@ def identity(agent: AgentSpec) -> str:
 
 
 def _code_name(thing: object) -> str:
-    return str(getattr(thing, "__qualname__", type(thing).__qualname__))
+    name = str(getattr(thing, "__qualname__", type(thing).__qualname__))
+    version = version_of_object(thing) or FIRST_VERSION
+    return name if version == FIRST_VERSION else f"{name}:version={version}"
 
 
 @contextlib.contextmanager

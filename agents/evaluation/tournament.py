@@ -81,6 +81,7 @@ def tournament(
 
     settings = settings_of(match, games=deals * players, mixes=mixes, records=bool(records))
     with saved_in_folder(out, settings, resume, GAMES if records else None) as saved:
+        match = saved.as_begun(match)
         played = play_all(match, lineups, workers, ray, progress, saved)
         write_report(result := _result(match, played, len(tables), mixes), Path(out))
     return result

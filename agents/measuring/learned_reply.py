@@ -17,7 +17,8 @@ from icegames.agents.players.protocol import BatchAgent, game_actions
 from icegames.agents.players.value.agent import ValueAgent, network_for
 from icegames.agents.players.value.inputs import ValueInputs
 from icegames.agents.players.value.lookahead import Evaluator, run_network, seats_to_run
-from icegames.agents.players.value.stored import expert_folder, read_value_network
+from icegames.agents.players.value.shipped import expert_folder
+from icegames.agents.players.value.stored import read_value_network
 from icegames.agents.registry import modules_of
 from icegames.agents.training.adam import Adam, new_samples
 from icegames.agents.training.td_kernels import Samples

@@ -3,16 +3,26 @@
 import json
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from icegames.agents.evaluation.evaluate import new_match, play_all, seated
 from icegames.agents.evaluation.intervals import Estimate
+from icegames.agents.evaluation.journal import EXPERT_VERSION
 from icegames.agents.evaluation.lineup import named
 from icegames.agents.evaluation.results import Evaluation, summarise
 from icegames.agents.evaluation.saving import SavedJobs, identity, saved_in_folder
-from icegames.agents.measuring.tasks import VERSION, Entrant, Task, agent_for, all_tasks, check_keys
+from icegames.agents.measuring.tasks import (
+    JUDGE_VERSION,
+    VERSION,
+    Entrant,
+    Task,
+    agent_for,
+    all_tasks,
+    check_keys,
+)
+from icegames.agents.players.value.shipped import default_version
 from icegames.agents.registry import make_agent
 from icegames.envs import IceGamesError
 from icegames.envs.common.errors import brief
@@ -121,7 +131,7 @@ def suite(
 
     if out is None:
         return play(None)
-    settings = {"suite": VERSION, "tasks": list(names)} | {
+    settings = {"suite": VERSION, "tasks": list(names), EXPERT_VERSION: default_version()} | {
         f"the agent for {name}": _identity(agent, known[name]) for name in names
     }
     with saved_in_folder(out, settings, resume) as saved:
@@ -158,6 +168,7 @@ def _play(
 ) -> TaskResult:
     agents = [agent_for(entrant, task), *task.opponents]
     match = new_match(task.setup, agents, task.seed, "forfeit", records=False, adjust_luck=True)
+    match = replace(saved.as_begun(match) if saved else match, fixed_judge=JUDGE_VERSION)
     played = play_all(match, seated(match, task.games), workers, ray, progress, saved)
     found = summarise(match, played)
     own = found.agents[0]

@@ -14,6 +14,7 @@ from icegames.envs.common.files import read_toml, shipped_path
 from icegames.envs.common.validation import Checked, one_of, require, validated
 
 VERSION = "v1"
+JUDGE_VERSION = 1  # of the `expert` that takes this suite's luck out
 
 # One agent, a folder of runs, a name with {task} or {game} in it, or agents by task or game.
 Entrant = AgentSpec | Mapping[str, AgentSpec]

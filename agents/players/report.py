@@ -28,6 +28,8 @@ class Report:
             method's for `against_perfect`.
         budget: What the learned method spent: "minutes", "steps" and evaluation "games".
             The sampled method has only "games".
+        expert_version: The version of `expert` that the agent is or is guided by, if any.
+        judge_version: The version of `expert` that judged the learned method's luck, if one did.
     """
 
     against_perfect: float | None
@@ -41,6 +43,8 @@ class Report:
     is_upper_bound: bool = False
     interval: tuple[float, float] | None = None
     budget: dict[str, float] | None = field(default=None, hash=False)
+    expert_version: int | None = None
+    judge_version: int | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """Everything but `best_reply`, JSON-ready."""

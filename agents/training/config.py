@@ -11,6 +11,7 @@ from pydantic import BeforeValidator, Field
 
 from icegames.agents.networks.spec import NetworkSpec, ValueSpec
 from icegames.agents.networks.stored import read_card
+from icegames.agents.players.value.shipped import FIRST_VERSION, checked_version, default_version
 from icegames.agents.registry import parse
 from icegames.envs import Setup, make_setup
 from icegames.envs.common.errors import IceGamesError, brief
@@ -104,6 +105,7 @@ class Config(Checked):
     threads: int = Field(ge=0, le=256)
     init: str | None = None
     policy: str | None = None  # only a name: `train` must be handed the class
+    expert_version: int = Field(default_factory=default_version, ge=1)
     options: dict[str, Any]
     network: NetworkSpec
     learning: Learning
@@ -180,6 +182,7 @@ def load_config(game: str, source: Source | None, overrides: Mapping[str, Any]) 
         if name in shipped_names("presets"):
             shipped = merged(shipped, _read(shipped_path("presets", name)))
     config = resolved(merged(shipped, given)).with_agents(with_absolute_paths)
+    checked_version(config.expert_version)
     for algorithm, sections in _OWN_SECTIONS.items():
         for name in sections if algorithm != config.algorithm else ():
             require(
@@ -210,9 +213,8 @@ def read_config(source: Source) -> dict[str, Any]:
 def read_stored(path: Path) -> Config:
     """The config that a run wrote, in any version."""
     defaults = _read(shipped_path("presets", "defaults"))
-    return resolved(
-        {name: defaults[name] for name in _SINCE_VERSION_2} | _read(path, _STORED_BYTES)
-    )
+    lacking = {name: defaults[name] for name in _SINCE_VERSION_2}
+    return resolved(lacking | {"expert_version": FIRST_VERSION} | _read(path, _STORED_BYTES))
 
 
 def resolved(settings: Mapping[str, Any]) -> Config:

@@ -9,8 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from icegames.agents.evaluation.expert_versions import takes_default
 from icegames.agents.training.config import Config
 from icegames.agents.training.curves import PANELS, PROGRESS, Row, read_curve, task_in_words
+from icegames.agents.training.opponents import opponent_spec
 from icegames.agents.training.run_folder import CONFIG, stored_config
 from icegames.agents.training.statistics import interquartile_mean
 from icegames.agents.training.td import rollouts_per_update
@@ -125,6 +127,9 @@ def grouped(runs: Sequence[Run], by_time: bool = False) -> list[Group]:
 def _deciding_settings(config: Config, by_time: bool) -> dict[str, Any]:
     """The settings, less the seed and those that cannot change the run's last report."""
     ignored = {"seed", "reports.final_games"}
+    setup, opponents = config.setup(), [*config.self_play.opponents, config.reports.opponent]
+    if not any(takes_default(opponent_spec(opponent), setup) for opponent in opponents):
+        ignored.add("expert_version")
     if config.steps and not by_time:  # a run of so many minutes learns more if it is faster
         ignored.add("reports.exploit")
         if config.algorithm == "td":  # torch's sums, and so PPO's weights, depend on the threads

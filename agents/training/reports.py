@@ -2,6 +2,7 @@
 
 from icegames.agents.evaluation.evaluate import evaluate
 from icegames.agents.evaluation.results import Evaluation
+from icegames.agents.players.value.shipped import expert_means
 from icegames.agents.registry import AgentSpec, make_agent, solver_of
 from icegames.agents.training.config import Config
 from icegames.agents.training.curves import Row
@@ -26,7 +27,8 @@ def against_opponent(config: Config, agent: AgentSpec, games: int, seed: int) ->
     lineup = [agent, opponent_spec(config.reports.opponent)][: setup.players]
     games = max(games, 2 * setup.players)
     try:
-        result = evaluate(setup, lineup, games=games, seed=seed, on_failure="forfeit")
+        with expert_means(config.expert_version):
+            result = evaluate(setup, lineup, games=games, seed=seed, on_failure="forfeit")
     except (Exception, SystemExit):
         check_opponent(config)
         raise

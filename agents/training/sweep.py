@@ -20,6 +20,7 @@ from icegames.agents.evaluation.cluster import WorkerDiedError
 from icegames.agents.evaluation.packing import Packed, pack, unpack
 from icegames.agents.evaluation.workers import map_jobs
 from icegames.agents.players.stored import import_users, policy_class
+from icegames.agents.players.value.shipped import default_version, expert_means
 from icegames.agents.registry import parse
 from icegames.agents.training.config import Config, Source, load_config, merged, nested
 from icegames.agents.training.curves import EVENTS, PROGRESS, read_rows
@@ -84,11 +85,12 @@ def sweep(
     mixes = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
     folders = {out / _folder_name(mix): mix for mix in mixes}
     require(len(folders) == len(mixes), "The grid gives one of its values twice.")
-    jobs, known = [], []
+    jobs, known, version = [], [], _expert_version(out)
     for folder, mix in folders.items():
         try:
             changes = merged(settings, nested(mix))
-            first = load_config(game, config, changes)
+            with expert_means(version):
+                first = load_config(game, config, changes)
             check_policy(first, changes.get("policy") and policy_class(changes["policy"]))
             require(first.seed + seeds <= 2**32, "Seeds end at 2**32 - 1. Lower --seed.")
         except IceGamesError as error:
@@ -120,6 +122,14 @@ def sweep(
             _train_all(jobs, workers, None, report, stop_file)
             if interrupts.pending:
                 print("Saved. Run the same command again to go on.", file=sys.stderr)
+
+
+def _expert_version(out: Path) -> int:
+    """That of the sweep's runs so far, so that those yet to begin meet the same opponents."""
+    for config in sorted(out.glob(f"**/seed-*/{CONFIG}")):
+        with contextlib.suppress(IceGamesError):  # that run's outcome will tell of it
+            return stored_config(config.parent).expert_version
+    return default_version()
 
 
 def _folder_name(mix: Mapping[str, Any]) -> str:

@@ -11,6 +11,7 @@ from typing import Any
 from icegames.agents.evaluation.packing import fingerprint
 from icegames.agents.networks.stored import WEIGHTS, save_agent
 from icegames.agents.networks.tensors import read_tensors, write_tensors
+from icegames.agents.players.value.shipped import expert_means
 from icegames.agents.registry import solver_of
 from icegames.agents.training.algorithms import make_learner
 from icegames.agents.training.config import Config
@@ -59,7 +60,10 @@ def run(
     """
     on_report, sb3_callback = (callback, None) if callable(callback) else (None, callback)
     named, config = config, config.with_agents(lambda spec: located(spec, folder))
-    with make_learner(config, policy, sb3_callback, folder) as learner:
+    with (
+        expert_means(config.expert_version),
+        make_learner(config, policy, sb3_callback, folder) as learner,
+    ):
         # Whatever can refuse the settings comes before the folder is made.
         setup = config.setup()
         check_opponent(config)

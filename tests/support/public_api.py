@@ -46,7 +46,7 @@ MEMBERS = {
     "SearchAgent": "analyse",
     "Analysis": "*",
     "ValueAgent": "values fate_chances first_chances_and_values",
-    "ExpertAgent": "analyse",
+    "ExpertAgent": "analyse .version",
     "FateAnalysis": "place_chances finish_chances out_chances",
     "Solution": "value action_values game_value first_mover start_values .endless",
     "Report": "* to_dict",

@@ -13,7 +13,7 @@ from support.games import started
 from support.view_playthroughs import PINNED, actions_in, digest, recording_of
 
 STORED = Path(__file__).parents[1] / "project" / "stored_55c41f1"
-EXPERT = "expert"  # the one with the networks of that release
+EXPERT = "expert:version=1"  # the one with the networks of that release
 # Each stored td run, and the set-up that it learned.
 TD_RUNS = {"there_and_back": "ice_dice_td", "thin_ice": "glacier_collapse_td"}
 LUCK = ("there_and_back", "hill", "generated", "glacier", "thin_ice")

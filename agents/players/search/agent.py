@@ -49,7 +49,7 @@ class SearchAgent(TreeAgent[Analysis], PicklesModules):
         super().__init__(setup)
         budget = checked_budget(simulations, seconds, DEFAULT_BUDGET)
         self._set_up(budget, budget, fallback)
-        self._playouts, self._guide = playouts, guide
+        self._playouts, self.guide = playouts, guide
         self.seed(seed)
 
     def seed(self, seed: int | None) -> None:
@@ -65,7 +65,7 @@ class SearchAgent(TreeAgent[Analysis], PicklesModules):
         return rated
 
     def _new_searcher(self) -> "_MonteCarlo":
-        return _MonteCarlo(self.setup, self._playouts, self._guide)
+        return _MonteCarlo(self.setup, self._playouts, self.guide)
 
     def _next_key(self) -> int:
         return int(self._random.integers(2**62))

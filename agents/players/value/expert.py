@@ -57,6 +57,9 @@ class ExpertAgent(TreeAgent[FateAnalysis], ValueAgent):
     With `simulations` it has no randomness: a position always gets the same move. Its `analyse`
     goes deepest after the moves that may be the best. A move that it does not consider, such as a
     retreat, gets the network's value, and never more than the best move.
+
+    Attributes:
+        version: The version of the shipped networks that it uses; None with a user's network.
     """
 
     weighs_cheaply = False
@@ -70,8 +73,10 @@ class ExpertAgent(TreeAgent[FateAnalysis], ValueAgent):
         simulations: int | None,
         seconds: float | None,
         fallback: BatchAgent,
+        version: int | None,
     ) -> None:
         super().__init__(inputs, setup, spec, weights)
+        self.version = version
         budget = checked_budget(simulations, seconds, DEFAULT_BUDGET)
         self._set_up(budget, budget if budget.seconds is None else DEFAULT_BUDGET, fallback)
 

@@ -1,4 +1,4 @@
-"""Value networks from run folders, and the ones that ship for `expert`."""
+"""Value networks from run folders."""
 
 from pathlib import Path
 
@@ -10,15 +10,7 @@ from icegames.agents.players.value.agent import network_for
 from icegames.agents.players.value.inputs import ValueInputs, encoding_for
 from icegames.envs import IceGamesError, Setup
 from icegames.envs.common.arrays import Array
-from icegames.envs.common.files import shipped_names, shipped_path
 from icegames.envs.common.validation import require
-
-
-def expert_folder(inputs: ValueInputs, setup: Setup) -> Path | None:
-    """The shipped network for a set-up, if there is one. One for its player count comes first."""
-    task, shipped = inputs.task(setup), shipped_names("experts")
-    names = [name for name in (f"{task}_{setup.players}", task) if name in shipped]
-    return shipped_path("experts", names[0]) if names else None
 
 
 def read_value_network(

@@ -93,7 +93,7 @@ def test_a_users_network_lets_expert_play_other_options_and_may_lie_at_home(tmp_
         spec = f"expert:network={network}"
         assert not setup_for("ice_dice", {}, [spec]).differences(run_setup(run))
         assert setup_for("ice_dice", {"players": 3}, [spec]).players == 3
-        own, shipped = (make_agent(name, table).values(table) for name in (spec, "expert"))
+        own, shipped = (make_agent(n, table).values(table) for n in (spec, "expert:version=1"))
         assert np.array_equal(own, shipped)
 
 
