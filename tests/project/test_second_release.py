@@ -59,7 +59,9 @@ def folder(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("part", runpy.run_path(str(PROGRAM))["PARTS"], ids=lambda f: f.__name__)
 def test_a_released_program_gets_the_same_results(part):
-    assert differences(released(f"program_{part.__name__}"), results_of(part), 1e-4) == []
+    # One part lists the keys of a result, which has gained this one.
+    results = json.loads(json.dumps(results_of(part)).replace('"icegames_version", ', ""))
+    assert differences(released(f"program_{part.__name__}"), results, 1e-4) == []
 
 
 def test_the_program_uses_every_name_that_the_release_added():
