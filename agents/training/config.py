@@ -159,8 +159,16 @@ class Config(Checked):
         return tomli_w.dumps(self.stored())
 
 
-def load_config(game: str, source: Source | None, overrides: Mapping[str, Any]) -> Config:
-    """The defaults, changed by the game's presets, `source` and `overrides`."""
+def load_config(
+    game: str,
+    source: Source | None,
+    overrides: Mapping[str, Any],
+    earlier: Mapping[str, Any] | None = None,
+) -> Config:
+    """The defaults, changed by the game's presets, `earlier`, `source` and `overrides`.
+
+    `earlier` holds what the presets meant when a sweep began.
+    """
     default, given = make_setup(game), {} if source is None else read_config(source)
     named = given.get("game", game)
     require(
@@ -181,6 +189,7 @@ def load_config(game: str, source: Source | None, overrides: Mapping[str, Any]) 
     for name in ("defaults", default.name, f"{chosen}", f"{default.name}_{chosen}"):
         if name in shipped_names("presets"):
             shipped = merged(shipped, _read(shipped_path("presets", name)))
+    shipped = merged(shipped, earlier or {})
     config = resolved(merged(shipped, given)).with_agents(with_absolute_paths)
     checked_version(config.expert_version)
     for algorithm, sections in _OWN_SECTIONS.items():

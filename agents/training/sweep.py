@@ -20,7 +20,6 @@ from icegames.agents.evaluation.cluster import WorkerDiedError
 from icegames.agents.evaluation.packing import Packed, pack, unpack
 from icegames.agents.evaluation.workers import map_jobs
 from icegames.agents.players.stored import import_users, policy_class
-from icegames.agents.players.value.shipped import default_version, expert_means
 from icegames.agents.registry import parse
 from icegames.agents.training.config import Config, Source, load_config, merged, nested
 from icegames.agents.training.curves import EVENTS, PROGRESS, read_rows
@@ -35,6 +34,7 @@ from icegames.envs.common.validation import require
 from icegames.envs.jit.threads import core_count
 
 MAX_RUNS = 10_000
+_TUNED_WITH_INPUTS = {"inputs_version", "rolls", "gamma"}  # the presets changed these together
 Files = dict[str, bytes]  # by their paths within a run folder
 
 
@@ -85,12 +85,11 @@ def sweep(
     mixes = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
     folders = {out / _folder_name(mix): mix for mix in mixes}
     require(len(folders) == len(mixes), "The grid gives one of its values twice.")
-    jobs, known, version = [], [], _expert_version(out)
+    jobs, known, begun = [], [], _first_config(out)
     for folder, mix in folders.items():
         try:
             changes = merged(settings, nested(mix))
-            with expert_means(version):
-                first = load_config(game, config, changes)
+            first = _as_begun(game, config, changes, _first_config(folder) or begun)
             check_policy(first, changes.get("policy") and policy_class(changes["policy"]))
             require(first.seed + seeds <= 2**32, "Seeds end at 2**32 - 1. Lower --seed.")
         except IceGamesError as error:
@@ -124,12 +123,27 @@ def sweep(
                 print("Saved. Run the same command again to go on.", file=sys.stderr)
 
 
-def _expert_version(out: Path) -> int:
-    """That of the sweep's runs so far, so that those yet to begin meet the same opponents."""
-    for config in sorted(out.glob(f"**/seed-*/{CONFIG}")):
+def _first_config(folder: Path) -> Config | None:
+    """That of a run which has begun in the folder, at any depth."""
+    for config in sorted(folder.glob(f"**/seed-*/{CONFIG}")):
         with contextlib.suppress(IceGamesError):  # that run's outcome will tell of it
-            return stored_config(config.parent).expert_version
-    return default_version()
+            return stored_config(config.parent)
+    return None
+
+
+def _as_begun(
+    game: str, source: Source | None, changes: Mapping[str, Any], begun: Config | None
+) -> Config:
+    """A mix's config. Where a later release changed what is left unsaid, `begun` decides."""
+    earlier: dict[str, Any] = {"expert_version": begun.expert_version} if begun else {}
+    config = load_config(game, source, changes, earlier)
+    if not (begun and begun.algorithm == config.algorithm == "td"):
+        return config
+    if begun.td.inputs_version >= config.td.inputs_version:
+        return config
+    earlier |= {"td": begun.td.model_dump(include=_TUNED_WITH_INPUTS)}
+    earlier |= {"steps": begun.steps} if begun.steps else {}
+    return load_config(game, source, changes, earlier)
 
 
 def _folder_name(mix: Mapping[str, Any]) -> str:
