@@ -164,12 +164,14 @@ class Seats(Shaped, OwnsArrays):
 
     def collect(self, games: Positions) -> SeatStep:
         """What has happened to the learners since the last call."""
-        own = (np.arange(len(games)), self.seats[games.rows])
-        payoffs, standings, ranks = (part[own] for part in games.scores())
+        own, ending = self._learners(games), games.ending
+        payoffs, standings, ranks = (part.take(own) for part in games.scores())
         rewards, self._paid[games.rows] = payoffs - self._paid[games.rows], payoffs
-        truncated = (games.ending == TRUNCATED) & (standings == PLAYING)
-        terminated = ((games.ending != NOT_OVER) | (standings != PLAYING)) & ~truncated
-        shaped = rewards + self._shaper.terms(games, self.setup)[own] if self.shaping else rewards
+        truncated = (ending == TRUNCATED) & (standings == PLAYING)
+        terminated = ((ending != NOT_OVER) | (standings != PLAYING)) & ~truncated
+        shaped = rewards
+        if self.shaping:
+            shaped = rewards + self._shaper.terms(games, self.setup).take(own)
         return SeatStep(shaped, rewards, terminated, truncated, standings, ranks)
 
     def restart(self, rows: Array) -> None:
@@ -226,8 +228,14 @@ class Seats(Shaped, OwnsArrays):
             if isinstance(opponent, PerGame):
                 opponent.forget(rows)
 
+    def _learners(self, games: Positions) -> Array:
+        """Their flat indices in a `[games, players]` array, for `take`, which is quick."""
+        players = self.setup.players
+        indices: Array = np.arange(0, len(games.rows) * players, players) + self.seats[games.rows]
+        return indices
+
     def in_play(self, games: Positions) -> Array:
-        standings = games.scores().standings[np.arange(len(games)), self.seats[games.rows]]
+        standings = games.scores().standings.take(self._learners(games))
         in_play: Array = (games.ending == NOT_OVER) & (standings == PLAYING)
         return in_play
 

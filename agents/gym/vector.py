@@ -127,7 +127,7 @@ class OneSeatVectorEnv(Seeded, VectorEnv):  # type: ignore[type-arg,unused-ignor
             self._seats.restart(np.flatnonzero(ended))
             self._lengths[ended] = 0
         observation, infos = self._look(
-            np.where(ended & bool(final), 0, step.ranks), step.true_rewards
+            np.where(ended, 0, step.ranks) if final else step.ranks, step.true_rewards
         )
         return observation, step.rewards, step.terminated, step.truncated, infos | final
 
