@@ -39,13 +39,16 @@ ONE_GAIN = 3  # what the best slide on a one takes off
 SOON = 4  # and the next two: landings on the next stop expected in one, two and three turns
 # In a race: TURNS under a rival's pushes, and the turns to the next stop if quick ways count more.
 PUSHED, HASTY = 7, 8
+# In a race: discounted turns if the rival pushes whenever that hurts, and the token may use its own
+# ones to push and so stay put. Then PUSH_COST and ONE_GAIN, measured in those turns.
+HARRIED, HARRIED_PUSH_COST, HARRIED_ONE_GAIN = 9, 10, 11
 # On the hill, for one, two and three turns: the same as SOON, plus CENTRAL where they end.
 THEN_CENTRAL = 7
 CENTRAL = 10  # points expected in three turns from a hill that is yet to be drawn
-_COLUMNS = 11
+_COLUMNS = 12
 
 HASTE = 0.8  # the discount a turn behind HASTY
-_HILL_DISCOUNT = 0.9
+_HILL_DISCOUNT, _HARRIED_DISCOUNT = 0.9, 0.99
 _PUSH_PRICE = 0.8  # the turns that a rival gives up by pushing
 _MAP_BYTES = 64 * 2**20  # only the maps in use take memory
 _MOST_STARTS = 32  # that are weighed, of a board's gray squares
@@ -207,7 +210,7 @@ def _fill_central(rules: Rules, state: State, fresh: Array, work: _Work) -> None
 
 
 @helper
-def _expect_turns(work: _Work, discount: float, pushes: float) -> None:
+def _expect_turns(work: _Work, discount: float, pushes: float, is_harried: bool) -> None:
     """Value iteration for `work.turns` and `work.landing`.
 
     The caller sets `work.landing` for the stop's squares. `pushes` is how often a rival may push.
@@ -215,6 +218,7 @@ def _expect_turns(work: _Work, discount: float, pushes: float) -> None:
     turns, landing, standing = work.turns[: work.cells], work.landing, work.standing
     for cell in range(len(turns)):
         standing[cell] = landing[cell]
+    price = 0.0 if is_harried else _PUSH_PRICE
     for sweep in range(QUICK_SWEEPS):
         change = 0.0
         for i in range(len(turns)):
@@ -225,10 +229,14 @@ def _expect_turns(work: _Work, discount: float, pushes: float) -> None:
                 continue
             turns[cell] = 1 + discount * after_turn(landing, moves)
             if not work.is_stop[cell]:
+                if is_harried:
+                    turns[cell] -= (
+                        discount * max(lowest_of(landing, moves[0]) - landing[cell], 0) / 6
+                    )
                 change = max(change, abs(turns[cell] - standing[cell]))
                 landing[cell] = standing[cell] = turns[cell]
                 if pushes:
-                    cost = _highest(standing, work.sides[cell]) - turns[cell] - _PUSH_PRICE
+                    cost = _highest(standing, work.sides[cell]) - turns[cell] - price
                     landing[cell] += pushes * max(cost, 0)
         if change < TOLERANCE:
             return
@@ -244,7 +252,7 @@ def _fill_map(rules: Rules, fresh: Array, next_map: Array, has_next: bool, work:
     """`next_map` is that of the next leg, or on the hill that for no hill."""
     turns, landing, is_hill = work.turns, work.landing, rules.hill_turns > 0
     fresh[:] = 0
-    for column in (TURNS, PUSHED, HASTY):
+    for column in (TURNS, PUSHED, HASTY, HARRIED):
         if is_hill and column != TURNS:
             break
         for cell in range(len(fresh)):
@@ -252,26 +260,38 @@ def _fill_map(rules: Rules, fresh: Array, next_map: Array, has_next: bool, work:
             landing[cell] = next_map[cell, column] if goes_on else 0
             if column == PUSHED and not work.is_stop[cell]:
                 landing[cell] = fresh[cell, TURNS]  # a head start for the sweeps
+            if column == HARRIED and not work.is_stop[cell]:
+                landing[cell] = min(fresh[cell, TURNS], 1 / (1 - _HARRIED_DISCOUNT))
         discount = _HILL_DISCOUNT if is_hill else HASTE if column == HASTY else 1.0
-        _expect_turns(work, discount, 1 / 6 if column == PUSHED else 0.0)
+        is_harried = column == HARRIED
+        pushes = 1 / 6 if column == PUSHED or is_harried else 0.0
+        _expect_turns(work, _HARRIED_DISCOUNT if is_harried else discount, pushes, is_harried)
         for cell in range(len(fresh)):
             fresh[cell, column] = turns[cell]
             if column == TURNS:
                 fresh[cell, LANDING] = landing[cell]
                 fresh[cell, PUSH_COST] = _highest(landing, work.sides[cell]) - turns[cell]
                 fresh[cell, ONE_GAIN] = turns[cell] - lowest_of(landing, work.moves[cell, 0])
+            if is_harried:
+                fresh[cell, HARRIED_PUSH_COST] = (
+                    _highest(work.standing, work.sides[cell]) - turns[cell]
+                )
+                fresh[cell, HARRIED_ONE_GAIN] = landing[cell] - lowest_of(
+                    landing, work.moves[cell, 0]
+                )
     for column in (SOON, THEN_CENTRAL):
         if column == SOON or is_hill:
             for cell in range(len(fresh)):
-                fresh[cell, CENTRAL] = next_map[cell, CENTRAL] if is_hill else 0
+                if is_hill:
+                    fresh[cell, CENTRAL] = next_map[cell, CENTRAL]
                 work.worth[cell] = 0 if column == SOON else fresh[cell, CENTRAL]
             _count_landings(work, is_hill, fresh, column)
 
 
 @helper
-def blocking(rules: Rules, state: State, outlook: Array) -> float:
-    """The turns that the other tokens, where they stand now, add for the player about to roll."""
-    token, turns = state.tokens[state.player], 0.0
+def blocking(rules: Rules, state: State, seat: int, outlook: Array) -> float:
+    """The turns that the other tokens, where they stand now, would add to a player's next roll."""
+    token, turns = state.tokens[seat], 0.0
     free = reach.lone_reach(rules, state, token) & ~reach.occupied(rules, state, token)
     for roll in range(1, 7):
         best = lowest_reached(rules, token, free, roll, outlook[:, LANDING], np.inf)

@@ -3,7 +3,8 @@
 A seat sees its own token and the two rivals who stand best, whatever the number of players. The
 time limit is left out, so that `exploit` measures a trained agent exactly.
 
-The versions have the same inputs. Version 1 prunes the moves of a race, and version 2 does not.
+Version 1 prunes the moves of a race, and version 2 does not. Version 3 adds inputs on how racers
+hinder each other, for a network that must play boards that it has never seen.
 """
 
 import math
@@ -13,6 +14,9 @@ import numpy as np
 
 from icegames.agents.ice_dice.outlooks import (
     CENTRAL,
+    HARRIED,
+    HARRIED_ONE_GAIN,
+    HARRIED_PUSH_COST,
     HASTE,
     HASTY,
     LANDING,
@@ -55,7 +59,7 @@ from icegames.envs.jit.bits import NOWHERE, column_of, row_of
 from icegames.envs.jit.compile import helper
 from icegames.envs.jit.memory import blank_like, copy_into
 
-NEWEST_VERSION = 2
+NEWEST_VERSION = 3
 
 # The dense inputs start with these, which are about the whole position.
 (
@@ -95,6 +99,18 @@ NEWEST_VERSION = 2
 ) = range(9)
 # In both: the turns before the player's next, their log-odds, and the turns lost to blocking.
 WAIT, ODDS, BLOCKED, _TOKEN = range(9, 13)
+# Version 3 adds these in a race.
+(
+    LOG_TURNS,
+    LOG_PUSHED,
+    LOG_HARRIED,
+    PUSH_THREAT,
+    ONE_WORTH,  # what the player gives up by pushing
+    OTHER_AHEAD,  # how much nearer to this player's goal the other token is
+    OTHER_NEAR,  # whether the other token is about as far from it, as in the same room
+    IN_THE_WAY,  # BLOCKED, whoever rolls next
+    _RACER,
+) = range(_TOKEN, _TOKEN + 9)
 _TOKENS = 3
 # The seat and its best rival each have two sparse inputs. One codes the token's square and leg. The
 # other codes the other player's home, so the network knows if they will meet head on or follow.
@@ -103,7 +119,7 @@ _MAX_CODES = 4096  # more would slow every step of the optimiser
 # A player's odds fall by about this many powers of e as the square root of what they need grows by
 # one. It is only a first guess for the network to improve on.
 _FALL = 2.0
-_MARGIN = 1.0  # turns
+_MARGIN, _LONGEST = 1.0, 1000.0  # turns
 
 merged_outcomes, roll_merged = plain.merged_outcomes, plain.roll_merged
 
@@ -113,7 +129,8 @@ def encoding(setup: Setup, general: bool, version: int) -> Encoding:
     rewards[FIRST], rewards[ELIMINATED] = 1, -1 / (setup.players - 1)
     if not general and (own := constants(cast(Options, setup.options))).max(initial=0) < _MAX_CODES:
         codes = own
-    sparse, dense = _CODES * (int(codes.max()) + 1) if codes.size else 0, _SHARED + _TOKENS * _TOKEN
+    token = _RACER if version > 2 and not setup.rules["hill_turns"][0] else _TOKEN
+    sparse, dense = _CODES * (int(codes.max()) + 1) if codes.size else 0, _SHARED + _TOKENS * token
     # With no pruning and no guess, self-play can take very long to find the goal of a hard board.
     guess = LEAD if version > 1 else None
     return Encoding(dense, sparse, _CODES, rewards, setup.players == 2, codes, version, guess)
@@ -206,6 +223,7 @@ def encode(
     codes: Array,
     outlooks: Outlooks,
 ) -> tuple[int, int]:
+    token = (len(dense) - _SHARED) // _TOKENS  # each one's inputs, which depend on the version
     for i in range(_SHARED + _TOKENS * _TOKEN):
         dense[i] = 0
     dense[CROWD], dense[SHORT_SLIDES] = 1 - 2 / rules.players, 1 - rules.full_roll
@@ -243,15 +261,22 @@ def encode(
     shown, ones = min(rules.players, _TOKENS), 0
     for k in range(shown):
         who, found, odds = me if k == 0 else rival if k == 1 else runner_up
-        out, cell = dense[_SHARED + k * _TOKEN :], cell_of(rules, state.tokens[who])
+        out, cell = dense[_SHARED + k * token :], cell_of(rules, state.tokens[who])
         if rules.hill_turns:
             _describe_climber(rules, state, who, outlooks.maps[found, cell], out)
         else:
             _describe_racer(rules, state, who, outlooks.maps[found, cell], out)
         out[WAIT] = _wait(rules, state, who) / rules.players
         out[ODDS] = _clip(odds - me[2], 8) / 2 if k else odds / 8
-        if who == state.player and state.phase == ROLL and _is_crowded(rules, state):
-            out[BLOCKED] = _clip(blocking(rules, state, outlooks.maps[found]), 3)
+        is_next, blocked = who == state.player, 0.0
+        if (is_next or token == _RACER) and state.phase == ROLL and _is_crowded(rules, state, who):
+            blocked = blocking(rules, state, who, outlooks.maps[found])
+        out[BLOCKED] = _clip(blocked, 3) if is_next else 0
+        if token == _RACER:
+            other_cell = cell_of(rules, state.tokens[seat if k else rival[0]])
+            _describe_contest(
+                outlooks.maps[found, cell], outlooks.maps[found, other_cell], blocked, out
+            )
         if len(codes) and k < 2 and (has_hill or not rules.hill_turns):
             code = codes[cell_of(rules, state.hill if has_hill else state.homes[who]), cell]
             sparse[ones] = _CODES * (code if has_hill else code - state.progress[who]) + k
@@ -261,7 +286,7 @@ def encode(
             code = codes[cell_of(rules, state.homes[who]), other_home]
             sparse[ones] = _CODES * (code - state.progress[who]) + 2 + k
             ones += 1
-    return _SHARED + shown * _TOKEN, ones
+    return _SHARED + shown * token, ones
 
 
 @helper
@@ -299,9 +324,9 @@ def _still_needed(rules: Rules, state: State, seat: int, here: Array) -> float:
 
 
 @helper
-def _is_crowded(rules: Rules, state: State) -> bool:
-    """Whether any token is where the next player could slide or step."""
-    token, crowded = state.tokens[state.player], False
+def _is_crowded(rules: Rules, state: State, who: int) -> bool:
+    """Whether any token is where a player could slide or step."""
+    token, crowded = state.tokens[who], False
     for seat in range(rules.players):
         down = abs(row_of(state.tokens[seat]) - row_of(token))
         across = abs(column_of(state.tokens[seat]) - column_of(token))
@@ -324,6 +349,20 @@ def _describe_racer(rules: Rules, state: State, seat: int, here: Array, out: Arr
     out[IN_ONE], out[IN_TWO], out[IN_THREE] = 3 * here[SOON], 3 * here[SOON + 1], 3 * here[SOON + 2]
     out[WORST_PUSH], out[BEST_ONE] = _clip(here[PUSH_COST] / 2, 4), _clip(here[ONE_GAIN] / 2, 4)
     out[LAST_LEG], out[NEARNESS] = is_last_leg, 4 / (1 + here[TURNS])
+
+
+@helper
+def _describe_contest(here: Array, there: Array, blocked: float, out: Array) -> None:
+    """`here` and `there` are rows of the token's map: its own cell's, and the other token's."""
+    out[LOG_TURNS] = math.log(min(here[TURNS], _LONGEST)) - 2.5
+    out[LOG_PUSHED] = math.log(min(here[PUSHED], _LONGEST)) - 2.5
+    out[LOG_HARRIED] = math.log(here[HARRIED]) - 2.5
+    scale = 1 / math.sqrt(here[HARRIED])  # luck grows with the square root of the turns left
+    out[PUSH_THREAT] = _clip(here[HARRIED_PUSH_COST] * scale, 4)
+    out[ONE_WORTH] = _clip(here[HARRIED_ONE_GAIN] * scale, 4)
+    ahead = here[HARRIED] - there[HARRIED]
+    out[OTHER_AHEAD], out[OTHER_NEAR] = _clip(ahead * scale / 2, 2), 2 / (1 + abs(ahead))
+    out[IN_THE_WAY] = _clip(4 * blocked * scale, 4)
 
 
 @helper
