@@ -225,12 +225,12 @@ class Positions(OwnsArrays):
     def _draw(self, seats: Array) -> Observed:
         """The mask has no columns unless the view has actions of its own."""
         setup, observer, count = self.setup, self.setup.observer, len(self)
-        zeros = np.zeros((count, observer.size), np.float32)
+        out = np.empty((count, observer.size), np.float32)
         masks = np.empty((count, observer.own_actions), np.int8)
         actions = np.empty(masks.shape, np.int64)
         tools = observer.new_tools(setup.workspace(len(self)))
-        self.run(observer.loops.observe, seats, tools, observer.blank, zeros, masks, actions)
-        return Observed(zeros.reshape(count, *observer.shape), masks, actions)
+        self.run(observer.loops.observe, seats, tools, observer.blank, out, masks, actions)
+        return Observed(out.reshape(count, *observer.shape), masks, actions)
 
     def _refusal(self, index: int, action: int) -> IllegalActionError:
         row = int(self.rows[index])

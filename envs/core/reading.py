@@ -57,11 +57,11 @@ class Reader:
         self._code: dict[object, Callable[..., int]] = {}
 
     def observation(self, states: Array, seat: int | None) -> Array:
-        observer, zeros = self._observer, np.zeros((1, self._observer.size), np.float32)
+        observer, out = self._observer, np.empty((1, self._observer.size), np.float32)
         self._seats[0] = -1 if seat is None else seat
-        tools = (self._seats, self._tools, observer.blank, zeros, self._mask, self._actions)
+        tools = (self._seats, self._tools, observer.blank, out, self._mask, self._actions)
         self._call(observer.loops.observe, self._setup.rules, states, ONLY_ROW, *tools)
-        return zeros.reshape(observer.shape)
+        return out.reshape(observer.shape)
 
     def action_mask(self, states: Array) -> Array:
         if self._observer.own_actions:
