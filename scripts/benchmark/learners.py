@@ -22,6 +22,10 @@ _TASKS = {
     "sprint": ("ice_dice", {}, _EXACT),
     "there_and_back": ("ice_dice", {"objective": "there_and_back"}, _EXACT),
     "around_the_world": ("ice_dice", {"objective": "around_the_world"}, _EXACT),
+    "lagoon": ("ice_dice", {"board": "lagoon"}, _EXACT),
+    "switchback": ("ice_dice", {"board": "switchback"}, _EXACT),
+    "pinwheel": ("ice_dice", {"board": "pinwheel"}, _EXACT),
+    "fjord": ("ice_dice", {"board": "fjord", "objective": "there_and_back"}, _EXACT),
     "king_of_the_hill": ("ice_dice", {"objective": "king_of_the_hill"}, _PLAYED),
     "glacier": ("glacier_collapse", {}, _PLAYED),
 }
