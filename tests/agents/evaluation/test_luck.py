@@ -17,8 +17,8 @@ POND = make_setup("ice_dice", board="pond")
 
 def nonsense(positions):
     """A deliberately bad value function: far too high, and chaotic."""
-    states, players = positions.states, positions.setup.players
-    codes = np.array([zlib.crc32(states[row : row + 1].tobytes()) for row in positions.rows])
+    players = positions.setup.players
+    codes = np.array([zlib.crc32(seen) for seen in positions.observation(0, view="plain")])
     values = (codes[:, None] >> 3 * np.arange(players)) % 7 / 4
     return values, 5 + values**2
 
