@@ -7,6 +7,7 @@ from icegames.agents.ice_dice.solver.solution import solve
 from icegames.agents.measuring.exploit import exploit
 from icegames.agents.measuring.harden import harden_board
 from icegames.agents.measuring.suite import suite
+from icegames.agents.measuring.task import make_task
 from icegames.agents.players.policy import policy_agent
 from icegames.agents.players.protocol import Agent, BatchAgent
 from icegames.agents.registry import make_agent
@@ -23,6 +24,7 @@ __all__ = [
     "generate_board",
     "harden_board",
     "make_agent",
+    "make_task",
     "policy_agent",
     "read_records",
     "solve",

@@ -5,7 +5,7 @@ import inspect
 import os
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -16,6 +16,7 @@ from icegames.agents.players import blind
 from icegames.agents.players.baselines import Baseline
 from icegames.agents.players.game_modules import GameModules, Solver, ValueFunction
 from icegames.agents.players.memory import MemoryAgent, UsersMemory, remembers
+from icegames.agents.players.mixture import Mixture
 from icegames.agents.players.models.onnx import onnx_agent, value_network_in
 from icegames.agents.players.policy import is_module, is_policy, is_sb3, policy_agent
 from icegames.agents.players.protocol import Agent, BatchAgent, OneAtATime, setup_of
@@ -40,7 +41,9 @@ class _Algorithm(Protocol):
     def predict(self, observation: Any) -> Any: ...
 
 
-AgentSpec = str | os.PathLike[str] | Spec | Agent | _Algorithm | Callable[..., Any]
+AgentSpec = (
+    str | os.PathLike[str] | Spec | Agent | _Algorithm | Callable[..., Any] | Mapping[Any, float]
+)
 Made = TypeVar("Made")
 
 _GAME_MODULES = {"ice_dice-v0": ice_dice.MODULES, "glacier_collapse-v0": glacier.MODULES}
@@ -157,12 +160,19 @@ def make_agent(agent: AgentSpec, env: Any, seed: int | None = 0, **settings: Any
 
     Args:
         agent: A built-in name, a run folder, an ONNX file, `sb3:FILE` or `module:factory`. Or an
-            object: your own agent, an SB3 model, or what `policy_agent` takes.
+            object: your own agent, an SB3 model, or what `policy_agent` takes. Or a dict of
+            agents and weights, which draws one of them for each seat of each game.
         env: Any env, batch, table or set-up. Your own agent is shown its view.
         seed: For the agent's own randomness. An object is reseeded too.
         **settings: The agent's. They may also follow a name: `"search:simulations=600"`.
     """
     spec = Spec.parse(agent, BUILT_IN, settings)
+    if spec.kind is Kind.MIXTURE:
+        require(not settings, "A mixture takes no settings. Give them to its agents.")
+        members = [make_agent(member, env, seed) for member in spec.inner.values()]
+        mixture = Mixture(setup_inside(env), members, list(spec.settings.values()))
+        mixture.seed(checked_seed(seed))
+        return mixture
     # Our own agents read the game itself, so what a wrapper shows does not matter to them.
     setup = setup_inside(env) if spec.kind in (Kind.BUILT_IN, Kind.RUN) else setup_of(env)
     name, seed, settings = spec.name, checked_seed(seed), {**spec.settings, **settings}

@@ -1,12 +1,12 @@
 """Games seen from one seat each, with opponents in the others. Single-agent interfaces use this."""
 
-import numbers
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from icegames.agents.players.memory import PerGame, per_game
+from icegames.agents.players.mixture import are_weights
 from icegames.agents.players.protocol import game_actions
 from icegames.agents.registry import AgentSpec, make_agent
 from icegames.envs import IceGamesError, Positions, Setup, Table
@@ -271,8 +271,7 @@ def opponent_shares(opponents: Opponents) -> list[tuple[AgentSpec, float]]:
         pairs = [(opponents, 1.0)]
     weights: list[Any] = [pair[1] if len(pair) == 2 else None for pair in pairs]
     require(
-        all(isinstance(w, numbers.Real) and 0 <= float(w) < np.inf for w in weights)
-        and any(weights),
+        are_weights(weights),
         f"Give at least one opponent, with weights from 0 up; got {brief(opponents)}.",
     )
     return [(spec, weight / sum(weights)) for spec, weight in pairs if weight]

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 import typer
 
 from icegames.agents import evaluate, exploit, make_agent, train
-from icegames.agents.measuring.tasks import all_tasks
 from icegames.agents.registry import modules_of
+from icegames.agents.tasks.definitions import all_tasks
 from icegames.envs import Batch, GameEnv, Setup, Table, make_setup
 from icegames.envs.common.validation import require
 from icegames.envs.core.registry import game_names
@@ -33,7 +33,8 @@ def command(
     for name in [game] if game else game_names():
         chosen = make_setup(name, **options)
         in_suites = [task.setup for task in all_tasks().values() if task.setup.id == chosen.id]
-        for setup in [chosen] if options else [chosen, *in_suites]:
+        distinct = {setup.fingerprint: setup for setup in [chosen, *in_suites]}
+        for setup in [chosen] if options else distinct.values():
             # Kernels are compiled when they are first used, so short games use each of them.
             short = setup.with_options(max_cycles=3)
             _use_environments(short)

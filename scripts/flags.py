@@ -104,6 +104,11 @@ def parse_value(text: str | bool) -> Any:
     return text
 
 
+def names_in(text: str) -> list[str]:
+    """A flag's list of names, with commas or spaces between them."""
+    return text.replace(",", " ").split()
+
+
 def fold_switches(words: list[str]) -> list[str]:
     """Let `--full-roll false` and `--full-roll=false` mean `--no-full-roll`."""
     folded: list[str] = []

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from icegames.agents.tasks.definitions import tasks_named
 from icegames.agents.training.config import Config
 from icegames.agents.training.sweep import MAX_RUNS, Outcome, sweep
 from icegames.envs import make_setup
@@ -15,15 +16,19 @@ from icegames.envs.common.validation import require
 from icegames.envs.render.scene import printable
 from icegames.scripts import train
 from icegames.scripts.cli import main
-from icegames.scripts.flags import GameName, Json, with_game_options
+from icegames.scripts.flags import Json, names_in, with_game_options
 from icegames.scripts.results import AGENT_FAILED, print_json, results_only
 
 
 @with_game_options
 def command(
-    game: GameName,
     options: dict[str, Any],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for all the runs.")],
+    game: train.Game = None,
+    task: Annotated[
+        str | None,
+        typer.Option(metavar="NAME,...", help="Train for these tasks, or for all of v2."),
+    ] = None,
     grid: Annotated[
         list[str] | None,
         typer.Option(metavar="KEY=A,B", help="A setting and its values. Lists go in brackets."),
@@ -57,6 +62,9 @@ def command(
         changes, **flags, seed=seed, options=options, init=init, policy=policy
     )
     values: dict[str, list[Any]] = {}
+    if task is not None:
+        require("task" not in settings, "'task' is given twice. Keep one.")
+        values["task"] = [each.name for each in tasks_named(names_in(task))]
     for text in grid or []:
         key, listed = _axis(text, game)
         section, _, name = key.partition(".")
@@ -83,7 +91,7 @@ def command(
         raise typer.Exit(AGENT_FAILED)
 
 
-def _axis(text: str, game: str) -> tuple[str, list[Any]]:
+def _axis(text: str, game: str | None) -> tuple[str, list[Any]]:
     key, _, listed = text.partition("=")
     items, depth = [""], 0
     for piece in re.findall(r'"[^"]*"|.', listed):
@@ -97,8 +105,8 @@ def _axis(text: str, game: str) -> tuple[str, list[Any]]:
         f"--grid takes KEY=A,B, with any list in brackets: KEY=[1,2],[3,4]; got {brief(text)}.",
     )
     require(key != "seed", "Give seeds with --seeds, and the first one with --seed.")
-    require(key != "game", "A sweep is for one game.")
-    if key not in Config.model_fields and key in make_setup(game).option_values():
+    require(key != "game", "A sweep is for one game, or for the tasks that --task lists.")
+    if game and key not in Config.model_fields and key in make_setup(game).option_values():
         key = f"options.{key}"
     return key, [_value(item.strip()) for item in items]
 

@@ -12,13 +12,19 @@ from icegames.agents.training.opponents import located
 from icegames.agents.training.reports import against_opponent
 from icegames.agents.training.run_folder import stored_config
 from icegames.agents.training.start import train
+from icegames.agents.training.task_runs import read_task_run
 from icegames.envs.common.errors import brief
 from icegames.envs.common.validation import require
+from icegames.envs.core.registry import game_names
 from icegames.scripts.cli import main
-from icegames.scripts.flags import GameName, Json, parse_value, with_game_options
+from icegames.scripts.flags import Json, parse_value, with_game_options
 from icegames.scripts.results import print_evaluation, print_json, results_only
 
-# The flags that `sweep` shares.
+# The arguments that `sweep` shares.
+Game = Annotated[
+    str | None,
+    typer.Argument(metavar="[GAME]", help=f"{' or '.join(game_names())}. --task names it too."),
+]
 ConfigFile = Annotated[
     str | None, typer.Option(metavar="FILE", help="A TOML file, or a preset's name.")
 ]
@@ -44,8 +50,12 @@ Changes = Annotated[
 
 @with_game_options
 def command(
-    game: GameName,
     options: dict[str, Any],
+    game: Game = None,
+    task: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Train for a task such as v2/sprint, and get its score."),
+    ] = None,
     config: ConfigFile = None,
     algorithm: Algorithm = None,
     steps: Steps = None,
@@ -68,6 +78,7 @@ def command(
     Example: icegames train ice_dice --players 3 --steps 500000 --out runs/three
     """
     flags = {"algorithm": algorithm, "steps": steps, "minutes": minutes, "device": device}
+    flags |= {"task": task}
     settings = settings_of(changes, **flags, seed=seed, options=options, init=init, policy=policy)
     with results_only():
         folder = train(game, config, out=out, resume=resume, progress=True, **settings)
@@ -78,11 +89,16 @@ def command(
     agent += f":policy={settings['policy']}" if used.policy else ""
     with results_only():
         result = against_opponent(used, agent, games, used.seed) if games else None
+    final = read_task_run(folder).final if used.task else None
     if as_json:
-        print_json({"run": str(folder), "evaluation": result and result.to_dict()}, "training")
+        found = {"run": str(folder), "evaluation": result and result.to_dict()}
+        print_json(found | {"task": used.task, "final": final and final.model_dump()}, "training")
         return
     if result:
         print_evaluation(result)
+    if final:
+        flag = ", but it trained on the test boards" if final.trained_on_test_boards else ""
+        print(f"Its standard score on {used.task} is {final.estimate.mean:.3f}{flag}.")
     curve = PICTURE if (folder / PICTURE).exists() else PROGRESS
     print(f"The run is in {folder}; its learning curve is {curve}.")
 

@@ -1,4 +1,4 @@
-"""What goes wrong in a user's agent, in words."""
+"""Asking a user's agent for moves, and putting what goes wrong into words."""
 
 import contextlib
 import re
@@ -7,8 +7,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from icegames.envs import IceGamesError, IllegalActionError
+import numpy as np
+
+from icegames.agents.players.memory import PerGame
+from icegames.agents.players.mixture import members_of
+from icegames.agents.players.protocol import BatchAgent, OneAtATime, game_actions
+from icegames.envs import IceGamesError, IllegalActionError, Positions
 from icegames.envs.adapters.records import Record
+from icegames.envs.common.arrays import Array
 
 
 @dataclass(frozen=True)
@@ -43,6 +49,30 @@ class Failure:
     def problem_in(note: str) -> str:
         """The problem that such a record's note tells of."""
         return re.split(r" failed in game \d+, move \d+, as player_\d+: ", note, maxsplit=1)[-1]
+
+
+def ask(agent: BatchAgent, games: Positions, problems: dict[int, str] | None) -> Array:
+    """The agent's legal actions. If there is a `problems`, a game in which it fails goes there."""
+    if problems is None:
+        return games.checked(game_actions(agent, games))
+    if len(games) == 1 or not _plays_singly(agent):
+        try:
+            return games.checked(game_actions(agent, games))
+        except (Exception, SystemExit) as error:
+            if len(games) == 1:
+                problems[int(games.rows[0])] = in_words(error, int(games.rows[0]))
+                return np.zeros(1, np.int64)
+    singles = (games.subset(slice(i, i + 1)) for i in range(len(games)))
+    return np.concatenate([ask(agent, single, problems) for single in singles])
+
+
+def _plays_singly(agent: BatchAgent) -> bool:
+    """Whether it is asked about one game at a time.
+
+    If it fails in one game of a batch, asking again would make it move twice in the earlier ones.
+    """
+    members = members_of(agent.agent if isinstance(agent, PerGame) else agent)
+    return any(isinstance(member, OneAtATime) for member in members)
 
 
 def in_words(error: BaseException, row: int = 0) -> str:

@@ -17,11 +17,12 @@ from typing import NamedTuple
 import numpy as np
 
 from icegames.agents.evaluation.expert_versions import note_for, takes_default
-from icegames.agents.evaluation.failures import Failure, in_words, told_as
+from icegames.agents.evaluation.failures import Failure, ask, told_as
 from icegames.agents.evaluation.luck import LuckEstimator
 from icegames.agents.players.game_modules import ValueFunction
-from icegames.agents.players.memory import per_game, plays_singly
-from icegames.agents.players.protocol import BatchAgent, OneAtATime, game_actions
+from icegames.agents.players.memory import per_game
+from icegames.agents.players.mixture import members_of
+from icegames.agents.players.protocol import BatchAgent, OneAtATime
 from icegames.agents.players.spec import Kind, Spec
 from icegames.agents.players.stored import import_users
 from icegames.agents.players.value.shipped import expert_means
@@ -134,9 +135,10 @@ class Referee:
                 raise OutOfTimeError
             due = job.lineups[waiting.rows, waiting.player]
             actions = np.empty(len(waiting), np.int64)
+            forgiven = problems if self.match.forfeits else None
             for index in np.unique(due):
                 own = due == index
-                actions[own] = self._ask(agents[index], waiting.subset(own), problems)
+                actions[own] = ask(agents[index], waiting.subset(own), forgiven)
             return actions
 
         return self._play(job, decide)
@@ -198,7 +200,8 @@ class Referee:
 
     def _reseed(self, index: int, seed: int) -> None:
         agent, name = self._agents[index], self._names[index]
-        if isinstance(agent, OneAtATime) and not inspect.ismethod(getattr(agent.agent, "seed", 0)):
+        users = (member.agent for member in members_of(agent) if isinstance(member, OneAtATime))
+        if not all(inspect.ismethod(getattr(each, "seed", 0)) for each in users):
             # It cannot be reseeded, so a new one is made, which has no state from the last job.
             self._agents[index] = self._remade(name, seed) or agent
         with self._reporting(f"{name} could not be reseeded"):
@@ -233,20 +236,6 @@ class Referee:
     def _reporting(self, what: str) -> contextlib.AbstractContextManager[None]:
         """With forfeits on, an exception outside any game becomes a short error about `what`."""
         return told_as(what) if self.match.forfeits else contextlib.nullcontext()
-
-    def _ask(self, agent: BatchAgent, games: Positions, problems: dict[int, str]) -> Array:
-        """The agent's actions. A game in which it fails goes into `problems` instead."""
-        if not self.match.forfeits:
-            return games.checked(game_actions(agent, games))
-        if len(games) == 1 or not plays_singly(agent):
-            try:
-                return games.checked(game_actions(agent, games))
-            except (Exception, SystemExit) as error:
-                if len(games) == 1:
-                    problems[int(games.rows[0])] = in_words(error, int(games.rows[0]))
-                    return np.zeros(1, np.int64)
-        singles = (games.subset(slice(i, i + 1)) for i in range(len(games)))
-        return np.concatenate([self._ask(agent, single, problems) for single in singles])
 
 
 def _takes_seed(spec: Spec) -> bool:

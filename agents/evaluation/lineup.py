@@ -2,10 +2,12 @@
 
 import types
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from icegames.agents.networks.onnx_files import card_in, read_onnx
 from icegames.agents.networks.stored import run_setup
+from icegames.agents.players.mixture import are_weights
 from icegames.agents.players.protocol import Agent, OneAtATime
 from icegames.agents.players.spec import Kind, Spec
 from icegames.agents.registry import AgentSpec, make_agent, parse
@@ -70,6 +72,8 @@ def _transfers(spec: Spec, run: str) -> bool:
 
 def portable(spec: Spec, setup: Setup) -> Spec:
     """The agent in a form for other processes: a model goes without its env."""
+    if spec.kind is Kind.MIXTURE:
+        return replace(spec, inner={key: portable(s, setup) for key, s in spec.inner.items()})
     is_model = spec.kind is Kind.OBJECT and not isinstance(spec.given, Agent)
     return parse(make_agent(spec, setup)) if is_model else spec
 
@@ -81,6 +85,10 @@ def named(agents: Agents) -> dict[str, Spec]:
         f"Give a list of agents, or a dict of names and agents; got {brief(agents)}.",
     )
     if isinstance(agents, Mapping):
+        require(
+            not are_weights(list(agents.values())),
+            "Here a dict holds agents by name. Put a mixture in a list, or under a name.",
+        )
         pairs = [(name, parse(agent)) for name, agent in agents.items()]
     else:
         pairs = [(_name(spec), spec) for spec in map(parse, agents)]
@@ -96,6 +104,8 @@ def named(agents: Agents) -> dict[str, Spec]:
 
 
 def _name(spec: Spec) -> str:
+    if spec.kind is Kind.MIXTURE:
+        return spec.as_sum(_name)
     if spec.kind is not Kind.OBJECT:
         return str(spec)
     agent = spec.given.agent if isinstance(spec.given, OneAtATime) else spec.given

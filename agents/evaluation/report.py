@@ -55,7 +55,7 @@ def _standings_csv(result: Tournament) -> str:
             )
         numbers = [number for estimate in estimates if estimate for number in astuple(estimate)]
         versions = agent.expert_version, result.judge_version
-        rows.append([_as_text(agent.name), agent.games, agent.forfeits, *numbers, *versions])
+        rows.append([as_text(agent.name), agent.games, agent.forfeits, *numbers, *versions])
     columns = ["agent", "games", "forfeits", *_with_bounds(figures)]
     return _csv([*columns, "expert_version", "judge_version"], rows)
 
@@ -67,7 +67,7 @@ def _pairs_csv(result: Tournament) -> str:
     versions = {agent.name: agent.expert_version for agent in result.agents}
     rows = [
         [
-            *map(_as_text, (name, rival)),
+            *map(as_text, (name, rival)),
             *(number for scores in kinds.values() for number in astuple(scores[name][rival])),
             *(versions[name], versions[rival], result.judge_version),
         ]
@@ -87,7 +87,7 @@ def _ratings(result: Tournament) -> dict[str, Estimate]:
     return result.ratings_adjusted or result.ratings
 
 
-def _as_text(name: str) -> str:
+def as_text(name: str) -> str:
     """Spreadsheets run a cell that starts like a formula, and turn `007` or `1-2` into numbers."""
     name = printable(name)
     return f"'{name}" if re.match(r"\s*[-=+@']|[\d\s.,:/eE+%-]+$", name) else name

@@ -41,9 +41,21 @@ class SavedJobs:
     def of_part(self, part: str) -> "SavedJobs":
         return SavedJobs(self._journal, None, part)
 
+    @property
+    def expert_version(self) -> int:
+        """The version of `expert` that the journal began with."""
+        return self._journal.expert_version
+
     def as_begun(self, match: Match) -> Match:
-        """The match, with the version of `expert` that its journal began with."""
-        return replace(match, expert_version=self._journal.expert_version)
+        return replace(match, expert_version=self.expert_version)
+
+    def figures(self) -> Any:
+        """What `add_figures` saved, or None."""
+        return self._journal.get(self._part)
+
+    def add_figures(self, figures: Any) -> None:
+        """Save the JSON-ready result of a part that has no jobs."""
+        self._journal.add(self._part, figures)
 
     def load(self, jobs: Sequence[Job], referee: Referee) -> dict[int, Played]:
         """Those that need not be played again, by their first games."""
@@ -121,6 +133,8 @@ def settings_of(match: Match, **more: Any) -> dict[str, Any]:
 def identity(agent: AgentSpec) -> str:
     """Changes with the weights of an agent that is given by name, but not with a user's code."""
     spec = parse(agent)
+    if spec.kind is Kind.MIXTURE:
+        return spec.as_sum(identity)
     if spec.kind is not Kind.OBJECT:
         return fingerprint(spec)
     return spec.given.label if isinstance(spec.given, PolicyAgent) else _code_name(spec.given)

@@ -2,6 +2,8 @@
 
 Dense inputs tell how the race stands, for the seat and then its rivals in order of arrival. Sparse
 inputs show the cracks around the seat and its nearest rival, so a sheet may have any size.
+
+Version 2 adds sparse inputs for the time limit, long ways, the near rims and the other rivals.
 """
 
 import numpy as np
@@ -57,15 +59,23 @@ _OFFSETS, _APART = 2 * _TOKEN, 4  # the rival's offset, up to this far each way
 _LEADS, _AHEAD = _OFFSETS + (2 * _APART + 1) ** 2, 6  # the lead in steps, by order and parity
 _SPARSE = _LEADS + 4 * (2 * _AHEAD + 1)
 _MOST_SPARSE = 256
+# Version 2 adds these. The first two are the offsets and leads of the second and third rivals.
+_PAIR = _SPARSE - _OFFSETS
+_SPARE_ROUNDS, _SHORT, _AMPLE = _SPARSE + 2 * _PAIR, 12, 6  # from so many short to so many spare
+_ROUNDS_LEFT, _MANY = _SPARE_ROUNDS + _SHORT + _AMPLE, 16
+_ROUNDS_TO_WALK, _FAR = _ROUNDS_LEFT + _MANY + 1, 32
+_RIMS = _ROUNDS_TO_WALK + _FAR + 1  # how near the north and the west rim are
+_SPARSE_2, _MOST_SPARSE_2 = _RIMS + (_BEHIND + 1) ** 2, _MOST_SPARSE + 8
 
-NEWEST_VERSION = 1
+NEWEST_VERSION = 2
 
 
 def encoding(setup: Setup, general: bool, version: int) -> Encoding:
     rewards, rules = np.zeros(OUTPUTS, np.float32), setup.rules[0]
     rewards[:MAX_PLAYERS], rewards[ELIMINATED] = rules["place_rewards"], rules["eaten_reward"]
     dense = _SHARED + MAX_PLAYERS * _SEAT
-    return Encoding(dense, _SPARSE, _MOST_SPARSE, rewards, False, np.zeros((0, 0), np.int32))
+    sparse = (_SPARSE, _MOST_SPARSE) if version == 1 else (_SPARSE_2, _MOST_SPARSE_2)
+    return Encoding(dense, *sparse, rewards, False, np.zeros((0, 0), np.int32), version)
 
 
 def task(setup: Setup) -> str:
@@ -193,9 +203,13 @@ def encode(
             lead = lead_over(race, seat, order[k])
             out[LEAD], out[BEHIND] = _clip(lead / 2), _clip(lead * 4) / 2
             out[SAME_SQUARE] = race.squares[seat] == race.squares[order[k]]
-    ones = _describe_pair(race, seat, order[1], sparse) if count > 1 else 0
+    ones = _describe_pair(race, seat, order[1], 0, sparse, 0) if count > 1 else 0
     for k in range(min(count, 2)):
         ones = _show_window(rules, state, race.squares[order[k]], k, sparse, ones)
+    if len(sparse) == _MOST_SPARSE_2:
+        for k in range(2, count):
+            ones = _describe_pair(race, seat, order[k], (k - 1) * _PAIR, sparse, ones)
+        ones = _describe_limits(rules, state, race, seat, spare_rounds, sparse, ones)
     return _SHARED + count * _SEAT, ones
 
 
@@ -228,14 +242,30 @@ def _describe_seat(
 
 
 @helper
-def _describe_pair(race: Race, seat: int, rival: int, sparse: Array) -> int:
+def _describe_pair(race: Race, seat: int, rival: int, shift: int, sparse: Array, ones: int) -> int:
+    """Like `_show_window`. `shift` is how far this rival's inputs lie after the first rival's."""
     own, theirs = race.squares[seat], race.squares[rival]
     down = min(max(row_of(theirs) - row_of(own), -_APART), _APART) + _APART
     right = min(max(column_of(theirs) - column_of(own), -_APART), _APART) + _APART
     lead = min(max(race.steps[rival] - race.steps[seat], -_AHEAD), _AHEAD) + _AHEAD
-    sparse[0] = _OFFSETS + down * (2 * _APART + 1) + right
-    sparse[1] = _LEADS + 4 * lead + 2 * (seat < rival) + (race.steps[seat] & 1)
-    return 2
+    sparse[ones] = shift + _OFFSETS + down * (2 * _APART + 1) + right
+    sparse[ones + 1] = shift + _LEADS + 4 * lead + 2 * (seat < rival) + (race.steps[seat] & 1)
+    return ones + 2
+
+
+@helper
+def _describe_limits(
+    rules: Rules, state: State, race: Race, seat: int, spare_rounds: int, sparse: Array, ones: int
+) -> int:
+    """Like `_show_window`, for the time that is left and for what lies beyond the window."""
+    row, column = row_of(race.squares[seat]), column_of(race.squares[seat])
+    sparse[ones] = _ROUNDS_TO_WALK + min(rounds_to_walk(race.steps[seat]), _FAR)
+    sparse[ones + 1] = _RIMS + min(row, _BEHIND) * (_BEHIND + 1) + min(column, _BEHIND)
+    if spare_rounds >= _AMPLE:
+        return ones + 2
+    sparse[ones + 2] = _SPARE_ROUNDS + _SHORT + max(spare_rounds, -_SHORT)
+    sparse[ones + 3] = _ROUNDS_LEFT + min(rules.round_limit - state.rounds, _MANY)
+    return ones + 4
 
 
 @helper

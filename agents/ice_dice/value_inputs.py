@@ -4,7 +4,8 @@ A seat sees its own token and the two rivals who stand best, whatever the number
 time limit is left out, so that `exploit` measures a trained agent exactly.
 
 Version 1 prunes the moves of a race, and version 2 does not. Version 3 adds inputs on how racers
-hinder each other, for a network that must play boards that it has never seen.
+hinder each other, for a network that must play boards that it has never seen. It prunes only far
+from the finish of a very long race.
 """
 
 import math
@@ -120,6 +121,8 @@ _MAX_CODES = 4096  # more would slow every step of the optimiser
 # one. It is only a first guess for the network to improve on.
 _FALL = 2.0
 _MARGIN, _LONGEST = 1.0, 1000.0  # turns
+# With more turns to go, one move changes the chances by less than a general network's error.
+_LONG_RACE = 60
 
 merged_outcomes, roll_merged = plain.merged_outcomes, plain.roll_merged
 
@@ -171,7 +174,11 @@ def shortlist(
                 legal[kept], legal[i] = legal[i], legal[kept]
                 kept += 1
         return max(kept, 1)
-    if version > 1 or rules.hill_turns or count == 1:
+    if version == 2 or rules.hill_turns or count == 1:
+        return count
+    make_room(rules, outlooks)
+    own = outlooks.maps[find_map(rules, state, state.player, False, outlooks)]
+    if version > 2 and own[cell_of(rules, state.tokens[state.player]), TURNS] < _LONG_RACE:
         return count
     return _prune_as_if_alone(rules, state, legal, count, outlooks)
 

@@ -139,3 +139,6 @@ class GameModules(NamedTuple):
     commentary: Commentary | None = None  # puts the game on the page
     solver: Solver | None = None  # gives `optimal` and the exact `exploit`
     value_inputs: ValueInputs = plain  # what the TD learner's network sees
+    have_boards_in_common: Callable[[Setup, Setup], bool] | None = (
+        None  # for tasks with test boards
+    )

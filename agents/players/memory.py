@@ -111,14 +111,6 @@ def per_game(agent: BatchAgent, forgets: bool = False) -> BatchAgent:
     return PerGame(agent, forgets) if isinstance(agent, MemoryAgent) else agent
 
 
-def plays_singly(agent: BatchAgent) -> bool:
-    """Whether it is asked about one game at a time.
-
-    If it fails in one game of a batch, asking again would make it move twice in the earlier ones.
-    """
-    return isinstance(agent.agent if isinstance(agent, PerGame) else agent, OneAtATime)
-
-
 def remembers(agent: object) -> bool:
     """Whether an agent, or the function that it plays, has `new_game()`."""
     agent = agent.function if isinstance(agent, PolicyAgent) else agent

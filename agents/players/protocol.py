@@ -49,6 +49,7 @@ class BatchAgent(ABC):
     # Whether `weigh` is exact, quick and depends on the position alone. If so, `adjust_luck` also
     # takes out the luck of the agent's own random choices.
     weighs_cheaply = False
+    follows_the_clock = False  # its moves depend on the time that it gets, so it cannot `weigh`
 
     def __init__(self, env: Any) -> None:
         self.setup = setup_of(env)
@@ -133,7 +134,7 @@ def has_probabilities(agent: BatchAgent) -> bool:
         return False
     if isinstance(agent, OneAtATime):
         return hasattr(agent.agent, "action_probabilities")
-    return type(agent).weigh is not BatchAgent.weigh
+    return type(agent).weigh is not BatchAgent.weigh and not agent.follows_the_clock
 
 
 def game_actions(agent: BatchAgent, positions: Positions) -> Array:

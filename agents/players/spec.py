@@ -6,7 +6,7 @@ import json
 import os
 import re
 import types
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from pathlib import Path
@@ -16,6 +16,7 @@ import cloudpickle
 import tomli
 
 from icegames.agents.networks.stored import CARD
+from icegames.agents.players.mixture import are_weights
 from icegames.envs.common.errors import IceGamesError, brief, require_torch
 from icegames.envs.common.validation import require
 
@@ -34,6 +35,7 @@ class Kind(Enum):
     FACTORY = auto()  # `module:name`
     UNKNOWN = auto()  # other text, such as the path of a file that is gone
     OBJECT = auto()
+    MIXTURE = auto()  # `inner` holds its members, and `settings` their weights
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,12 +61,20 @@ class Spec:
         """Parse whatever `make_agent` takes.
 
         Args:
-            agent: Text, a path or an object.
+            agent: Text, a path, an object, or a dict of those and their weights.
             built_in: The names of the built-in agents.
             keywords: The names of any settings that are given apart from the text.
         """
         if isinstance(agent, Spec):
             return agent
+        if isinstance(agent, Mapping):
+            require(
+                are_weights(list(agent.values())),
+                f"A mixture is a dict of agents and their weights, from 0 up; got {brief(agent)}.",
+            )
+            pairs = {str(i): pair for i, pair in enumerate(agent.items())}
+            members = {key: Spec.parse(member, built_in) for key, (member, _) in pairs.items()}
+            return Spec(Kind.MIXTURE, None, "", {k: w for k, (_, w) in pairs.items()}, members)
         if not isinstance(agent, str | os.PathLike):
             return Spec(Kind.OBJECT, agent)
         text = os.fspath(agent)
@@ -80,7 +90,11 @@ class Spec:
         return Spec(kind, text, found[1], settings, inner)
 
     def __str__(self) -> str:
-        return str(self.given)
+        return self.as_sum(str) if self.kind is Kind.MIXTURE else str(self.given)
+
+    def as_sum(self, name: Callable[["Spec"], str]) -> str:
+        """A mixture in words, such as "0.5 walker + 0.5 greedy"."""
+        return " + ".join(f"{float(self.settings[k]):g} {name(s)}" for k, s in self.inner.items())
 
     @property
     def path(self) -> str:
@@ -130,8 +144,10 @@ class Spec:
         """The same agent, with each of its paths that is a key of `places` replaced."""
         if self.kind is Kind.OBJECT or not any(part.path in places for part in self.parts()):
             return self
-        name = self.name.removesuffix(self.path) + places.get(self.path, self.path)
         inner = {key: spec.moved(places) for key, spec in self.inner.items()}
+        if self.kind is Kind.MIXTURE:
+            return replace(self, inner=inner)
+        name = self.name.removesuffix(self.path) + places.get(self.path, self.path)
         settings = {**self.settings, **{key: str(spec) for key, spec in inner.items()}}
         return replace(self, given=_text(name, settings), name=name, settings=settings, inner=inner)
 

@@ -13,6 +13,7 @@ from icegames.agents.networks.spec import NetworkSpec, ValueSpec
 from icegames.agents.networks.stored import read_card
 from icegames.agents.players.value.shipped import FIRST_VERSION, checked_version, default_version
 from icegames.agents.registry import parse
+from icegames.agents.tasks.definitions import task_named
 from icegames.envs import Setup, make_setup
 from icegames.envs.common.errors import IceGamesError, brief
 from icegames.envs.common.files import (
@@ -97,6 +98,7 @@ class Reports(Checked):
 
 class Config(Checked):
     game: str
+    task: str | None = None  # of a suite; it fixes the game and the options
     algorithm: Literal["ppo", "td"]
     steps: int | None = Field(None, ge=1, le=10**12)
     minutes: float | None = Field(None, gt=0, le=10**6)
@@ -160,22 +162,26 @@ class Config(Checked):
 
 
 def load_config(
-    game: str,
+    game: str | None,
     source: Source | None,
     overrides: Mapping[str, Any],
     earlier: Mapping[str, Any] | None = None,
 ) -> Config:
     """The defaults, changed by the game's presets, `earlier`, `source` and `overrides`.
 
-    `earlier` holds what the presets meant when a sweep began.
+    `earlier` holds what the presets meant when a sweep began. `game` may be left to a task.
     """
-    default, given = make_setup(game), {} if source is None else read_config(source)
+    given = {} if source is None else read_config(source)
+    game = game_of(game, merged(given, overrides))
+    default = make_setup(game)
     named = given.get("game", game)
     require(
         isinstance(named, str) and make_setup(named).name == default.name,
         f"That config is for {brief(named)}, not {brief(game)}.",
     )
     given = merged(given, overrides) | ({"game": game} if game == default.id else {})
+    if given.get("task") is not None:
+        given = merged({"options": task_named(given["task"]).training_setup.option_values()}, given)
     if isinstance(init := given.get("init"), str | os.PathLike):
         shape = _shaped_like(Path(init), default)
         given = merged(shape, given)
@@ -200,6 +206,20 @@ def load_config(
                 f"{config.algorithm}. Leave them out.",
             )
     return config
+
+
+def game_of(game: str | None, settings: Mapping[str, Any]) -> str:
+    """The game that is named, or else that of the settings or of their task."""
+    if settings.get("task") is None:
+        game = game or settings.get("game")
+        require(game, "Name a game, or give a task with --task.")
+        return str(game)
+    task = task_named(settings["task"])
+    require(
+        game is None or make_setup(game).name == task.setup.name,
+        f"The task {task.name} plays {task.setup.name}, not {game}. Leave the game out.",
+    )
+    return task.game
 
 
 def _shaped_like(run: Path, setup: Setup) -> dict[str, Any]:
@@ -232,8 +252,15 @@ def resolved(settings: Mapping[str, Any]) -> Config:
     require((config.steps is None) != (config.minutes is None), "Give either steps or minutes.")
     setup = config.setup()
     variants = [_with_file_contents(variant, setup) for variant in config.td.variants]
+    if task := config.task and task_named(config.task):
+        require(
+            setup.fingerprint == task.training_setup.fingerprint,
+            f"The task {task.name} trains on {task.training_setup.in_words()}, not on "
+            f"{setup.in_words()}. Leave out the options, or the task.",
+        )
     spelled_out = {
         "game": setup.id,
+        "task": task.name if task else None,
         "init": config.init and str(Path(config.init).resolve()),
         "options": setup.option_values(),
         "td": config.td.model_copy(update={"variants": variants}),

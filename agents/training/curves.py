@@ -25,6 +25,7 @@ _SECONDS_BETWEEN_PICTURES = 30  # drawing one takes longer than many a report
 
 # A panel's column and title. Its band, if any, is in the columns that end in _low and _high.
 PANELS = {
+    "score": "Quick score on the task",
     "first": "Share of games first",
     "reward": "Mean reward",
     "against_best_reply": "Exact chance against the best reply",
@@ -32,8 +33,8 @@ PANELS = {
 }
 _ENDS = ("", "_low", "_high")
 _UNITS = {"steps": ("Million steps", 1e6), "seconds": ("Minutes", 60)}
-_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-_DASHES = ("-", "--", "-.", ":")
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+DASHES = ("-", "--", "-.", ":")
 
 
 def task_in_words(setup: Setup, opponent: str) -> str:
@@ -50,19 +51,20 @@ class _Events:
         from tensorboard.summary.writer.event_file_writer import EventFileWriter
 
         # Not `tensorboard.summary.Writer`, whose scalars `EventAccumulator.Scalars` cannot find.
-        self._file, self._logged = EventFileWriter(str(folder), filename_suffix=".icegames"), 0
+        self._file = EventFileWriter(str(folder), filename_suffix=".icegames")
+        self._logged: set[float] = set()  # by their clocks, since a report may replace another
         shown = {k: v if isinstance(v, int | float) else str(v) for k, v in settings.items()}
         self._file.add_event(Event(wall_time=time.time(), summary=hparams_pb(shown)))
 
     def write(self, rows: Sequence[Row]) -> None:
         from tensorboard.compat.proto.event_pb2 import Event
 
-        for row in rows[self._logged :]:
+        for row in (row for row in rows if row["clock"] not in self._logged):
             scalars = [{"tag": k, "simple_value": v} for k, v in row.items() if k not in _AXES]
             when = {"step": int(row["steps"]), "wall_time": row["clock"]}
             self._file.add_event(Event(**when, summary={"value": scalars}))
         self._file.flush()
-        self._logged = len(rows)
+        self._logged = {row["clock"] for row in rows}
 
     def close(self) -> None:
         self._file.close()
@@ -114,7 +116,7 @@ class Curves:
 
     def _draw(self) -> None:
         start: list[Row] = []
-        with contextlib.suppress(IceGamesError):  # it may be open, or saved again, in a spreadsheet
+        with contextlib.suppress(IceGamesError):  # a log has none, or a spreadsheet has it open
             start = read_rows(self._folder, START)
         picture = draw_curves({"": [*start, *self._rows]}, self._title)
         with self._unless_locked(PICTURE):
@@ -181,9 +183,9 @@ def draw_curves(
         lines = []
         for index, every_row in enumerate(runs.values()):
             rows = [row for row in every_row if column in row]
-            x, colour = [row[axis] / scale for row in rows], _COLOURS[index % len(_COLOURS)]
+            x, colour = [row[axis] / scale for row in rows], COLOURS[index % len(COLOURS)]
             y, low, high = ([row.get(column + end, math.nan) for row in rows] for end in _ENDS)
-            lines += axes.plot(x, y, _DASHES[index % 4], color=colour, marker=".")
+            lines += axes.plot(x, y, DASHES[index % 4], color=colour, marker=".")
             axes.fill_between(x, low, high, color=colour, alpha=0.15, lw=0)
         axes.set(title=PANELS[column], xlabel=unit, xlim=(0, None))
         axes.locator_params("x", nbins=5)

@@ -4,6 +4,8 @@ from icegames.agents.evaluation.evaluate import evaluate
 from icegames.agents.evaluation.results import Evaluation
 from icegames.agents.players.value.shipped import expert_means
 from icegames.agents.registry import AgentSpec, make_agent, solver_of
+from icegames.agents.tasks.definitions import task_named
+from icegames.agents.tasks.scores import quick_score
 from icegames.agents.training.config import Config
 from icegames.agents.training.curves import Row
 from icegames.agents.training.learner import Learner
@@ -48,6 +50,8 @@ def measure(config: Config, learner: Learner) -> Row:
         ends = {name: estimate.mean, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
         row |= {column: value for column, value in ends.items() if value is not None}
     row |= {"length": result.length.mean} | {n: share.mean for n, share in result.fates.items()}
+    if config.task:
+        row |= quick_score(agent, task_named(config.task), config.seed)
     if config.reports.exploit:
         row["against_best_reply"] = solver_of(setup).exploit(setup, agent).against_best_reply
     return row

@@ -63,12 +63,16 @@ def claimed(folder: Path, resume: bool) -> Iterator[None]:
 def write_provenance(folder: Path, config: Config) -> None:
     write_atomically(folder / CONFIG, config.toml())
     keep_opponents(config, folder)
+    stored = {"format": "icegames-versions", "version": 1, "libraries": library_versions()}
+    write_atomically(folder / VERSIONS, json.dumps(stored, indent=2) + "\n")
+
+
+def library_versions() -> dict[str, str]:
     versions = {"python": platform.python_version()}
     for name in _LIBRARIES:
         with contextlib.suppress(metadata.PackageNotFoundError):  # the light install lacks three
             versions[name] = metadata.version(name)
-    stored = {"format": "icegames-versions", "version": 1, "libraries": versions}
-    write_atomically(folder / VERSIONS, json.dumps(stored, indent=2) + "\n")
+    return versions
 
 
 def _require_empty(folder: Path) -> None:

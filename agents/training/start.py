@@ -6,9 +6,11 @@ from typing import Any
 from icegames.agents.evaluation.folders import results_folder
 from icegames.agents.players.protocol import setup_of
 from icegames.agents.players.stored import policy_class
+from icegames.agents.tasks.training_task import TrainingTask
 from icegames.agents.training.config import (
     Config,
     Source,
+    game_of,
     load_config,
     merged,
     read_config,
@@ -37,7 +39,7 @@ _MAY_CHANGE = (
 
 
 def train(
-    game: Any,
+    game: Any = None,
     config: Source | None = None,
     *,
     out: StrPath | None = None,
@@ -53,7 +55,8 @@ def train(
     Ctrl-C and SIGTERM save the run before they take effect.
 
     Args:
-        game: A game's name, or an environment to take the game and options from.
+        game: A game's name, or an environment to take the game and options from. It may be left
+            out if the setting `task` names a task, such as "v2/sprint", or to resume `out`.
         config: A preset's name, a TOML file, or a dict such as that file would hold.
         out: The run folder; `runs/GAME-N` by default.
         resume: Go on with the run in `out`, or with the newest in `runs/`.
@@ -73,14 +76,18 @@ def train(
     Returns:
         The run folder.
     """
-    if not isinstance(game, str):
+    if game is None and resume and out is not None:
+        game = stored_config(Path(out)).game
+    if not isinstance(game, str | None):
         setup = setup_of(game)
-        inherited: dict[str, Any] = {"options": setup.option_values()}
+        named = {"task": game.name} if isinstance(game, TrainingTask) else {}
+        inherited: dict[str, Any] = {"options": setup.option_values()} | named
         if setup.view != "plain":
             inherited["network"] = {"view": setup.view}
         if setup.shaping:
             inherited["learning"] = {"shaping": setup.shaping, "gamma": setup.gamma}
         game, settings = setup.id, merged(inherited, settings)
+    game = game_of(game, settings if config is None else merged(read_config(config), settings))
     name = make_setup(game).name
     own = None if policy is None else policy_class(policy)
     settings |= {"policy": f"{own.__module__}:{own.__qualname__}"} if own else {}

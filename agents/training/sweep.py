@@ -27,6 +27,7 @@ from icegames.agents.training.interrupts import Interrupts
 from icegames.agents.training.opponents import OPPONENTS, keep_opponents
 from icegames.agents.training.run_folder import CHECKPOINT, CONFIG, claimed, stored_config
 from icegames.agents.training.start import check_policy, check_resumable
+from icegames.agents.training.task_reports import has_final
 from icegames.agents.training.trainer import run
 from icegames.envs import IceGamesError
 from icegames.envs.common.files import write_atomically
@@ -52,7 +53,7 @@ class _Job(NamedTuple):
 
 
 def sweep(
-    game: str,
+    game: str | None,
     config: Source | None,
     settings: Mapping[str, Any],
     grid: Mapping[str, Sequence[Any]],
@@ -68,7 +69,7 @@ def sweep(
     Ctrl-C and SIGTERM save the runs in progress on this machine before they take effect.
 
     Args:
-        game: The game's name.
+        game: The game's name; None if each run has a task.
         config: As for `train`.
         settings: Changes to it that all runs share. Their seeds count up from its seed.
         grid: The values of each setting, under names such as "learning.epochs".
@@ -132,12 +133,12 @@ def _first_config(folder: Path) -> Config | None:
 
 
 def _as_begun(
-    game: str, source: Source | None, changes: Mapping[str, Any], begun: Config | None
+    game: str | None, source: Source | None, changes: Mapping[str, Any], begun: Config | None
 ) -> Config:
     """A mix's config. Where a later release changed what is left unsaid, `begun` decides."""
     earlier: dict[str, Any] = {"expert_version": begun.expert_version} if begun else {}
     config = load_config(game, source, changes, earlier)
-    if not (begun and begun.algorithm == config.algorithm == "td"):
+    if not (begun and begun.game == config.game and begun.algorithm == config.algorithm == "td"):
         return config
     if begun.td.inputs_version >= config.td.inputs_version:
         return config
@@ -162,7 +163,9 @@ def _is_finished(job: _Job) -> bool:
     check_resumable(job.folder, stored, job.config)
     with contextlib.suppress(IceGamesError):  # resuming writes a missing or damaged file again
         is_same = (stored.budget(), _needs(stored)) == (job.config.budget(), _needs(job.config))
-        return is_same and stored.is_spent(read_rows(job.folder))
+        rows = read_rows(job.folder)
+        is_scored = not stored.task or has_final(job.folder, rows[-1]["steps"])
+        return is_same and stored.is_spent(rows) and is_scored
     return False
 
 

@@ -150,11 +150,11 @@ class TDLearner:
 
     def start_from(self, run: Path) -> None:
         setup, own = self._config.setup(), self.architecture
-        spec, weights = read_value_network(run, self._inputs, setup, own.general)
+        inputs = own.model_dump(include={"general", "inputs_version"})
+        spec, weights = read_value_network(run, self._inputs, setup, **inputs)
         require(
             spec.depth == own.depth and weights.shape == self._network.weights.shape,
-            f"The run {run} has td.width = {spec.width}, td.depth = {spec.depth} and "
-            f"td.inputs_version = {spec.inputs_version}. Keep those.",
+            f"The run {run} has td.width = {spec.width} and td.depth = {spec.depth}. Keep those.",
         )
         self._network.weights[:] = weights
 

@@ -13,6 +13,7 @@ from icegames.agents.networks.stored import WEIGHTS, save_agent
 from icegames.agents.networks.tensors import read_tensors, write_tensors
 from icegames.agents.players.value.shipped import expert_means
 from icegames.agents.registry import solver_of
+from icegames.agents.tasks.definitions import task_named
 from icegames.agents.training.algorithms import make_learner
 from icegames.agents.training.config import Config
 from icegames.agents.training.curves import CHANGES, START, Curves, Row, csv_text, task_in_words
@@ -28,6 +29,8 @@ from icegames.agents.training.run_folder import (
     stored_config,
     write_provenance,
 )
+from icegames.agents.training.task_reports import has_final, task_run_of, with_final
+from icegames.agents.training.task_runs import write_task_run
 from icegames.envs.common.files import write_atomically
 from icegames.envs.common.progress import progress_bar
 from icegames.envs.common.validation import require
@@ -82,6 +85,12 @@ def run(
                     _publish(config, folder, learner, reports)
                     curves.write(reports.rows)
                 _learn(config, folder, learner, reports, curves, progress, on_report, should_stop)
+            if (
+                config.task
+                and config.is_spent(reports.rows)
+                and not has_final(folder, learner.steps)
+            ):
+                _write_task_run(named, folder, reports.rows, learner)
 
 
 def _restore(config: Config, folder: Path, learner: Learner) -> _Reports:
@@ -165,6 +174,8 @@ def _learn(
         _save_checkpoint(config, folder, learner, reports)
         _publish(config, folder, learner, reports)
         curves.write(rows)
+        if config.task:
+            _write_task_run(config, folder, rows, None)
         answer = on_report(dict(rows[-1])) if on_report else None
         bar.set_postfix_str(f"first {row['first']:.1%}")
         if interrupts.pending:
@@ -195,6 +206,15 @@ def _learn(
                 stop = report(measures) or stop
 
 
+def _write_task_run(config: Config, folder: Path, rows: list[Row], scored: Learner | None) -> None:
+    """With a learner, the run is over, and that learner gets the standard score."""
+    task = task_named(config.task)
+    found = task_run_of(config, task, rows)
+    write_task_run(
+        folder, with_final(found, task, folder, scored.agent(), rows[-1]) if scored else found
+    )
+
+
 def _save_checkpoint(config: Config, folder: Path, learner: Learner, reports: _Reports) -> None:
     """The checkpoint is one file that is replaced whole, so a crash leaves the old or the new."""
     tensors, notes = learner.state()
@@ -207,11 +227,12 @@ def _save_checkpoint(config: Config, folder: Path, learner: Learner, reports: _R
 def _publish(config: Config, folder: Path, learner: Learner, reports: _Reports) -> None:
     """Save the agent, and in `best/` too unless an earlier, comparable report was better."""
     setup, weights, rows = config.setup(), learner.weights(), reports.rows
-    column = "against_best_reply" if config.reports.exploit else "reward"
+    column = "score" if config.task else "reward"
+    column = "against_best_reply" if config.reports.exploit else column
     is_best = not reports.due and all(
         rows[-1].get(column, 0) >= row.get(column, 0)
         for row in rows
-        if config.reports.exploit or row.get(CHANGES) == rows[-1].get(CHANGES)
+        if column != "reward" or row.get(CHANGES) == rows[-1].get(CHANGES)
     )
     for target in [folder, folder / BEST] if is_best else [folder]:
         save_agent(target, setup, learner.architecture, weights, learner.steps)

@@ -96,6 +96,7 @@ class GameEnv(Shaped, AECEnv):  # type: ignore[misc]
         self._ranks = dict.fromkeys(self.possible_agents, 0)
         self._infos: dict[str, dict[str, Any]] | None = None
         self._started = self._playing = self._rewarded = self._stepped = False
+        self.games_begun = 0
         self._take_turn: Callable[[int], int] = self._link
 
     @property
@@ -273,7 +274,7 @@ class GameEnv(Shaped, AECEnv):  # type: ignore[misc]
                 self._mask.fill(0)  # so that no thread plays the old game's action in the new one
                 self._states.view(np.uint8).data[:] = table.states.tobytes()  # keeps the GIL
             self._take_turn(RESTART if table is None else STAY)
-        self.agents = list(self.possible_agents)
+        self.agents, self.games_begun = list(self.possible_agents), self.games_begun + 1
         self._started, self._stepped, self._infos = True, True, None
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self._true_totals, self._shaper = dict(self._cumulative_rewards), None

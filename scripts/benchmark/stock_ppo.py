@@ -12,6 +12,7 @@ from sb3_contrib import MaskablePPO
 
 from icegames.agents import evaluate
 from icegames.agents.sb3 import MovePolicy, OneSeatVecEnv, PlanesExtractor, agent_from_model
+from icegames.agents.seats import Opponents
 from icegames.envs import Setup, make_setup
 from icegames.scripts.flags import GameName, with_game_options
 
@@ -26,14 +27,13 @@ POLICIES: dict[str, tuple[Any, dict[str, Any]]] = {
 }
 
 
-def learn(setup: Setup, steps: int, seed: int) -> MaskablePPO:
+def new_model(setup: Setup, seed: int, opponents: Opponents = "walker") -> MaskablePPO:
     """The README's recipe, in the view of `setup`."""
     policy, arguments = POLICIES[setup.view]
-    envs = OneSeatVecEnv(setup, games=64, opponent="walker")
+    envs = OneSeatVecEnv(setup, games=64, opponent=opponents)
     settings: dict[str, Any] = {"n_steps": 64, "batch_size": 512, "n_epochs": 4, "seed": seed}
     settings |= {"learning_rate": 1e-3, "ent_coef": 0.01, "gamma": setup.gamma, "gae_lambda": 0.5}
-    model = MaskablePPO(policy, envs, policy_kwargs={"ortho_init": False, **arguments}, **settings)
-    return model.learn(steps)
+    return MaskablePPO(policy, envs, policy_kwargs={"ortho_init": False, **arguments}, **settings)
 
 
 @with_game_options
@@ -49,10 +49,10 @@ def command(
     """Train on one core for each seed, and evaluate against `walker`."""
     torch.set_num_threads(1)
     setup = make_setup(game, view=view, shaping=shaping, gamma=GAMMA, **options)
-    learn(setup, 1, 0)  # compiles
+    new_model(setup, 0).learn(1)  # compiles
     for seed in range(seeds):
         began = time.process_time()
-        model = learn(setup, steps, seed)
+        model = new_model(setup, seed).learn(steps)
         seconds = time.process_time() - began
         lineup: list[Any] = [agent_from_model(model, setup), "walker"][: setup.players]
         result = evaluate(setup, lineup, games=games, seed=1000 + seed).agents[0]

@@ -10,9 +10,9 @@ import pytest
 
 from icegames.agents import evaluate, exploit, make_agent, suite, tournament, train
 from icegames.agents.evaluation import journal
-from icegames.agents.measuring import tasks
 from icegames.agents.players.value import shipped
-from icegames.agents.training.groups import find_runs, grouped
+from icegames.agents.tasks import definitions as tasks
+from icegames.agents.training.groups import grouped, read_runs
 from icegames.agents.training.run_folder import stored_config
 from icegames.agents.training.sweep import sweep
 from icegames.envs import IceGamesError, ice_dice_v0, make_setup
@@ -179,7 +179,7 @@ def test_runs_and_sweeps_go_on_against_their_version(ship, tmp_path):
     ship()
     assert last_report("stopped", resume=True) == unbroken != last_report("new", **against)
     assert [stored_config(tmp_path / run).expert_version for run in ("stopped", "new")] == [1, 2]
-    groups = grouped(find_runs([tmp_path / "unbroken", tmp_path / "new"]))
+    groups = grouped(read_runs([tmp_path / "unbroken", tmp_path / "new"]))
     assert [group.name for group in groups] == ["expert_version=1", "expert_version=2"]
     sweep("ice_dice", None, against, {}, 2, tmp_path / "sweep", workers=1, ray=None, report=print)
     assert stored_config(tmp_path / "sweep" / "seed-1").expert_version == 1

@@ -82,7 +82,7 @@ NEUTRAL = {
     "vector": lambda: gymnasium.wrappers.vector.RecordEpisodeStatistics(
         gymnasium.make_vec(ICE, **OPTIONS)
     ),
-    "sb3": lambda: VecMonitor(VecCheckNan(SelfPlayVecEnv(SETUP, 2))),
+    "sb3": lambda: VecMonitor(VecCheckNan(SelfPlayVecEnv(SETUP, 2, "random"))),
 }
 pytestmark = pytest.mark.filterwarnings("ignore:The environment is already wrapped")
 

@@ -15,11 +15,11 @@ from icegames.agents import make_agent
 EXAMPLES = Path(__file__).parents[2] / "scripts" / "examples"
 
 
-def run(name, *arguments, **variables):
+def run(name, *arguments, cwd=None, **variables):
     # A forfeit means that a library ignored the mask.
     command = [sys.executable, "-W", "error:player_", EXAMPLES / name, *map(str, arguments)]
     variables = os.environ | {"OMP_NUM_THREADS": "1"} | variables
-    done = subprocess.run(command, capture_output=True, text=True, env=variables)
+    done = subprocess.run(command, capture_output=True, text=True, env=variables, cwd=cwd)
     assert done.returncode == 0, done.stderr
     return done.stdout
 
@@ -40,6 +40,12 @@ def test_a_trainer_learns_to_beat_random(name, steps):
 def test_plain_ppo_learns_the_other_game_with_three_players():
     printed = run("plain_ppo.py", 60_000, "glacier_collapse", 3)
     assert float(re.search(r"first against random: \S+ \(([\d.]+)%", printed)[1]) > 55
+
+
+def test_the_dqn_goes_from_nothing_to_the_table_and_the_picture(tmp_path):
+    printed = run("dqn.py", 40_000, 1, "v2/lagoon", cwd=tmp_path)
+    assert float(re.search(r"seed 0: score (\S+)", printed)[1]) > 0.001  # random play scores 0
+    assert "reference td" in printed and (tmp_path / "curves.png").is_file()
 
 
 def test_alphazero_learns():

@@ -10,7 +10,7 @@ from PIL import Image
 
 from icegames.agents.training.config import load_config
 from icegames.agents.training.curves import csv_text, read_rows
-from icegames.agents.training.groups import find_runs, grouped
+from icegames.agents.training.groups import grouped, read_runs, run_folders
 from icegames.envs import IceGamesError
 from icegames.envs.common.files import shipped_path
 from icegames.scripts.compare import command as compare
@@ -78,7 +78,7 @@ TIMED = {"steps": None, "minutes": 1}
 def test_only_what_can_change_a_result_splits_a_group(shared, one, other, by_time, count, tmp_path):
     write_reports(tmp_path / "one", 0.5, 0, **shared | one)
     write_reports(tmp_path / "other", 0.5, 1, **shared | other)
-    groups = grouped(find_runs([tmp_path]), by_time)
+    groups = grouped(read_runs(run_folders([tmp_path])), by_time)
     assert len({group.name for group in groups}) == len(groups) == count
 
 
@@ -101,13 +101,13 @@ def test_a_comparison_that_ends_first_keeps_its_picture(runs, monkeypatch):
         Path("curves.png").write_text("theirs")
         return b"ours"
 
-    monkeypatch.setattr("icegames.scripts.compare.draw_curves", draw)
+    monkeypatch.setattr("icegames.scripts.comparing.settings.draw_curves", draw)
     compare([runs])
     assert [Path(f"curves{n}.png").read_text() for n in ("", "-2")] == ["theirs", "ours"]
 
 
 def test_a_curve_starts_at_step_0_and_has_a_band_over_seeds(runs):
-    curve = grouped(find_runs([runs / "a" / "1", runs / "a" / "3"]))[0].curve("steps")
+    curve = grouped(read_runs([runs / "a" / "1", runs / "a" / "3"]))[0].curve("steps")
     assert [row["steps"] for row in curve] == [0, 25, 100]
     assert curve[-1] == pytest.approx(
         {"steps": 100, "first": 0.6, "first_low": 0.5, "first_high": 0.7}

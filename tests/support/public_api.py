@@ -61,7 +61,9 @@ MEMBERS = {
     "Failure": "*",
     "Tournament": "* ranking",
     "SuiteResult": "* to_dict",
-    "TaskResult": "*",
+    "TaskResult": "* to_dict",
+    "Task": "env batch log .name .kind .setup",
+    "TaskLog": "report finish is_finished .folder .steps",
     "OneSeatEnv": "__init__ action_masks position positions shaping gamma .observation_parts",
     "OneSeatVectorEnv": "__init__ action_masks positions shaping gamma .observation_parts",
     "OneSeatVecEnv": "__init__ action_masks positions shaping gamma .true_rewards "

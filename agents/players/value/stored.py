@@ -14,9 +14,9 @@ from icegames.envs.common.validation import require
 
 
 def read_value_network(
-    folder: Path, inputs: ValueInputs, setup: Setup, general: bool | None = None
+    folder: Path, inputs: ValueInputs, setup: Setup, **changes: object
 ) -> tuple[ValueSpec, Array]:
-    """A run's network, made to fit `setup`. `general` replaces the run's own choice of inputs."""
+    """A run's network, made to fit `setup`. `changes` may give it other inputs; see `ValueSpec`."""
     trained_for, spec = read_card(folder)
     if not isinstance(spec, ValueSpec):
         raise IceGamesError(f"{folder} has no value network. Train one with --algorithm td.")
@@ -25,12 +25,20 @@ def read_value_network(
     like = {"layers": network_for(inputs, trained_for, spec).weights}
     weights = read_weights(folder, like)["layers"].astype(np.float32)
     old = encoding_for(inputs, trained_for, spec)
-    spec = spec if general is None else spec.model_copy(update={"general": general})
+    spec = spec.model_copy(update=changes)
     new = encoding_for(inputs, setup, spec)
+    same_codes = np.array_equal(old.codes, new.codes)
+    require(
+        old.version == new.version
+        or (old.dense == new.dense and (old.sparse <= new.sparse or not same_codes)),
+        f"The run {folder} has td.inputs_version = {old.version}. Keep that.",
+    )
     require(old.dense == new.dense, misfit)
-    if not np.array_equal(old.codes, new.codes):
+    first, sparse, rest = np.split(weights, [1 + old.dense, 1 + old.dense + old.sparse])
+    if not same_codes:
         # What was learned of one board's squares means nothing on another, so all get the mean.
-        first, squares, rest = np.split(weights, [1 + old.dense, 1 + old.dense + old.sparse])
-        first[0] += old.most_sparse * squares.sum(axis=0) / max(old.sparse, 1)
-        weights = np.concatenate([first, np.zeros((new.sparse, spec.width), np.float32), rest])
-    return spec, weights
+        first[0] += old.most_sparse * sparse.sum(axis=0) / max(old.sparse, 1)
+        sparse = sparse[:0]
+    # A later version's sparse inputs come after the earlier ones, and start with no effect.
+    added = np.zeros((max(new.sparse - len(sparse), 0), spec.width), np.float32)
+    return spec, np.concatenate([first, sparse, added, rest])

@@ -254,7 +254,7 @@ def test_a_tournament_ends_with_the_files_of_an_unbroken_one(records, jobs):
 
 @pytest.mark.slow
 def test_the_suite_goes_on_in_the_middle_of_a_task(jobs, monkeypatch):
-    from icegames.agents.measuring.tasks import all_tasks
+    from icegames.agents.tasks.definitions import all_tasks
 
     for name in (tasks := ["pond", "glacier_1"]):
         monkeypatch.setitem(all_tasks(), name, all_tasks()[name].model_copy(update={"games": 104}))

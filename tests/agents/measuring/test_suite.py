@@ -3,7 +3,8 @@ import json
 import pytest
 
 from icegames.agents import evaluate, suite
-from icegames.agents.measuring.tasks import agent_for, all_tasks
+from icegames.agents.tasks.definitions import all_tasks
+from icegames.agents.tasks.entrants import agent_for
 from icegames.envs import IceGamesError
 from support.cli import icegames
 from support.entrants import write_run, write_users_module

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from icegames.agents import evaluate, exploit, make_agent, train
-from icegames.envs import IceGamesError, ice_dice_v0, make_setup
+from icegames.envs import IceGamesError, Table, ice_dice_v0, make_setup
 from support.games import each_setup
 from support.runs import tiny_run, tiny_td_run
 
@@ -63,6 +63,18 @@ def test_a_card_names_its_inputs_and_a_later_version_is_refused(run, tmp_path):
     (copy / "agent.json").write_text(json.dumps(card))
     with pytest.raises(IceGamesError, match=r"not 99.*upgrade"):
         make_agent(copy, make_setup("ice_dice"))
+
+
+def test_a_run_may_start_from_one_with_earlier_inputs_that_the_later_ones_only_add_to(tmp_path):
+    setup, still = make_setup("glacier_collapse", players=3), {"learning_rate": 0}
+    first = tiny_td_run(tmp_path / "first", setup)
+    later = tiny_td_run(tmp_path / "later", setup, still | {"inputs_version": 2}, init=first)
+    table = Table(setup)
+    assert make_agent(later, setup).values(table) == pytest.approx(
+        make_agent(first, setup).values(table), abs=1e-6
+    )
+    with pytest.raises(IceGamesError, match="inputs_version = 2. Keep that"):
+        tiny_td_run(tmp_path / "back", setup, {"inputs_version": 1}, init=later)
 
 
 def test_it_learns_to_beat_greedy_in_glacier_collapse(tmp_path):

@@ -1,0 +1,1 @@
+"""The two comparisons of `icegames compare`: of our runs' settings, and of runs on tasks."""
