@@ -63,7 +63,7 @@ def _use_environments(setup: Setup) -> None:
 
 
 def _use_agents(setup: Setup) -> None:
-    evaluate(setup, [make_agent("greedy", setup)], games=setup.players, workers=1)
+    evaluate(setup, [make_agent("greedy", setup)], games=setup.players, records=True)
     for name in ("search", "expert"):
         # A time limit has kernels of its own.
         agent = make_agent(name, setup, seconds=0.001)

@@ -49,7 +49,7 @@ class Definition(Checked):
     def _setup_with(self, options: dict[str, Any]) -> Setup:
         # A user's file takes the place of a newer shipped board of the same name.
         names = [options.get(key) for key in ("board", "boards") if self.suite != FIRST_SUITE]
-        for name in filter(None, names):
+        for name in (name for name in names if isinstance(name, str)):
             require(
                 not Path(name).is_file(),
                 f"The file {name!r} in the current folder hides the shipped board of that name, "

@@ -27,11 +27,11 @@ from icegames.scripts.benchmark import stock_ppo
 _LEARNERS = ("td", "plain", "compact")
 # Thousands of steps for each of those. With its reports and its score, a run takes about a minute.
 _STEPS = {
-    "v2/sprint": (5000, 450, 700),
-    "v2/lagoon": (5000, 600, 750),
-    "v2/fjord": (5000, 600, 750),
-    "v2/unseen_boards": (5000, 600, 750),
-    "v2/king_of_the_hill": (3000, 450, 700),
+    "v2/sprint": (4000, 300, 500),
+    "v2/lagoon": (4000, 400, 500),
+    "v2/fjord": (4000, 400, 500),
+    "v2/unseen_boards": (4000, 400, 500),
+    "v2/king_of_the_hill": (2000, 300, 500),
     "v2/glacier_fair": (3000, 200, 300),
     "v2/glacier_large": (3000, 200, 300),
     "v2/glacier_4": (3000, 200, 300),

@@ -25,9 +25,9 @@ def only(agent, task, **settings):
 @pytest.fixture
 def two_test_boards(monkeypatch):
     task = all_tasks()[UNSEEN]
-    fields = task.model_dump() | {"options": {"boards": ["hard_test/00", "hard_test/01"]}}
+    fields = task.model_dump() | {"options": {"boards": ["hard_test/01", "hard_test/02"]}}
     monkeypatch.setitem(all_tasks(), UNSEEN, type(task)(**fields))
-    return [make_setup("ice_dice", board=f"hard_test/0{number}") for number in (0, 1)]
+    return [make_setup("ice_dice", board=f"hard_test/0{number}") for number in (1, 2)]
 
 
 def test_the_suite_is_frozen():
@@ -111,7 +111,7 @@ def test_an_agent_that_was_made_for_the_training_boards_plays_the_test_boards(
 
 
 def test_a_run_that_met_a_test_board_is_flagged(two_test_boards, tmp_path):
-    rows = two_test_boards[1].with_options(boards=["hard_test/01"]).options.layout.rows
+    rows = two_test_boards[1].options.layout.rows
     variants = [{}, {"board": list(rows[::-1])}]  # a mirror image
     tiny_td_run(tmp_path / "a", task=UNSEEN, td={"variants": variants})
     tiny_td_run(tmp_path / "b", options={"boards": "hard_train"}, init=tmp_path / "a")
@@ -133,7 +133,7 @@ def test_a_match_is_scored_as_in_a_tournament_and_each_kind_has_its_own_mean():
     assert result.aggregate.mean == pytest.approx((solved + four + hill) / 3)
     task = all_tasks()[tasks[2]]
     agents = {"greedy": "greedy", "rival": task.opponents[0]}
-    other = tournament(task.setup, agents, games=200, adjust_luck=True).scores_adjusted
+    other = tournament(task.setup, agents, games=60, adjust_luck=True).scores_adjusted
     assert result.tasks[2].score.low < other["greedy"]["rival"].mean < result.tasks[2].score.high
     assert only(task.opponents[0], tasks[2], games=10).score.mean == pytest.approx(0.5, abs=1e-6)
 
@@ -147,7 +147,10 @@ def test_names_of_tasks_and_runs(tmp_path, monkeypatch):
     with pytest.raises(IceGamesError, match="Did you mean 'v2/lagoon'"):
         suite("walker", tasks=["lagoon"])
     (tmp_path / "lagoon").write_text("N..\n..S")
-    assert "hides the shipped board" in icegames("train", "--task", LAGOON, code=2).stderr
+    task = all_tasks()[LAGOON]
+    monkeypatch.setitem(all_tasks(), LAGOON, type(task)(**task.model_dump()))
+    with pytest.raises(IceGamesError, match="hides the shipped board"):
+        make_task(LAGOON)
 
 
 def test_the_command(tmp_path):

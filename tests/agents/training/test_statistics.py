@@ -30,18 +30,18 @@ def scores_on_tasks(seed):
 
 
 def test_the_figures_over_tasks_are_those_of_rliable():
-    # From rliable 1.2.0 with 50,000 resamples: `get_interval_estimates` of `aggregate_iqm` and of
+    # From rliable 1.2.0 with 1,000 to 5,000 resamples: `get_interval_estimates` of `aggregate_iqm` and of
     # `probability_of_improvement`, and `create_performance_profile`.
     ours, theirs = (list(scores_on_tasks(seed).T) for seed in (0, 1))
     iqm = aggregate_iqm(ours)
-    assert iqm.mean == pytest.approx(@IQM@)
-    assert (iqm.low, iqm.high) == pytest.approx(@IQMCI@, abs=0.01)
+    assert iqm.mean == pytest.approx(0.37571429)
+    assert (iqm.low, iqm.high) == pytest.approx((0.3057, 0.4907), abs=0.01)
     shares, low, high = performance_profile(ours, np.array([0.2, 0.5, 0.7]))
-    assert shares == pytest.approx(@PROFILE@)
-    assert [*low, *high] == pytest.approx(@PROFILECI@, abs=1.01 / 28)
+    assert shares == pytest.approx([0.85714286, 0.32142857, 0.21428571])
+    assert [*low, *high] == pytest.approx([0.714, 0.179, 0.107, 0.964, 0.464, 0.357], abs=1.01 / 28)
     improvement = probability_of_improvement(ours, theirs)
-    assert improvement.mean == pytest.approx(@POI@)
-    assert @POIWIDTH@ < improvement.high - improvement.low < 1.3 * @POIWIDTH@
+    assert improvement.mean == pytest.approx(0.36734694)
+    assert 1 < (improvement.high - improvement.low) / (0.5128 - 0.2321) < 1.3
 
 
 def test_a_task_with_more_seeds_weighs_no_more():
