@@ -73,7 +73,7 @@ def test_a_run_may_start_from_one_with_earlier_inputs_that_the_later_ones_only_a
     assert make_agent(later, setup).values(table) == pytest.approx(
         make_agent(first, setup).values(table), abs=1e-6
     )
-    with pytest.raises(IceGamesError, match="inputs_version = 2. Keep that"):
+    with pytest.raises(IceGamesError, match=r"inputs_version = 2\. Keep that"):
         tiny_td_run(tmp_path / "back", setup, {"inputs_version": 1}, init=later)
 
 
