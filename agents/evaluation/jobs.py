@@ -29,7 +29,8 @@ from icegames.agents.players.value.shipped import expert_means
 from icegames.agents.registry import make_agent, value_function_of
 from icegames.envs import IceGamesError, Positions, Setup
 from icegames.envs.adapters.games import Games, forfeit
-from icegames.envs.adapters.records import Record, recover_rolls
+from icegames.envs.adapters.records import Record
+from icegames.envs.adapters.replaying import recover_rolls
 from icegames.envs.common.arrays import Array
 from icegames.envs.core.dice import new_dice
 
@@ -178,10 +179,10 @@ class Referee:
         history = np.zeros((count, len(log)), np.int64)
         for move, (rows, actions) in enumerate(log if kept else []):
             history[rows, move] = actions
-        for row in kept:
-            made = history[row, : moves[row]].tolist()
+        listed = [history[row, : moves[row]].tolist() for row in kept]
+        every_roll = recover_rolls(setup, listed, dice[list(kept)]) if kept else []
+        for row, made, rolls in zip(kept, listed, every_roll, strict=True):
             names = [self._names[index] for index in job.lineups[row]]
-            rolls = recover_rolls(setup, made, dice[[row]])
             record = Record(setup, made, rolls, agents=names, note=self._note)
             if row in problems:
                 seat, game = int(ended.player[row]), job.first_game + row + 1

@@ -14,9 +14,10 @@ import numpy as np
 
 from icegames.agents.players.game_modules import ValueFunction
 from icegames.agents.players.protocol import BatchAgent, game_probabilities
-from icegames.envs import Positions, Table
+from icegames.envs import Positions, Setup
 from icegames.envs.adapters.positions import after
-from icegames.envs.adapters.records import Record, Step, replay
+from icegames.envs.adapters.records import Record
+from icegames.envs.adapters.replaying import Steps, joined, replay_together
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.errors import IceGamesError, brief
 
@@ -26,7 +27,7 @@ from icegames.envs.common.errors import IceGamesError, brief
 FIRST, REWARD, OPENNESS = range(3)
 MAX_CHANCES = 400  # a chance step with more, such as drawing a board, keeps its luck
 _MAX_CHOICES = 100  # so does an agent's random choice among more actions
-_STEPS_AT_ONCE = 512
+_STEPS_AT_ONCE, _ROUNDS_AT_ONCE = 512, 128
 _RIDGE_STRENGTH = 2  # the penalty in `without_luck` weighs as much as this many deals
 
 
@@ -44,12 +45,8 @@ class LuckEstimator:
 
     def luck(self, records: Sequence[Record], lineups: Array) -> Array:
         """`[games, players, 3]`: what chance added to each seat's three values."""
-        luck, steps = np.zeros((len(records), self._setup.players, 3)), _steps(records)
-        while chunk := list(itertools.islice(steps, _STEPS_AT_ONCE)):
-            games = np.array([game for game, _ in chunk])
-            raw = np.stack([step.before.states.view(np.uint8) for _, step in chunk])
-            before = Positions(self._setup, raw.view(self._setup.new_states(0).dtype)[:, 0])
-            taken = np.array([s.action if s.roll is None else s.roll for _, s in chunk])
+        luck = np.zeros((len(records), self._setup.players, 3))
+        for games, before, taken in _steps(self._setup, records):
             chances = before.chances
             for kind, luck_of in (
                 ((chances > 1) & (chances <= MAX_CHANCES), self._luck_of_rolls),
@@ -148,11 +145,17 @@ def without_luck(results: Array, luck: Array, deals: Array) -> Array:
     return np.asarray(results - (weights[deals] * luck).sum(axis=1))
 
 
-def _steps(records: Sequence[Record]) -> Iterator[tuple[int, Step]]:
-    for game, record in enumerate(records):
-        rolls = iter(record.rolls)
-        steps = replay(Table(record.setup), record.actions, lambda _: next(rolls))  # noqa: B023
-        yield from ((game, step) for step in steps)
+def _steps(setup: Setup, records: Sequence[Record]) -> Iterator[Steps]:
+    """Every step of every game, in chunks. A game's lie together, since they share its maps."""
+    rolls = [iter(record.rolls) for record in records]
+    actions = [record.actions for record in records]
+    rounds = replay_together(setup, actions, lambda game, _: next(rolls[game]))
+    while some := list(itertools.islice(rounds, _ROUNDS_AT_ONCE)):
+        games, before, taken = zip(*some, strict=True)
+        every = Steps(np.concatenate(games), joined(before), np.concatenate(taken))
+        order = every.games.argsort(kind="stable")
+        for part in np.array_split(order, len(order) // _STEPS_AT_ONCE + 1):
+            yield Steps(every.games[part], every.before.subset(part), every.taken[part])
 
 
 def _totals(count: int, rows: Array, weights: Array, values: Array) -> Array:

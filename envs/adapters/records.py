@@ -9,12 +9,10 @@ from typing import Any, NamedTuple
 from pydantic import Field
 
 from icegames.envs.adapters.table import Table
-from icegames.envs.common.arrays import Array
 from icegames.envs.common.errors import IceGamesError
 from icegames.envs.common.files import StrPath, check_format, describe, parse_json, read_text
 from icegames.envs.common.text import clean_newlines
 from icegames.envs.common.validation import Checked, require, validated
-from icegames.envs.core.dice import draw
 from icegames.envs.core.game import Position
 from icegames.envs.core.registry import setup_without_files
 from icegames.envs.core.setup import Setup
@@ -175,12 +173,6 @@ def read_records(path: StrPath) -> list[Record]:
     """
     text = read_text(path, "record file", MAX_FILE_BYTES)
     return parse_records(text, describe("The record file", path))
-
-
-def recover_rolls(setup: Setup, actions: Sequence[int], dice: Array) -> list[int]:
-    """The rolls of a new game, from its actions and its one stream as that was at the start."""
-    steps = replay(Table(setup), actions, functools.partial(draw, dice.copy()))
-    return [step.roll for step in steps if step.roll is not None]
 
 
 def _next_recorded(rolls: Iterator[int]) -> int:
