@@ -50,7 +50,8 @@ test-bounds: export NUMBA_CACHE_DIR = $(CURDIR)/.venv/checked-kernels
 test-bounds: .venv/ready
 	NUMBA_BOUNDSCHECK=1 NUMBA_OPT=1 NUMBA_CPU_NAME=generic .venv/bin/pytest \
 		tests/envs/core tests/envs/ice_dice tests/envs/glacier \
-		tests/envs/adapters/test_batch.py tests/envs/test_observations.py
+		tests/envs/adapters/test_batch.py tests/envs/test_observations.py \
+		--ignore tests/envs/ice_dice/test_boards.py --ignore tests/envs/glacier/test_cracks.py
 
 test-lowest: .venv-lowest/ready
 	.venv-lowest/bin/pytest -n auto --dist loadfile

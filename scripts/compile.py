@@ -33,7 +33,8 @@ def command(
     for name in [game] if game else game_names():
         chosen = make_setup(name, **options)
         in_suites = [task.setup for task in all_tasks().values() if task.setup.id == chosen.id]
-        distinct = {setup.fingerprint: setup for setup in [chosen, *in_suites]}
+        # Set-ups whose packed rules have one type share their kernels.
+        distinct = {setup.rules.dtype: setup for setup in [*in_suites, chosen]}
         for setup in [chosen] if options else distinct.values():
             # Kernels are compiled when they are first used, so short games use each of them.
             short = setup.with_options(max_cycles=3)

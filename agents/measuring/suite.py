@@ -45,8 +45,8 @@ class SuiteResult:
 
     def to_dict(self) -> dict[str, Any]:
         """Everything, JSON-ready."""
-        figures = asdict(replace(self, tasks=()))
-        return results_header("suite") | figures | {"tasks": [t.to_dict() for t in self.tasks]}
+        figures = asdict(replace(self, tasks=())) | {"tasks": [t.to_dict() for t in self.tasks]}
+        return results_header("suite") | dict.fromkeys(("suite", "aggregate")) | figures
 
 
 def suite(

@@ -28,13 +28,13 @@ _LEARNERS = ("td", "plain", "compact")
 # Thousands of steps for each of those. With its reports and its score, a run takes about a minute.
 _STEPS = {
     "v2/sprint": (4000, 300, 500),
-    "v2/lagoon": (4000, 400, 500),
+    "v2/pinwheel": (4000, 400, 500),
     "v2/fjord": (4000, 400, 500),
     "v2/unseen_boards": (4000, 400, 500),
     "v2/king_of_the_hill": (2000, 300, 500),
-    "v2/glacier_fair": (3000, 200, 300),
-    "v2/glacier_large": (3000, 200, 300),
-    "v2/glacier_4": (3000, 200, 300),
+    "v2/glacier_fair": (1100, 40, 440),
+    "v2/glacier_large": (800, 20, 360),
+    "v2/glacier_4": (750, 48, 440),
 }
 _REPORTS = 5  # each after twice the steps of the last
 

@@ -15,7 +15,7 @@ from icegames.envs import TransitionCollector
 
 STEPS = int(sys.argv[1]) if sys.argv[1:] else 300_000
 SEEDS = int(sys.argv[2]) if sys.argv[2:] else 5
-TASKS = sys.argv[3:] or ["v2/sprint", "v2/lagoon"]
+TASKS = sys.argv[3:] or ["v2/sprint", "v2/pinwheel"]
 GAMES, MEMORY, MINIBATCH, GAMMA, LEARNING_RATE, REPORTS = 128, 100_000, 256, 0.97, 1e-3, 6
 
 

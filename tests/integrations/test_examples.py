@@ -43,7 +43,7 @@ def test_plain_ppo_learns_the_other_game_with_three_players():
 
 
 def test_the_dqn_goes_from_nothing_to_the_table_and_the_picture(tmp_path):
-    printed = run("dqn.py", 40_000, 1, "v2/lagoon", cwd=tmp_path)
+    printed = run("dqn.py", 40_000, 1, "v2/sprint", cwd=tmp_path)
     assert float(re.search(r"seed 0: score (\S+)", printed)[1]) > 0.001  # random play scores 0
     assert "reference td" in printed and (tmp_path / "curves.png").is_file()
 

@@ -107,13 +107,6 @@ def test_an_address_that_does_not_answer_is_a_clear_error(address, message):
     assert "Traceback" not in done.stderr
 
 
-def test_the_rllib_example_learns_with_an_env_runner_on_each_node():
-    example = Path(__file__).parents[2] / "scripts" / "examples" / "rllib_self_play.py"
-    with Confined() as box:
-        output = box.run(sys.executable, example, 16_000, box.start_cluster()).stdout
-    assert float(re.search(r"first against random: \S+ \(([\d.]+)%", output)[1]) > 55
-
-
 @pytest.fixture(scope="module")
 def cluster(folder):
     """For the tests that do it no harm. They come last, since even an idle cluster takes time."""
@@ -173,3 +166,12 @@ def test_an_edited_agent_plays_its_new_code_whoever_connects(folder, cluster):
     box, address = cluster
     for connects in ("icegames", "itself"):
         box.run(sys.executable, "-c", EDITING, address, connects, cwd=folder)
+
+
+def test_the_rllib_example_learns_with_an_env_runner_on_each_node(cluster):
+    example, (box, address) = (
+        Path(__file__).parents[2] / "scripts/examples/rllib_self_play.py",
+        cluster,
+    )
+    output = box.run(sys.executable, example, 16_000, address).stdout
+    assert float(re.search(r"first against random: \S+ \(([\d.]+)%", output)[1]) > 55

@@ -21,7 +21,7 @@ BRIEF = {
     "sweep": "--steps 128 --seeds 1 --workers 1 --set reports.count=1 --set reports.games=8",
     "evaluate": "--games 8 --workers 1",
     "tournament": "--games 8 --workers 1",
-    "suite": "--tasks pond --workers 1",
+    "suite": "--tasks v2/fjord --workers 1",
     "exploit": "--starts [[0,5],[12,7]]",
     "learned": "--minutes 0.005 --games 20",
     "sampled": "--board pond --games 2",

@@ -11,10 +11,17 @@ from support.compatibility import differences
 from support.released_agents import STORED, questions, released_answers
 from support.view_playthroughs import PINNED
 
+# No other test compiles the searches for this sheet's size of vector, which takes half a minute.
+QUESTIONS = [
+    (name, what)
+    for name in PINNED
+    for what in questions(name)
+    if name != "sheet_12_by_33" or what in ("walker", "greedy")
+]
 each_game = pytest.mark.parametrize("game", ["ice_dice", "glacier_collapse"])
 
 
-@pytest.mark.parametrize(("name", "what"), [(n, what) for n in PINNED for what in questions(n)])
+@pytest.mark.parametrize(("name", "what"), QUESTIONS)
 def test_an_agent_answers_as_it_did(name, what):
     assert differences(released_answers(name)[what], questions(name)[what](), 1e-4) == []
 

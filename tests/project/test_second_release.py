@@ -59,8 +59,9 @@ def folder(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("part", runpy.run_path(str(PROGRAM))["PARTS"], ids=lambda f: f.__name__)
 def test_a_released_program_gets_the_same_results(part):
-    # One part lists the keys of a result, which has gained this one.
-    results = json.loads(json.dumps(results_of(part)).replace('"icegames_version", ', ""))
+    # One part lists the keys of a result, which has gained these.
+    gained = r', "(icegames_version|aggregates|is_standard)"(?!:)'
+    results = json.loads(re.sub(gained, "", json.dumps(results_of(part))))
     assert differences(released(f"program_{part.__name__}"), results, 1e-4) == []
 
 

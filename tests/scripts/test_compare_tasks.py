@@ -16,7 +16,7 @@ from icegames.scripts.compare import command as compare
 from support.cli import icegames
 from support.runs import tiny_td_run
 
-SOLVED, MATCH = ["v2/sprint", "v2/lagoon"], "v2/glacier_4"
+SOLVED, MATCH = ["v2/sprint", "v2/pinwheel"], "v2/glacier_4"
 SCORES = [0.1, 0.2, 0.3, 0.5, 0.9]
 
 
@@ -67,7 +67,7 @@ def test_each_kind_and_each_track_is_aggregated_apart(compared):
     assert solved["beats"]["dqn (raw)"]["mean"] == pytest.approx((0.74 + 1) / 2)
     assert solved["profile"]["share"][4] == pytest.approx(0.5)
     assert len(found["groups"]) == 7
-    for said in ("late has no finished run of v2/lagoon", "is not finished, and is left out"):
+    for said in ("late has no finished run of v2/pinwheel", "is not finished, and is left out"):
         assert any(said in note for note in found["notes"])
     assert compared(measure="loss")["groups"][0]["scores"] == [0, 1, 2, 3, 4]
     with pytest.raises(IceGamesError, match="Did you mean 'loss'"):
@@ -111,10 +111,10 @@ def test_names_stay_text_in_every_file(compared):
 
 
 def test_a_run_of_ours_that_named_no_task_is_scored_on_the_one_that_it_fits(compared):
-    write_runs("dqn", "v2/lagoon", SCORES)
-    run = tiny_td_run(Path("runs/td"), options={"board": "lagoon"})
+    write_runs("dqn", "v2/pinwheel", SCORES)
+    run = tiny_td_run(Path("runs/td"), options={"board": "pinwheel"})
     (ours,) = (group for group in compared()["groups"] if group["name"] == "td")
-    assert ours["scores"] == [suite(run, tasks=["v2/lagoon"]).aggregate.mean]
+    assert ours["scores"] == [suite(run, tasks=["v2/pinwheel"]).aggregate.mean]
     tiny_td_run(Path("runs/other"), options={"board": "pond"})
     with pytest.raises(IceGamesError, match="none of the tasks"):
         compared()

@@ -18,7 +18,10 @@ from support.cli import COMMAND
 PATIENCE = 180_000  # milliseconds; with a cold cache, an agent is compiled before it moves
 expect.set_options(timeout=PATIENCE)
 PROGRAMS = {
-    "chromium": (os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"),
+    "chromium": (
+        os.environ.get("CHROMIUM", "chromium-headless-shell"),  # the same engine, and quicker
+        *("chromium", "chromium-browser", "google-chrome"),
+    ),
     "firefox": (os.environ.get("FIREFOX", "firefox-esr"), "firefox"),
 }
 SETTINGS = {

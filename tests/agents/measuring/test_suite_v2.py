@@ -15,7 +15,7 @@ from support.runs import tiny_td_run
 
 pytestmark = pytest.mark.slow
 
-LAGOON, UNSEEN = "v2/lagoon", "v2/unseen_boards"
+FJORD, UNSEEN = "v2/fjord", "v2/unseen_boards"
 
 
 def only(agent, task, **settings):
@@ -32,21 +32,24 @@ def two_test_boards(monkeypatch):
 
 def test_the_suite_is_frozen():
     """Its definitions, boards and networks. A change to any of them needs a new version."""
-    files = [shipped_path("tasks", "v2"), *(shipped_path("boards", n) for n in ("lagoon", "fjord"))]
+    files = [
+        shipped_path("tasks", "v2"),
+        *(shipped_path("boards", n) for n in ("pinwheel", "fjord")),
+    ]
     files += sorted(files[1].parent.glob("hard_t*/*.txt"))
     files += sorted(shipped_path("experts", "ice_dice_hill").parent.glob("*_v2/*.safetensors"))
     content = b"".join(file.read_bytes().replace(b"\r\n", b"\n") for file in files)
     assert hashlib.sha256(content).hexdigest()[:16] == "@FROZEN@"
 
 
-@pytest.mark.parametrize("task", [LAGOON, "v2/fjord", UNSEEN])
+@pytest.mark.parametrize("task", ["v2/pinwheel", FJORD, UNSEEN])
 def test_random_play_scores_0_and_perfect_play_1(task):
     assert only("random", task).score.mean == pytest.approx(0, abs=1e-6)
     assert only("optimal", task).score.mean == 1
 
 
 def test_a_solved_score_follows_from_the_exact_gap():
-    found, task = only("greedy", LAGOON), all_tasks()[LAGOON]
+    found, task = only("greedy", FJORD), all_tasks()[FJORD]
     report = exploit(task.setup, "greedy")
     assert found.gap.low == found.gap.high == pytest.approx(50 - 100 * report.against_perfect)
     assert found.best_reply_gap == pytest.approx(50 - 100 * report.against_best_reply)
@@ -65,8 +68,8 @@ class Asks:
 
 
 def test_a_sampled_gap_holds_the_exact_one_and_is_scored_by_its_upper_bound():
-    exact, greedy = only("greedy", LAGOON), make_agent("greedy", make_task(LAGOON))
-    result = suite(Asks(greedy), tasks=[LAGOON], games=60)
+    exact, greedy = only("greedy", FJORD), make_agent("greedy", make_task(FJORD))
+    result = suite(Asks(greedy), tasks=[FJORD], games=60)
     found = result.tasks[0]
     assert found.gap.low < exact.gap.mean < found.gap.high
     assert found.score.low == found.score.mean < exact.score.mean < found.score.high
@@ -74,11 +77,11 @@ def test_a_sampled_gap_holds_the_exact_one_and_is_scored_by_its_upper_bound():
 
 
 def test_a_forfeit_gives_away_all_of_that_game():
-    perfect = make_agent("optimal", make_task(LAGOON))
-    found = only(Asks(perfect, lambda env: env.agent_selection == "player_1"), LAGOON, games=20)
+    perfect = make_agent("optimal", make_task(FJORD))
+    found = only(Asks(perfect, lambda env: env.agent_selection == "player_1"), FJORD, games=20)
     assert (found.gap.mean, len(found.forfeits)) == (pytest.approx(25), 10)
-    assert "It fails in every game" in only(Asks(perfect, bool), LAGOON, games=2).problem
-    assert "NaN" in only(lambda seen, masks: masks * np.nan, LAGOON).problem
+    assert "It fails in every game" in only(Asks(perfect, bool), FJORD, games=2).problem
+    assert "NaN" in only(lambda seen, masks: masks * np.nan, FJORD).problem
 
 
 def test_an_agent_that_was_made_for_the_training_boards_plays_the_test_boards(
@@ -124,7 +127,7 @@ def test_a_run_that_met_a_test_board_is_flagged(two_test_boards, tmp_path):
 
 
 def test_a_match_is_scored_as_in_a_tournament_and_each_kind_has_its_own_mean():
-    tasks = [LAGOON, "v2/glacier_4", "v2/king_of_the_hill"]
+    tasks = [FJORD, "v2/glacier_4", "v2/king_of_the_hill"]
     result = suite("greedy", tasks=tasks, games=40)
     solved, four, hill = (task.score.mean for task in result.tasks)
     assert (result.suite, result.tasks[1].evaluation.judge_version) == ("v2", 2)
@@ -140,27 +143,27 @@ def test_a_match_is_scored_as_in_a_tournament_and_each_kind_has_its_own_mean():
 
 def test_names_of_tasks_and_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert [len(tasks_named(names)) for names in (["v2", LAGOON], ["v1/pond", "pond"])] == [8, 1]
-    write_run(tmp_path / "runs" / LAGOON, all_tasks()[LAGOON].setup)
-    whole = only("runs/{task}", LAGOON)
-    assert whole.score and whole == only("runs/v2", LAGOON) == only("runs", LAGOON)
-    with pytest.raises(IceGamesError, match="Did you mean 'v2/lagoon'"):
-        suite("walker", tasks=["lagoon"])
-    (tmp_path / "lagoon").write_text("N..\n..S")
-    task = all_tasks()[LAGOON]
-    monkeypatch.setitem(all_tasks(), LAGOON, type(task)(**task.model_dump()))
+    assert [len(tasks_named(names)) for names in (["v2", FJORD], ["v1/pond", "pond"])] == [8, 1]
+    write_run(tmp_path / "runs" / FJORD, all_tasks()[FJORD].setup)
+    whole = only("runs/{task}", FJORD)
+    assert whole.score and whole == only("runs/v2", FJORD) == only("runs", FJORD)
+    with pytest.raises(IceGamesError, match="Did you mean 'v2/fjord'"):
+        suite("walker", tasks=["fjord"])
+    (tmp_path / "fjord").write_text("N..\n..S")
+    task = all_tasks()[FJORD]
+    monkeypatch.setitem(all_tasks(), FJORD, type(task)(**task.model_dump()))
     with pytest.raises(IceGamesError, match="hides the shipped board"):
-        make_task(LAGOON)
+        make_task(FJORD)
 
 
 def test_the_command(tmp_path):
     write_users_module(tmp_path)
-    words = ["suite", "greedy", "--tasks", f"{LAGOON},v2/king_of_the_hill", "--games", 4]
+    words = ["suite", "greedy", "--tasks", f"{FJORD},v2/king_of_the_hill", "--games", 4]
     shown = icegames(*words, "--out", "out", cwd=tmp_path).stdout
     for said in ("gap to the best reply", "mean of 1 of 4", "not standard", "0.5 is level"):
         assert said in shown
     assert icegames(*words, "--out", "out", "--resume", cwd=tmp_path).stdout == shown
     stored = json.loads((tmp_path / "out" / "suite.json").read_text())
     assert (stored["is_standard"], set(stored["aggregates"])) == (False, {"solved", "match"})
-    words = ["suite", "mine:Shaky", "--tasks", LAGOON, "--games", 40]
+    words = ["suite", "mine:Shaky", "--tasks", FJORD, "--games", 40]
     assert "It forfeited" in icegames(*words, cwd=tmp_path, code=1).stderr

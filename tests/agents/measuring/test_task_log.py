@@ -13,7 +13,7 @@ from icegames.envs.ice_dice.board import load_board, members
 from support.cli import icegames
 from support.runs import TINY_TD, TINY_TD_FLAGS, tiny_run, tiny_td_run
 
-LAGOON = "v2/lagoon"
+FJORD = "v2/fjord"
 
 
 def rows_of(folder):
@@ -54,7 +54,7 @@ def test_reports_never_show_a_test_board_and_the_standard_score_shows_only_those
 
 @pytest.mark.slow
 def test_a_log_keeps_each_report_and_goes_on_after_its_job_is_lost(tmp_path):
-    task = make_task(LAGOON, view="compact", shaping=0.25, gamma=0.97)
+    task = make_task(FJORD, view="compact", shaping=0.25, gamma=0.97)
     given = {"algorithm": "dqn", "seed": 3, "settings": {"layers": (8, 8), "lr": np.float32(0.5)}}
     lost = task.log(tmp_path, **given)
     weak = lost.report("random", np.int64(100), loss=np.float32(0.25))
@@ -69,7 +69,7 @@ def test_a_log_keeps_each_report_and_goes_on_after_its_job_is_lost(tmp_path):
         lost.report("random", 400)
     with pytest.raises(IceGamesError, match="cannot fall from 300 to 250"):
         log.report("greedy", 250)
-    assert log.finish("greedy") == suite("greedy", tasks=[LAGOON]).tasks[0]
+    assert log.finish("greedy") == suite("greedy", tasks=[FJORD]).tasks[0]
 
     rows = rows_of(tmp_path)
     assert [(row["steps"], row["loss"]) for row in rows] == [
@@ -89,11 +89,11 @@ def test_a_log_keeps_each_report_and_goes_on_after_its_job_is_lost(tmp_path):
 
 
 def test_bad_input_is_refused_and_loses_nothing(tmp_path):
-    task = make_task(LAGOON)
+    task = make_task(FJORD)
     log = task.log(tmp_path / "run", algorithm="mine", track="raw")
     before = stored(log.folder)
     compact = policy_agent(lambda seen, masks: masks, task, "compact")
-    shaped = make_task(LAGOON, shaping=0.1)
+    shaped = make_task(FJORD, shaping=0.1)
     for call, message in [
         (lambda: make_task("v2"), "whole suite"),
         (lambda: make_task("v2/sprnt"), "Did you mean 'v2/sprint'"),
@@ -117,17 +117,17 @@ def test_bad_input_is_refused_and_loses_nothing(tmp_path):
 
 @pytest.mark.slow
 def test_our_learners_train_for_a_task_and_get_its_score(tmp_path):
-    td = tiny_td_run(tmp_path / "td", None, task=LAGOON)
-    ppo = tiny_run(tmp_path / "ppo", make_task(LAGOON, view="moves"))
+    td = tiny_td_run(tmp_path / "td", None, task=FJORD)
+    ppo = tiny_run(tmp_path / "ppo", make_task(FJORD, view="moves"))
     for run, view in [(td, None), (ppo, "moves")]:
         found = stored(run)
-        assert (found["task"], found["track"], found["view"]) == (LAGOON, "aided", view)
-        assert found["final"]["score"]["mean"] == suite(run, tasks=[LAGOON]).aggregate.mean
+        assert (found["task"], found["track"], found["view"]) == (FJORD, "aided", view)
+        assert found["final"]["score"]["mean"] == suite(run, tasks=[FJORD]).aggregate.mean
         assert all(row["score"] for row in rows_of(run))
     train(out=td, resume=True, steps=2 * TINY_TD["steps"])
     assert stored(td)["final"]["steps"] == int(rows_of(td)[-1]["steps"]) > 1.5 * TINY_TD["steps"]
     for game, settings, message in [
-        ("glacier_collapse", {"task": LAGOON}, "plays ice_dice"),
+        ("glacier_collapse", {"task": FJORD}, "plays ice_dice"),
         (None, {"task": "v2/unseen_boards", "options": {"boards": "hard_test"}}, "Leave out"),
         (None, {}, "Name a game"),
     ]:
@@ -137,7 +137,16 @@ def test_our_learners_train_for_a_task_and_get_its_score(tmp_path):
 
 @pytest.mark.slow
 def test_a_sweep_over_tasks_scores_what_is_not_yet_scored(tmp_path):
-    words = ["sweep", "--task", f"{LAGOON},v2/fjord", *TINY_TD_FLAGS, "--steps", 128, "--seeds", 1]
+    words = [
+        "sweep",
+        "--task",
+        f"{FJORD},v2/pinwheel",
+        *TINY_TD_FLAGS,
+        "--steps",
+        128,
+        "--seeds",
+        1,
+    ]
     words += ["--workers", 1, "--out", tmp_path]
     assert "2 trained" in icegames(*words).stdout
     file = min(tmp_path.glob("*/*/task.json"))

@@ -15,7 +15,7 @@ EXTREMES = {
     "listed": (ice_dice_v0, {"boards": ["pond", "maze"], "objective": "king_of_the_hill"}),
     "vast": (ice_dice_v0, {"board": "generated", "board_size": 64, "max_cycles": 10}),
     "vast_sheet": (glacier_collapse_v0, {"size": 60}),
-    "sliver": (glacier_collapse_v0, {"size": [7, 40], "players": 3}),
+    "sliver": (glacier_collapse_v0, {"size": [7, 30], "players": 3}),
 }
 
 

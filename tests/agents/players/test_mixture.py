@@ -66,7 +66,7 @@ def test_workers_and_resuming_change_nothing_but_other_weights_are_refused(tmp_p
         return evaluate(POND, {"mix": {run: weight, "walker": 1}, "rival": "random"}, **settings)
 
     assert play(games=200, workers=2) == play(games=200)
-    folder = {"tasks": ["v2/lagoon"], "games": 2, "out": tmp_path / "out", "resume": True}
+    folder = {"tasks": ["v2/fjord"], "games": 2, "out": tmp_path / "out", "resume": True}
     mixed = suite({"ice_dice": {"greedy": 1, "walker": 1}}, **folder)
     assert suite({"ice_dice": {"greedy": 1, "walker": 1}}, **folder) == mixed
     with pytest.raises(IceGamesError, match="Resume with the settings"):

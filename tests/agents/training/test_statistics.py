@@ -30,8 +30,8 @@ def scores_on_tasks(seed):
 
 
 def test_the_figures_over_tasks_are_those_of_rliable():
-    # From rliable 1.2.0 with 1,000 to 5,000 resamples: `get_interval_estimates` of `aggregate_iqm` and of
-    # `probability_of_improvement`, and `create_performance_profile`.
+    # From rliable 1.2.0 with 1,000 to 5,000 resamples: `get_interval_estimates` of `aggregate_iqm`
+    # and of `probability_of_improvement`, and `create_performance_profile`.
     ours, theirs = (list(scores_on_tasks(seed).T) for seed in (0, 1))
     iqm = aggregate_iqm(ours)
     assert iqm.mean == pytest.approx(0.37571429)
