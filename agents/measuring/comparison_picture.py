@@ -28,7 +28,7 @@ def draw_comparison(entries: Sequence[Entry], measure: str, axis: str, kind: str
     height = 2.7 * (curve_rows + other_rows) + 0.25 * math.ceil(len(entries) / legend_columns)
     figure = Figure(figsize=(3.5 * columns, height), layout="constrained")
     grid = figure.add_gridspec(curve_rows + other_rows, columns)
-    styles = {
+    styles: dict[int, dict[str, Any]] = {
         id(entry): {"color": COLOURS[i % len(COLOURS)], "linestyle": DASHES[i % len(DASHES)]}
         for i, entry in enumerate(entries)
     }

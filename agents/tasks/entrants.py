@@ -4,6 +4,7 @@ import numbers
 import os
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any, cast
 
 from icegames.agents.networks.stored import CARD, run_setup
 from icegames.agents.players.spec import Kind
@@ -28,13 +29,14 @@ def check_keys(entrant: Entrant) -> None:
 
 def agent_for(entrant: Entrant, task: Definition) -> AgentSpec:
     """Raises if the entrant has none for this task."""
-    agent, game = entrant, task.setup.name
+    agent: Any = entrant
+    game = task.setup.name
     if isinstance(entrant, Mapping):
         key = task.name if task.name in entrant else game
         require(key in entrant, "No agent was given for this task or its game.")
         agent = entrant[key]
     if not isinstance(agent, str | os.PathLike):
-        return agent
+        return cast(AgentSpec, agent)
     spec = parse(os.fspath(agent).replace("{task}", task.name).replace("{game}", game))
     if spec.kind is not Kind.RUN or spec.has_card:
         return str(spec)

@@ -45,7 +45,8 @@ def sample_losses(
     """
     optimal = solver_of(setup).optimal_agent(setup, seed)
     agent.seed(int(np.random.default_rng(seed).integers(2**32)))
-    dice, losses, asked, problems = new_dice(seed, games), np.zeros(games), 0, []
+    dice, losses, asked = new_dice(seed, games), np.zeros(games), 0
+    problems: list[str] = []
     with progress_bar(shown=progress, desc="Games", total=games, delay=1, leave=False) as bar:
         for first in range(0, games, _GAMES_AT_ONCE):
             part = slice(first, first + _GAMES_AT_ONCE)

@@ -40,7 +40,9 @@ def compare_on_tasks(
     found = task_runs(folders, with_reference)
     entries = entries_of(found)
     names = _names(entries)
-    groups, aggregates, tables, notes = [], [], [], []
+    groups: list[Figures] = []
+    aggregates: list[Figures] = []
+    tables, notes = [], []
     for kind, tasks in tasks_by_kind(entries).items():
         by_task = [
             {"task": task} | figures

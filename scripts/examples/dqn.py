@@ -67,7 +67,7 @@ def train(name: str, seed: int) -> None:
         loss = nn.functional.mse_loss(value, reward + GAMMA * later * ~ended)
         optimizer.param_groups[0]["lr"] = LEARNING_RATE * (1 - done / rounds)
         optimizer.zero_grad()
-        loss.backward()
+        loss.backward()  # type: ignore[no-untyped-call]
         optimizer.step()
         if done % 25 == 0:
             target.load_state_dict(network.state_dict())
