@@ -4,63 +4,26 @@ from collections.abc import Sequence
 from itertools import pairwise, product
 
 from icegames.agents.players.game_modules import Sketch
-from icegames.envs import Setup, Table
+from icegames.envs import Table
 from icegames.envs.core.game import OUT, PLAYING
 from icegames.envs.glacier.cracks import stroke_points
 from icegames.envs.glacier.options import Options
-from icegames.envs.glacier.scene import scene
+from icegames.envs.glacier.scene import PLACES, scene
 from icegames.envs.glacier.state import ROLL_CREATURES, ROLL_PLAYER, ROLL_SHAPE
 from icegames.envs.glacier.words import plane_and_square
 from icegames.envs.jit.bits import NOWHERE
 from icegames.envs.jit.squares import pairs_in
 
-TITLE = "Glacier Collapse"
-RULES_IN_BRIEF = (
-    "Be the first from the top left corner to the goal in the opposite one.",
-    "Each round, everyone walks up to two steps on ice, in any direction. Then one player, in "
-    "turn, places the crack that the die picks: put its dot on an endpoint, turned as you like.",
-    "Ice that cracks enclose sinks. The outer ring of squares never does.",
-    "If your square sinks, you roll against the creatures. Roll higher and you climb out anywhere "
-    "beside the lake. Roll lower and you are eaten.",
-    "If you touch a lake, you may cross it instead of walking. That takes the same contest.",
-    "Glacier Collapse is by Basil Vendryes. The six crack shapes and some rulings are ours.",
-)
+CREDIT = "Glacier Collapse is by Basil Vendryes. The six crack shapes and some rulings are ours."
 OPTION_NEEDS: dict[str, tuple[str, str]] = {}
-
-_PLACES = ("1st", "2nd", "3rd", "4th")
-_SHORT_OPENING = "The opening is short: player_0's first walk is one step at most."
-_TIES = {
-    "reroll": "A tied contest is rolled again, so you survive one contest in two.",
-    "player": "A tied contest goes to you, so you survive 7 contests in 12.",
-    "creature": "A tied contest goes to the creatures, so you survive 5 contests in 12.",
-}
-_ENDPOINTS = {
-    "any": "The endpoints are the centre and the ends of all cracks.",
-    "free": "A crack goes only on an endpoint where one unit of crack ends. Once there is none, "
-    "the ice holds.",
-}
-
-
-def rules_for(setup: Setup) -> list[str]:
-    options = setup.options
-    assert isinstance(options, Options)
-    paid = zip(_PLACES[: options.players], options.place_rewards, strict=False)
-    return [
-        *[_SHORT_OPENING] * options.short_opening,
-        _TIES[options.water_ties],
-        _ENDPOINTS[options.endpoints],
-        f"The rewards are {', '.join(f'{reward:.3g} for {place}' for place, reward in paid)}, and "
-        f"{options.eaten_reward:.3g} for being eaten.",
-        f"The game goes on until nobody is on the ice, or for {options.max_cycles} rounds.",
-    ]
 
 
 def stakes(table: Table, place_chances: Sequence[float]) -> dict[str, float]:
     standings = table.standings()
     taken = sum(standing < PLAYING for standing in standings)
     if standings.count(PLAYING) == 1:
-        return {f"across in {_PLACES[taken]} place": sum(place_chances)}
-    return {f"{_PLACES[taken]} place": place_chances[taken], "across": sum(place_chances)}
+        return {f"across in {PLACES[taken]} place": sum(place_chances)}
+    return {f"{PLACES[taken]} place": place_chances[taken], "across": sum(place_chances)}
 
 
 def sketch(before: Table, action: int, after: Table) -> Sketch:

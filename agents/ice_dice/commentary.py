@@ -3,53 +3,17 @@
 from collections.abc import Sequence
 
 from icegames.agents.players.game_modules import Sketch
-from icegames.envs import Setup, Table
+from icegames.envs import Table
 from icegames.envs.ice_dice.objectives import hill
 from icegames.envs.ice_dice.options import GENERATED, Options
 from icegames.envs.ice_dice.state import DRAW_HILL, ROLL_OFF
 from icegames.envs.jit.bits import to_pair
 
-TITLE = "Ice Dice"
-RULES_IN_BRIEF = (
-    "Choose a gray square as your home. In Sprint, the first to land on a gray square of the "
-    "opposite side wins. Flags mark each player's next stop.",
-    "There and Back Again goes to the opposite side and back to your own home square. Around the "
-    "World lands on each of the other sides, clockwise, and then on your home square.",
-    "Each turn, slide in a straight line as far as the die shows. Black squares and the edge stop "
-    "you. You pass through tokens, but cannot end on one.",
-    "You must go the whole roll if any direction allows it, unless full roll is switched off.",
-    "On a six you may instead step one square diagonally. On a one you may instead push another "
-    "token one square.",
-    "In King of the Hill, landing on the hill scores a point, and the hill moves every few turns.",
-    "Ice Dice comes from the game design blog New Rule. The boards and some rulings are ours.",
-)
+CREDIT = "Ice Dice comes from the game design blog New Rule. The boards and some rulings are ours."
 OPTION_NEEDS = {
     **dict.fromkeys(("board_size", "wall_density", "board_seeds"), ("board", GENERATED)),
     **dict.fromkeys(("hill_turns", "hill_points"), ("objective", hill.NAME)),
 }
-
-_STOPS = {
-    "left": "the next side clockwise from your home",
-    "opposite": "the side opposite your home",
-    "right": "the next side anticlockwise from your home",
-    "home": "your home square",
-}
-
-
-def rules_for(setup: Setup) -> list[str]:
-    options = setup.options
-    assert isinstance(options, Options)
-    aim = f"This game is {options.aim.title}."
-    if options.aim.has_hill:
-        aim += f" The hill moves every {options.hill_turns} turns, and {options.goal} points win."
-    elif isinstance(options.objective, list):
-        stops = (_STOPS.get(stop, f"checkpoint {stop}") for stop in options.objective)
-        aim = f"This race goes to {', then '.join(stops)}."
-    return [
-        aim,
-        f"Full roll is {'on' if options.full_roll else 'off'}.",
-        f"After {options.max_cycles} turns each, time is out and nobody wins.",
-    ]
 
 
 def stakes(table: Table, place_chances: Sequence[float]) -> dict[str, float]:

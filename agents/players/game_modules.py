@@ -93,19 +93,16 @@ class Sketch(NamedTuple):
 
 
 class Commentary(Protocol):
-    """A module that tells a game to people. `after` is just after, and may await a roll."""
+    """A module that tells a game to people. The game itself must have a `Wording`.
 
-    TITLE: str
+    `after` is the table just after the step, and may await a roll.
+    """
 
-    @property
-    def RULES_IN_BRIEF(self) -> Sequence[str]: ...
+    CREDIT: str  # for the designer
 
     @property
     def OPTION_NEEDS(self) -> Mapping[str, tuple[str, str]]:
         """For each option that applies only if another has some value: that option and value."""
-
-    def rules_for(self, setup: Setup) -> list[str]:
-        """What the options add to `RULES_IN_BRIEF`."""
 
     def tell_ending(self, table: Table) -> str: ...
 

@@ -1,13 +1,17 @@
 """One game with no dice of its own: the caller decides every roll."""
 
+import functools
 import json
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from icegames.envs.adapters.prompts import HOW_TO_ANSWER, prompt_for
+from icegames.envs.adapters.replies import chosen_move, plain_words
 from icegames.envs.common.arrays import Array, OwnsArrays, snapshot
 from icegames.envs.common.errors import IceGamesError, IllegalActionError, brief
 from icegames.envs.common.validation import require, whole_number
-from icegames.envs.core.game import NOT_OVER, Position
+from icegames.envs.core.game import NOT_OVER, Position, Wording
 from icegames.envs.core.reading import ONLY_ROW, Reader, reader_for, scores_of
 from icegames.envs.core.setup import Setup
 from icegames.envs.render.scene import Scene
@@ -124,6 +128,35 @@ class Table(OwnsArrays):
             raise IceGamesError(f"{brief(action)} is not an action in this position.")
         return self.setup.game.describe(self.setup.options, self.position(), move)
 
+    def prompt(self) -> str:
+        """The rules, the position, the legal moves and how to answer, for a language model."""
+        moves = sorted(self._legal_by_game_action())
+        return prompt_for(self.setup, self.position(), self.states[0], moves)
+
+    def parse(self, reply: str) -> int:
+        """The legal action that a reply to `prompt` settles on.
+
+        Raises:
+            IllegalActionError: The reply is unclear, or its move is illegal. The text says why, in
+                words that can be sent back to the model.
+        """
+        require(isinstance(reply, str), f"A reply is a str; got {type(reply).__name__}.")
+        game, options, position = self.setup.game, self.setup.options, self.position()
+        legal = self._legal_by_game_action()
+        if isinstance(game, Wording):
+            named = functools.partial(game.action_named, options, position)
+            move = chosen_move(reply, game.MOVE_PATTERN, named)
+        else:
+            moves = {plain_words(game.describe(options, position, move)): move for move in legal}
+            pattern = "|".join(map(re.escape, sorted(moves, key=len, reverse=True)))
+            move = chosen_move(reply, pattern, lambda found: moves[found[0]])
+        if move in legal:
+            return legal[move]
+        is_left_out = self.copy("plain").action_mask()[move]
+        rule = "it is not listed" if is_left_out else game.objection(options, position, move)
+        words = game.describe(options, position, move)
+        raise IllegalActionError(f"You cannot {words}: {rule}. {HOW_TO_ANSWER}")
+
     def payoffs(self) -> list[float]:
         """All the reward that each seat has earned so far, without shaping."""
         return self._scores(0)
@@ -171,6 +204,16 @@ class Table(OwnsArrays):
 
     def _reader(self, view: str | None) -> Reader:
         return reader_for(self.setup.with_view(view))
+
+    def _legal_by_game_action(self) -> dict[int, int]:
+        """Each legal action of the view, under the game's own number for it."""
+        require(not self.chances, _PENDING)
+        require(not self.is_over, "The game is over, so nobody is to act.")
+        legal = self.legal_actions()
+        if not self.setup.observer.own_actions:
+            return dict(zip(legal, legal, strict=True))
+        moves = self._reader(None).game_actions(self.states)[legal].tolist()
+        return dict(zip(moves, legal, strict=True))
 
     def _game_action(self, action: int) -> int:
         if not self.setup.observer.own_actions:

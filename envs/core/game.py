@@ -1,7 +1,8 @@
 """What a game must supply. A game is a module that has every name of the `Game` protocol."""
 
-from collections.abc import Hashable, Mapping
-from typing import Any, ClassVar, Protocol, TypeAlias
+import re
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any, ClassVar, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 
@@ -122,6 +123,7 @@ class Game(Hashable, Protocol):
         Workspace: a `Struct` to be that scratch space instead, as an array of one.
         write_key(rules, state, out): a kernel that makes `Table.key` quick. It fills up to
             `KEY_WORDS` of `out` and returns how many.
+        All the names of `Wording`, for language models and the page.
     """
 
     __name__: str
@@ -178,6 +180,29 @@ class Game(Hashable, Protocol):
 
     def scene(self, options: Any, position: Position) -> Any:
         """The `Scene` to draw."""
+
+
+@runtime_checkable
+class Wording(Protocol):
+    """What a game needs for prompts. Each `_in_words` function gives lines or paragraphs."""
+
+    TITLE: str
+    # Finds a move in text that is in lower case, with single spaces and no brackets or hyphens.
+    MOVE_PATTERN: str
+
+    def action_named(self, options: Any, position: Position, move: re.Match[str]) -> int | None:
+        """The action that a match of `MOVE_PATTERN` names, legal or not. None if there is none."""
+
+    def rules_in_words(self, options: Any) -> list[str]:
+        """All the rules of this set-up, and no others."""
+
+    def position_in_words(self, options: Any, position: Position) -> list[str]:
+        """All that matters in a position where a player is to act, told to that player."""
+
+    def moves_in_words(
+        self, options: Any, position: Position, state: Any, actions: Sequence[int]
+    ) -> list[str]:
+        """These legal actions, in the words of `describe`."""
 
 
 def outcome_of(state: State, reason: str, names_player: bool) -> dict[str, Any] | None:

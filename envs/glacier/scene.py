@@ -8,7 +8,7 @@ from icegames.envs.glacier.cracks import stroke_points
 from icegames.envs.glacier.options import Options
 from icegames.envs.render.scene import Mark, Player, Scene, Square, ending
 
-_PLACES = ("1st", "2nd", "3rd", "4th")
+PLACES = ("1st", "2nd", "3rd", "4th")
 _TASKS = {"move": "move", "crack": "place a crack", "escape": "climb out of the water"}
 
 
@@ -49,7 +49,7 @@ def _player(position: Mapping[str, Any], seat: int, water: set[Square]) -> Playe
     square = tuple(position["tokens"][seat])
     status = position["status"][seat]
     if status == "finished":
-        return Player(seat, square, "across", _PLACES[position["places"][seat] - 1], "finished")
+        return Player(seat, square, "across", PLACES[position["places"][seat] - 1], "finished")
     if status == "eaten":
         return Player(seat, square, "eaten", state="out")
     return Player(seat, square, "in the water" if square in water else "on the ice")

@@ -1,9 +1,11 @@
-"""Glacier Collapse actions in words, for messages and logs."""
+"""Glacier Collapse actions in words, and the way back from words to actions."""
+
+import re
 
 from icegames.envs.core.game import Position
 from icegames.envs.glacier.options import Options
 
-_TURNS = ("unturned", "turned right", "turned about", "turned left")
+TURNS = ("unturned", "turned right", "turned about", "turned left")
 
 
 def plane_and_square(options: Options, action: int) -> tuple[int, list[int]]:
@@ -14,7 +16,7 @@ def plane_and_square(options: Options, action: int) -> tuple[int, list[int]]:
 def describe(options: Options, position: Position, action: int) -> str:
     plane, square = plane_and_square(options, action)
     if plane:
-        return f"crack from {square}, {_TURNS[plane - 1]}"
+        return f"crack from {square}, {TURNS[plane - 1]}"
     if position["phase"] == "escape":
         return f"climb out onto {square}"
     return f"{'stay on' if square == position['tokens'][position['player']] else 'go to'} {square}"
@@ -37,3 +39,18 @@ def objection(options: Options, position: Position, action: int) -> str:
     if options.short_opening and position["round"] == position["player"] == 0:
         return "with short_opening, the game's first walk is one step at most"
     return "a move is a walk of up to two steps on ice, or a crossing of a lake that you touch"
+
+
+MOVE_PATTERN = (
+    r"(?:(?P<crack>crack (?:from|at|on))|(?:go|move|walk|cross) to|stay (?:on|at)"
+    r"|climb (?:out )?(?:onto|on|to)) (?:square |point )?(?P<row>\d\d?)(?:, ?| )(?P<column>\d\d?)"
+    rf"(?(crack)(?:,? ?(?P<turn>{'|'.join(TURNS)}))?)"
+)
+
+
+def action_named(options: Options, position: Position, move: re.Match[str]) -> int | None:
+    row, column = int(move["row"]), int(move["column"])
+    if row >= options.rows or column >= options.columns or (move["crack"] and not move["turn"]):
+        return None
+    plane = 1 + TURNS.index(move["turn"]) if move["crack"] else 0
+    return (plane * options.rows + row) * options.columns + column

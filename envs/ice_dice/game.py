@@ -7,10 +7,11 @@ from icegames.envs.ice_dice.moves import idle_action, is_legal, legal_actions
 from icegames.envs.ice_dice.options import Options
 from icegames.envs.ice_dice.packing import action_count, build_rules
 from icegames.envs.ice_dice.position import from_position, to_position, write_key
+from icegames.envs.ice_dice.prompt import TITLE, moves_in_words, position_in_words, rules_in_words
 from icegames.envs.ice_dice.rules import payoff, play, resume, roll, standing, start
 from icegames.envs.ice_dice.scene import scene
 from icegames.envs.ice_dice.state import State
-from icegames.envs.ice_dice.words import describe, objection
+from icegames.envs.ice_dice.words import MOVE_PATTERN, action_named, describe, objection
 
 NAME = "ice_dice"
 VERSION = 0

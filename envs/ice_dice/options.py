@@ -218,7 +218,7 @@ class Options(GameOptions):
     @property
     def most_chances(self) -> int:
         draws_squares = self.aim.has_hill or self.starts == "random"
-        return max(6, self.rows * self.columns * draws_squares)
+        return max(6, self.players, self.rows * self.columns * draws_squares)
 
     @property
     def is_zero_sum(self) -> bool:

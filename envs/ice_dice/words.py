@@ -1,4 +1,6 @@
-"""Ice Dice actions in words, for messages and logs."""
+"""Ice Dice actions in words, and the way back from words to actions."""
+
+import re
 
 from icegames.envs.core.game import Position
 from icegames.envs.ice_dice.options import Options
@@ -51,3 +53,31 @@ def objection(options: Options, position: Position, action: int) -> str:
     if roll != needed:
         return f"{move} needs a roll of {needed}, and the roll is {roll}"
     return f"{move} must end on a free non-black square"
+
+
+_DIRECTION = r"(?:(?:north|south) ?(?:east|west)|north|east|south|west)"
+_ON_THE_WAY = r"(?:(?:diagonally|\d|one|squares?|steps?|to the) )*"
+MOVE_PATTERN = (
+    rf"(?:slide|step|move|go) {_ON_THE_WAY}(?P<direction>{_DIRECTION})"
+    rf"|push (?:player ?|@)?(?:(?P<seat>\d\d?) )?{_ON_THE_WAY}(?P<push>{_DIRECTION})"
+    r"|start (?:on|at) (?:square )?(?P<row>\d\d?)(?:, ?| )(?P<column>\d\d?)"
+    r"|pass(?! (?:through|over|by))"
+)
+
+
+def action_named(options: Options, position: Position, move: re.Match[str]) -> int | None:
+    numbers = {name.replace("-", ""): number for number, name in enumerate(_DIRECTIONS)}
+    if move["direction"]:
+        return numbers[move["direction"].replace(" ", "")]
+    if move["row"]:
+        grays, square = options.board_in(position).gray_squares, (move["row"], move["column"])
+        found = (i for i, gray in enumerate(grays) if gray == tuple(map(int, square)))
+        return next((first_choice(options) + i for i in found), None)
+    if not move["push"]:
+        return PASS
+    rivals = [(position["player"] + k) % options.players for k in range(1, options.players)]
+    seat = int(move["seat"]) if move["seat"] else rivals[0] if len(rivals) == 1 else None
+    direction = numbers[move["push"].replace(" ", "")]
+    if seat not in rivals or direction >= FIRST_STEP:
+        return None
+    return FIRST_PUSH + 4 * rivals.index(seat) + direction

@@ -53,6 +53,11 @@ def to_text(scene: Scene, color: bool = False) -> str:
     return "\n".join(line.rstrip() for line in lines)
 
 
+def board_as_text(scene: Scene) -> str:
+    """The board alone, with its rulers. A change here needs a new `PROMPT_VERSION`."""
+    return "\n".join(line.rstrip() for line in _board(scene, color=False))
+
+
 def _name(square: Square) -> str:
     return f"[{square[0]}, {square[1]}]"
 

@@ -4,6 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from icegames.envs import IceGamesError, Setup, Table, make_setup
+from icegames.envs.adapters.prompts import wording_of
 from icegames.envs.core.registry import setup_without_files
 from icegames.envs.render import icons
 from icegames.envs.render.picture import KEY_WORDS
@@ -111,9 +112,7 @@ def moves(table: Table) -> list[Json]:
 
 
 def _rules(setup: Setup) -> list[str]:
-    commentary = commentary_for(setup)
-    *rules, credit = commentary.RULES_IN_BRIEF
-    return [*rules, *commentary.rules_for(setup), credit]
+    return [*wording_of(setup).rules_in_words(setup.options), commentary_for(setup).CREDIT]
 
 
 def _named(setup: Setup) -> Json:
@@ -136,4 +135,4 @@ def _game(setup: Setup) -> Json:
         }
         for name, default in setup.options.model_dump().items()
     ]
-    return {"title": commentary.TITLE, "rules": commentary.RULES_IN_BRIEF, "options": options}
+    return {"title": wording_of(setup).TITLE, "rules": _rules(setup), "options": options}

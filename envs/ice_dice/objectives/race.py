@@ -32,7 +32,7 @@ class Race(Objective):
     feat = "reaches a stop"
 
     def __init__(self, race: str | list[str], board: Board) -> None:
-        self.title, self._stops = (
+        self.title, self.stops = (
             NAMED[race] if isinstance(race, str) else ("race to " + ", then ".join(race), race)
         )
         self._board = board
@@ -43,7 +43,7 @@ class Race(Objective):
         clockwise = (AREAS * 2)[AREAS.index(area) :][:4]
         meant = {stop: [clockwise[turns]] for stop, turns in _QUARTER_TURNS.items()}
         meant["circuit"] = [other for other in clockwise[1:] if other in self._board.areas]
-        return [symbol for stop in self._stops for symbol in meant.get(stop, [stop])]
+        return [symbol for stop in self.stops for symbol in meant.get(stop, [stop])]
 
     def pack(self, rules: Rules) -> None:
         rules.objective, rules.legs = KIND, self.goal
