@@ -96,6 +96,8 @@ def masked(given: Any, masks: Array) -> Array:
         scores = scores.detach().cpu()
         scores = scores if scores.element_size() >= 4 else scores.float()  # NumPy has no bfloat16
     scores = np.asarray(scores)
+    if scores.dtype.kind == "V" and np.can_cast(scores.dtype, np.float32):  # JAX's bfloat16
+        scores = scores.astype(np.float32)
     if scores.shape != masks.shape or scores.dtype.kind not in "biuf":
         raise IceGamesError(
             f"A policy gives a score for each game and action, in shape {masks.shape}; "

@@ -136,11 +136,13 @@ def records_text(records: Iterable[Record]) -> str:
 
 def parse_records(text: str, source: str = "The record") -> list[Record]:
     """Every game in `text`, checked by replaying it."""
-    return [_parse(line, f"{source}, line {number}") for number, line in _lines(text, source)]
+    return [
+        _parse(line, f"{source}, line {number}") for number, line in numbered_lines(text, source)
+    ]
 
 
 def count_records(text: str) -> int:
-    return len(_lines(text, "The record"))
+    return len(numbered_lines(text, "The record"))
 
 
 def parse_record(
@@ -150,7 +152,7 @@ def parse_record(
 
     The other lines may be damaged. The text cannot make this open a file.
     """
-    lines = _lines(text, source)
+    lines = numbered_lines(text, source)
     require(1 <= number <= len(lines), f"{source} holds games 1 to {len(lines)}, not {number}.")
     line_number, line = lines[number - 1]
     return _parse(line, f"{source}, line {line_number}", max_moves)
@@ -175,6 +177,14 @@ def read_records(path: StrPath) -> list[Record]:
     return parse_records(text, describe("The record file", path))
 
 
+def unplayed_records(path: StrPath) -> Iterator[tuple[Record, str]]:
+    """Each game of a file, and its place for messages. The caller must check that it replays."""
+    source = describe("The record file", path)
+    for number, line in numbered_lines(read_text(path, "record file", MAX_FILE_BYTES), source):
+        place = f"{source}, line {number}"
+        yield _parse(line, place, replays=False), place
+
+
 def _next_recorded(rolls: Iterator[int]) -> int:
     if (roll := next(rolls, None)) is None:
         raise IceGamesError("The rolls run out.")
@@ -193,14 +203,14 @@ class _Line(Checked):
     rolls: list[int]
 
 
-def _lines(text: str, source: str) -> list[tuple[int, str]]:
+def numbered_lines(text: str, source: str) -> list[tuple[int, str]]:
     numbered = enumerate(clean_newlines(text).split("\n"), 1)
     lines = [(number, line) for number, line in numbered if line.strip()]
     require(lines, f"{source} is empty.")
     return lines
 
 
-def _parse(text: str, source: str, max_moves: int = MAX_FILE_BYTES) -> Record:
+def _parse(text: str, source: str, max_moves: int = MAX_FILE_BYTES, replays: bool = True) -> Record:
     require(
         text.strip() not in ("[", "{") and not text.lstrip().startswith("[{"),
         f"{source} starts an array, or a game of several lines. Put each game on one line.",
@@ -213,18 +223,20 @@ def _parse(text: str, source: str, max_moves: int = MAX_FILE_BYTES) -> Record:
     try:
         line = validated(_Line, data, "record key")
         require(len(line.actions) <= max_moves, f"It has more moves than the limit, {max_moves:,}.")
-        setup = _setup(line.game, json.dumps(line.options))
+        setup = stored_setup(line.game, json.dumps(line.options))
         require(
             len(line.agents) in (0, setup.players),
             f"It names {len(line.agents)} agents for {setup.players} players.",
         )
         record = Record(setup, line.actions, line.rolls, line.start, line.agents, line.note)
-        record.final_table()
+        if replays:
+            record.final_table()
     except IceGamesError as error:
         raise IceGamesError(f"{source}: {error}") from None
     return record
 
 
-@functools.lru_cache(maxsize=8)
-def _setup(game: str, options_json: str) -> Setup:
+@functools.lru_cache(maxsize=128)
+def stored_setup(game: str, options_json: str) -> Setup:
+    """The same object for all the lines that have these options."""
     return setup_without_files(game, json.loads(options_json))

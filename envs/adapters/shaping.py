@@ -39,24 +39,26 @@ class Shaper(OwnsArrays):
     """
 
     def __init__(self, games: int, players: int) -> None:
-        self._before = np.full((games, players), np.nan)  # NaN if no decision awaits its term
+        self.before = np.full((games, players), np.nan)  # NaN if no decision awaits its term
 
     def forget(self, rows: Array | slice = slice(None)) -> None:
-        self._before[rows] = np.nan
+        self.before[rows] = np.nan
 
     def note_decisions(self, games: Positions) -> None:
         """Call just before the players to act make their moves."""
         players = games.player
-        self._before[games.rows, players] = games.potentials(players)
+        self.before[games.rows, players] = games.potentials(players)
 
     def terms(self, games: Positions, setup: Setup) -> Array:
         """float64 `[games, players]`: what has fallen due since the last call."""
-        endings, before = games.ending[:, None], self._before[games.rows]
+        endings, before = games.ending[:, None], self.before[games.rows]
         live = endings == NOT_OVER
         goes_on = (games.scores().standings == PLAYING) & (live | (endings == TRUNCATED))
-        is_next = games.player[:, None] == np.arange(setup.players)
+        is_next = (games.player[:, None] == np.arange(setup.players)) & (games.chances == 0)[
+            :, None
+        ]
         due = ~np.isnan(before) & (is_next | ~live | ~goes_on)
         after, (indices, seats) = np.zeros(before.shape), np.nonzero(due & goes_on)
         after[indices, seats] = games.subset(indices).potentials(seats)
-        self._before[games.rows] = np.where(due, np.nan, before)
+        self.before[games.rows] = np.where(due, np.nan, before)
         return np.where(due, setup.shaping * (setup.gamma * after - before), 0.0)

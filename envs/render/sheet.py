@@ -20,22 +20,36 @@ def picture_kind(path: Path) -> str:
 
 def save_sheet(rows: Sequence[Sequence[Scene]], path: Path, panel: bool = True) -> None:
     """Draw rows of scenes in a grid, as PNG or SVG by the file's suffix."""
-    layouts = [layout(scene, panel) for row in rows for scene in row]
-    width, height = max(at.width for at in layouts), max(at.height for at in layouts)
-    size = width * max(map(len, rows)), height * len(rows)
-    placed = [
-        (scene, x * width, y * height) for y, row in enumerate(rows) for x, scene in enumerate(row)
-    ]
     if picture_kind(path) == "svg":
-        parts = "".join(
-            f'<g transform="translate({x} {y})">{to_svg(scene, panel=panel)}</g>'
-            for scene, x, y in placed
-        )
-        head = f'xmlns="http://www.w3.org/2000/svg" width="{size[0]}" height="{size[1]}"'
-        write_atomically(path, f"<svg {head}>{parts}</svg>")
+        write_atomically(path, sheet_as_svg(rows, panel))
         return
+    size, placed = _grid(rows, panel)
     sheet, file = Image.new("RGB", size, "white"), io.BytesIO()
     for scene, x, y in placed:
         sheet.paste(Image.fromarray(to_pixels(scene, panel=panel)), (x, y))
     sheet.save(file, "PNG", optimize=True)
     write_atomically(path, file.getvalue())
+
+
+def sheet_as_svg(
+    rows: Sequence[Sequence[Scene]], panel: bool = True, theme: str = "light", scale: float = 1
+) -> str:
+    (width, height), placed = _grid(rows, panel)
+    parts = "".join(
+        f'<g transform="translate({x} {y})">{to_svg(scene, theme, panel=panel)}</g>'
+        for scene, x, y in placed
+    )
+    size = f'width="{width * scale:g}" height="{height * scale:g}" viewBox="0 0 {width} {height}"'
+    return f'<svg xmlns="http://www.w3.org/2000/svg" {size}>{parts}</svg>'
+
+
+def _grid(
+    rows: Sequence[Sequence[Scene]], panel: bool
+) -> tuple[tuple[int, int], list[tuple[Scene, int, int]]]:
+    """The size of the whole, and each scene with its left and top."""
+    layouts = [layout(scene, panel) for row in rows for scene in row]
+    width, height = max(at.width for at in layouts), max(at.height for at in layouts)
+    placed = [
+        (scene, x * width, y * height) for y, row in enumerate(rows) for x, scene in enumerate(row)
+    ]
+    return (width * max(map(len, rows)), height * len(rows)), placed

@@ -14,6 +14,7 @@ from icegames.scripts.benchmark.timing import Burst, timed
 OPEN_SPIEL_GAMES = {"ice_dice": "maedn", "glacier_collapse": "quoridor"}
 # The fastest game of Pgx, and two that do work like ours: a dice race, and floods on a grid.
 PGX_GAMES = ("connect_four", "backgammon", "go_9x9")
+_SCANNED_STEPS = 23
 
 
 def pettingzoo_connect_four() -> Burst:
@@ -80,3 +81,34 @@ def pgx_steps(name: str, games: int) -> Burst:
         return games, seconds
 
     return step
+
+
+def scanned_steps(env: Any, games: int) -> Burst:
+    """Any Pgx env under one jitted `scan`, with restarts. Choosing is cheap, and is timed."""
+    jax = import_extra("jax", "bench")
+    wrap = import_extra("pgx.experimental", "bench").auto_reset
+    advance = jax.vmap(getattr(env, "step_and_reset", None) or wrap(env.step, env.init))
+    key = jax.random.PRNGKey(0)
+    noise = 1 + jax.random.uniform(key, (_SCANNED_STEPS, games, env.num_actions))
+
+    def step(state: Any, given: tuple[Any, Any]) -> tuple[Any, None]:
+        actions = (state.legal_action_mask * given[0]).argmax(axis=1)
+        return advance(state, actions, jax.random.split(given[1], games)), None
+
+    @functools.partial(jax.jit, donate_argnums=0)
+    def steps(state: Any, key: Any, noise: Any) -> tuple[Any, Any]:
+        keys = jax.random.split(key, _SCANNED_STEPS + 1)
+        return jax.lax.scan(step, state, (noise, keys[1:]))[0], keys[0]
+
+    held = [jax.jit(jax.vmap(env.init))(jax.random.split(key, games)), key]
+
+    def play() -> int:
+        held[:] = jax.block_until_ready(steps(*held, noise))
+        return games * _SCANNED_STEPS
+
+    return lambda: timed(play)
+
+
+@functools.cache
+def scanned_pgx_steps(name: str, games: int) -> Burst:
+    return scanned_steps(import_extra("pgx", "bench").make(name), games)

@@ -78,6 +78,17 @@ def _against_pgx(setup: Setup, effort: Effort) -> Found:
         yield compare(setup.name, path, burst, f"Pgx {name}", peer, effort)
 
 
+def _in_jax(setup: Setup, effort: Effort) -> Found:
+    from icegames.envs.pgx import make
+
+    games, compact = effort.games // 4, setup.with_view("compact")
+    ours, path = peers.scanned_steps(make(compact), games), f"JAX scan({games}), compact"
+    theirs = {f"Pgx {name}": peers.scanned_pgx_steps(name, games) for name in peers.PGX_GAMES}
+    theirs[f"our batch({games})"] = paths.batch_steps(compact, games, copy=True)
+    for name, peer in theirs.items():
+        yield compare(setup.name, path, ours, name, peer, effort)
+
+
 def _against_numpy(setup: Setup, effort: Effort) -> Found:
     games = effort.games
     ours, theirs = paths.batch_steps(setup, games, copy=True), paths.numpy_filling(setup, games)
@@ -109,6 +120,7 @@ PARTS: dict[str, Callable[[Setup, Effort], Found]] = {
     "open_spiel": _aec_against_open_spiel,
     "limit": _aec_against_the_limit,
     "pgx": _against_pgx,
+    "jax": _in_jax,
     "numpy": _against_numpy,
     "vector": _vector,
     "planning": _planning,
