@@ -9,19 +9,28 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar, cast
 
 from icegames.agents import glacier, ice_dice
 from icegames.agents.players import blind
 from icegames.agents.players.baselines import Baseline
+from icegames.agents.players.epsilon import EpsilonAgent
 from icegames.agents.players.game_modules import GameModules, Solver, ValueFunction
 from icegames.agents.players.memory import MemoryAgent, UsersMemory, remembers
 from icegames.agents.players.mixture import Mixture
+from icegames.agents.players.models.chat_server import server_agent
 from icegames.agents.players.models.onnx import onnx_agent, value_network_in
 from icegames.agents.players.policy import is_module, is_policy, is_sb3, policy_agent
-from icegames.agents.players.protocol import Agent, BatchAgent, OneAtATime, setup_of
+from icegames.agents.players.protocol import (
+    Agent,
+    BatchAgent,
+    OneAtATime,
+    RatingAgent,
+    render_mode_for,
+    setup_of,
+)
 from icegames.agents.players.search.agent import SearchAgent
-from icegames.agents.players.spec import ONNX_SUFFIX, SB3_PREFIX, Kind, Spec
+from icegames.agents.players.spec import CHAT_PREFIX, ONNX_SUFFIX, SB3_PREFIX, Kind, Spec
 from icegames.agents.players.stored import import_users, pretrained_agent, run_agent, search_here
 from icegames.agents.players.value.agent import ValueAgent
 from icegames.agents.players.value.expert import ExpertAgent
@@ -159,12 +168,14 @@ def make_agent(agent: AgentSpec, env: Any, seed: int | None = 0, **settings: Any
     """Make an agent.
 
     Args:
-        agent: A built-in name, a run folder, an ONNX file, `sb3:FILE` or `module:factory`. Or an
-            object: your own agent, an SB3 model, or what `policy_agent` takes. Or a dict of
-            agents and weights, which draws one of them for each seat of each game.
-        env: Any env, batch, table or set-up. Your own agent is shown its view.
+        agent: A built-in name, a run folder, an ONNX file, `sb3:FILE`, `chat:MODEL` or
+            `module:factory`. Or an object: your own agent, an SB3 model, or what `policy_agent`
+            takes. Or a dict of agents and weights, which draws one for each seat of each game.
+        env: Any env, batch, table or set-up. Your own agent is shown its view, and can render it:
+            as text, unless its `render_mode` is "rgb_array".
         seed: For the agent's own randomness. An object is reseeded too.
         **settings: The agent's. They may also follow a name: `"search:simulations=600"`.
+            A built-in agent or a run also takes `epsilon`, its share of random moves.
     """
     spec = Spec.parse(agent, BUILT_IN, settings)
     if spec.kind is Kind.MIXTURE:
@@ -179,18 +190,29 @@ def make_agent(agent: AgentSpec, env: Any, seed: int | None = 0, **settings: Any
     inputs = modules_of(setup).value_inputs
     match spec.kind:
         case Kind.OBJECT:
-            return _adopt(spec.given, setup, seed, **settings)
-        case Kind.BUILT_IN:
-            return _call(name, BUILT_IN[name], setup.plain, seed, **settings)
-        case Kind.RUN:
-            return _call(name, run_agent, inputs, Path(name), setup.plain, seed, **settings)
+            return _rendering_like(env, _adopt(spec.given, setup, seed, **settings))
+        case Kind.BUILT_IN | Kind.RUN:
+            is_run, epsilon = spec.kind is Kind.RUN, settings.pop("epsilon", None)
+            maker = functools.partial(run_agent, inputs, Path(name)) if is_run else BUILT_IN[name]
+            made = _call(name, maker, setup.plain, seed, **settings)
+            return made if epsilon is None else EpsilonAgent(cast(RatingAgent, made), epsilon, seed)
         case Kind.ONNX:
             return _call(name, onnx_agent, inputs, spec.file, setup, seed, **settings)
         case Kind.SB3:
             return _sb3_agent(name, spec.file, setup, seed, settings)
+        case Kind.CHAT:
+            model = name.removeprefix(CHAT_PREFIX)
+            return _call(name, server_agent, model, setup, seed, **settings)
         case Kind.FACTORY if not name.startswith(SB3_PREFIX) or _has_module("sb3"):
-            return _from_factory(name, setup, seed, settings)  # a user's module may be called sb3
+            # A user's module may be called sb3.
+            return _rendering_like(env, _from_factory(name, env, seed, settings))
     raise IceGamesError(_why_unknown(spec))
+
+
+def _rendering_like(env: Any, agent: BatchAgent) -> BatchAgent:
+    if isinstance(agent, OneAtATime) and (mode := render_mode_for(env)) != "ansi":
+        agent.render_as(mode)
+    return agent
 
 
 def _has_module(name: str) -> bool:
@@ -228,15 +250,13 @@ def _sb3_agent(
     return _call(name, model_agent, model, setup, seed, **settings)
 
 
-def _from_factory(
-    name: str, setup: Setup, seed: int | None, settings: dict[str, Any]
-) -> BatchAgent:
-    factory = import_users(name, "agent")
+def _from_factory(name: str, like: Any, seed: int | None, settings: dict[str, Any]) -> BatchAgent:
+    factory, setup = import_users(name, "agent"), setup_of(like)
     if _is_model(factory):
         return _adopt(factory, setup, seed, **settings)
     problem = f"{brief(name)} must be a function or class that takes the env."
     require(callable(factory), problem)
-    env = GameEnv(setup)
+    env = GameEnv(setup, render_mode_for(like))
     env.reset(seed=0)
     try:
         if "seed" in inspect.signature(factory).parameters:

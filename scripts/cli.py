@@ -24,6 +24,7 @@ COMMANDS = (
     "export",
     "replay",
     "board",
+    "puzzles",
     "play",
     "bench",
     "compile",

@@ -23,7 +23,8 @@ AgentNames = Annotated[
     list[str],
     typer.Argument(
         metavar="AGENT...",
-        help=f"{', '.join(BUILT_IN)}, a run folder, FILE.onnx, sb3:FILE or module:factory",
+        help=f"{', '.join(BUILT_IN)}, a run folder, FILE.onnx, sb3:FILE, chat:MODEL or "
+        "module:factory",
     ),
 ]
 Workers = Annotated[

@@ -15,7 +15,12 @@ from rich.table import Table
 from rich.text import Text
 
 from icegames.agents.evaluation.intervals import Estimate
-from icegames.agents.evaluation.results import Evaluation, Figures, versions_in_words
+from icegames.agents.evaluation.results import (
+    Evaluation,
+    Figures,
+    usage_in_words,
+    versions_in_words,
+)
 from icegames.envs import IceGamesError
 from icegames.envs.common.version import results_header
 from icegames.envs.render.scene import printable
@@ -116,6 +121,12 @@ def print_evaluation(result: Evaluation) -> None:
     if result.agents[0].first_adjusted:
         print(ADJUSTED)
         print_table(["agent", "first", "reward"], ([n, *adjusted_cells(row)] for n, row in rows))
+    print_usage(result)
+
+
+def print_usage(result: Evaluation) -> None:
+    for sentence in usage_in_words(result):
+        print(printable(sentence))
 
 
 def headline(result: Evaluation) -> str:

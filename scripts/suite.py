@@ -107,6 +107,8 @@ def _print_scores(result: SuiteResult) -> None:
     for task in result.tasks:
         if task.trained_on_test_boards:
             print(f"{task.name}: This run trained on the test boards.")
+        if task.chat:
+            print(f"{task.name} took {task.chat}.")
         if task.problem:
             print(printable(f"{task.name}: {task.problem}"))
 

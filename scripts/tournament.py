@@ -30,6 +30,7 @@ from icegames.scripts.results import (
     headline,
     print_json,
     print_table,
+    print_usage,
     report_failures,
     results_only,
     with_bounds,
@@ -101,6 +102,7 @@ def _print_standings(result: Tournament) -> None:
             for a in result.ranking
         ]
         print_table(["agent", "rating", "first", "reward"], rows)
+    print_usage(result)
 
 
 if __name__ == "__main__":

@@ -28,7 +28,7 @@ from icegames.agents.evaluation.results import Evaluation, summarise
 from icegames.agents.evaluation.saving import SavedJobs, saved_in_file, settings_of
 from icegames.agents.evaluation.workers import map_jobs
 from icegames.agents.players.game_modules import ValueFunction
-from icegames.agents.players.protocol import setup_of
+from icegames.agents.players.protocol import render_mode_for, setup_of
 from icegames.agents.players.value.shipped import default_version
 from icegames.envs.adapters.batch import MAX_THREADS
 from icegames.envs.common.arrays import Array
@@ -67,7 +67,8 @@ def evaluate(
             seats that are left. Agent objects are reseeded.
         games: How many games to play in all.
         seed: Decides the dice and the agents' own randomness. None draws one.
-        workers: How many processes to play in; None is all cores if the games prove slow.
+        workers: How many processes to play in; None is all cores if the games prove slow, and one
+            for a language model.
         ray: The address of a Ray cluster to play on. Neither this nor `workers` changes the result.
         records: Whether to keep a `Record` of every game in the result. Or a new file, which
             then gets them as the games finish.
@@ -129,7 +130,8 @@ def new_match(
     seed = checked_seed(seed)
     seed = secrets.randbits(32) if seed is None else seed
     setup, version = setup_of(env), default_version()
-    return Match(setup, named(agents), seed, forfeits, records, adjust_luck, rotate, version)
+    match = Match(setup, named(agents), seed, forfeits, records, adjust_luck, rotate, version)
+    return replace(match, render_mode=render_mode_for(env))
 
 
 def play_all(
@@ -144,9 +146,14 @@ def play_all(
     count = core_count() if workers is None else positive("workers", workers, MAX_THREADS)
     match = replace(match, is_saved=saved is not None)
     referee = Referee(match)  # so that a bad agent is reported before any worker starts
+    if referee.has_chat_agent:
+        count = count if workers else 1  # its calls wait on a server, and not on our cores
+        if saved:
+            require(ray is None, "A cluster cannot save a model's replies. Leave Ray out.")
+            referee.match = match = replace(match, replies=saved.open_replies())
     every_job = split_into_jobs(lineups)
     done = saved.load(every_job, referee) if saved else {}
-    jobs = [job for job in every_job if job.first_game not in done]
+    jobs = [saved.rest_of(j) if saved else j for j in every_job if j.first_game not in done]
     before = sum(len(played.lineups) for played in done.values())
     with progress_bar(
         shown=progress, total=len(lineups), initial=before, unit="game", leave=False

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from icegames.agents.players.epsilon import EpsilonAgent
 from icegames.agents.players.search.agent import SearchAgent
 from icegames.agents.players.spec import Kind, Spec
 from icegames.agents.players.value.expert import ExpertAgent
@@ -18,6 +19,8 @@ _BYTES_SEARCHED = 2**20  # a forfeit has a note of its own, so one record is too
 def version_of_object(thing: object) -> int | None:
     """For an agent that is `expert` or is guided by it, and for a method of such an agent."""
     agent = getattr(thing, "__self__", thing)
+    if isinstance(agent, EpsilonAgent):
+        return version_of_object(agent.agent)
     if isinstance(agent, SearchAgent):
         return version_of_object(agent.guide)
     return agent.version if isinstance(agent, ExpertAgent) else None

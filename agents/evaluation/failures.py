@@ -11,6 +11,7 @@ import numpy as np
 
 from icegames.agents.players.memory import PerGame
 from icegames.agents.players.mixture import members_of
+from icegames.agents.players.models.chat import ChatAgent, ChatError, ForfeitError
 from icegames.agents.players.protocol import BatchAgent, OneAtATime, game_actions
 from icegames.envs import IceGamesError, IllegalActionError, Positions
 from icegames.envs.adapters.records import Record
@@ -51,19 +52,29 @@ class Failure:
         return re.split(r" failed in game \d+, move \d+, as player_\d+: ", note, maxsplit=1)[-1]
 
 
-def ask(agent: BatchAgent, games: Positions, problems: dict[int, str] | None) -> Array:
-    """The agent's legal actions. If there is a `problems`, a game in which it fails goes there."""
-    if problems is None:
-        return games.checked(game_actions(agent, games))
-    if len(games) == 1 or not _plays_singly(agent):
+def ask(agent: BatchAgent, games: Positions, problems: dict[int, str], forgives: bool) -> Array:
+    """The agent's legal actions. A game that it forfeits goes into `problems`, with the cause.
+
+    If `forgives`, any failure forfeits that game. Otherwise it is raised, unless the agent is a
+    language model that is set to forfeit.
+    """
+    caught = (Exception, SystemExit) if forgives else (ForfeitError,)
+    if len(games) == 1 or not (forgives and _plays_singly(agent)):
         try:
             return games.checked(game_actions(agent, games))
-        except (Exception, SystemExit) as error:
+        except ChatError:
+            raise
+        except caught as error:
             if len(games) == 1:
                 problems[int(games.rows[0])] = in_words(error, int(games.rows[0]))
                 return np.zeros(1, np.int64)
     singles = (games.subset(slice(i, i + 1)) for i in range(len(games)))
-    return np.concatenate([ask(agent, single, problems) for single in singles])
+    return np.concatenate([ask(agent, single, problems, forgives) for single in singles])
+
+
+def is_chat(agent: BatchAgent) -> bool:
+    """Whether it is a language model, or may draw one."""
+    return any(isinstance(member, ChatAgent) for member in members_of(agent))
 
 
 def _plays_singly(agent: BatchAgent) -> bool:

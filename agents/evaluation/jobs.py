@@ -6,28 +6,31 @@ just once.
 """
 
 import contextlib
+import functools
 import inspect
 import math
 import sys
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from icegames.agents.evaluation.expert_versions import note_for, takes_default
-from icegames.agents.evaluation.failures import Failure, ask, told_as
+from icegames.agents.evaluation.failures import Failure, ask, is_chat, told_as
 from icegames.agents.evaluation.luck import LuckEstimator
 from icegames.agents.players.game_modules import ValueFunction
 from icegames.agents.players.memory import per_game
 from icegames.agents.players.mixture import members_of
+from icegames.agents.players.models.transcript import Asking, Transcript
 from icegames.agents.players.protocol import BatchAgent, OneAtATime
 from icegames.agents.players.spec import Kind, Spec
 from icegames.agents.players.stored import import_users
 from icegames.agents.players.value.shipped import expert_means
 from icegames.agents.registry import make_agent, value_function_of
-from icegames.envs import IceGamesError, Positions, Setup
+from icegames.envs import GameEnv, IceGamesError, Positions, Setup
 from icegames.envs.adapters.games import Games, forfeit
 from icegames.envs.adapters.records import Record
 from icegames.envs.adapters.replaying import recover_rolls
@@ -52,6 +55,8 @@ class Match:
     expert_version: int  # for each `expert` that names none
     fixed_judge: int | None = None  # the version that judges the luck, if it is not that one
     is_saved: bool = False  # so that it can be resumed
+    render_mode: str = "ansi"  # of the envs that users' agents are shown
+    replies: tuple[Path | None, str] = (None, "")  # the arguments of its `Transcript`
 
     @property
     def judge_version(self) -> int:
@@ -70,6 +75,7 @@ class Match:
 class Job(NamedTuple):
     first_game: int
     lineups: Array  # [games, players]: the index of the agent in each seat
+    saved_games: int = 0  # its first games, whose results stand as they were saved
 
 
 class Played(NamedTuple):
@@ -84,6 +90,7 @@ class Played(NamedTuple):
     luck: Array  # `[games, players, 3]` from a `LuckEstimator`; without one, the last axis is empty
     failures: list[Failure]
     records: list[Record]
+    chat_counts: list[list[Any]]  # from `Transcript.counts`
 
 
 def rotated(orders: Array) -> Array:
@@ -100,8 +107,8 @@ def split_into_jobs(lineups: Array) -> list[Job]:
 
 
 def joined(parts: Sequence[Played]) -> Played:
-    *arrays, failures, records = zip(*parts, strict=True)
-    lists = [[item for part in column for item in part] for column in (failures, records)]
+    *arrays, failures, records, counts = zip(*parts, strict=True)
+    lists = [[item for part in column for item in part] for column in (failures, records, counts)]
     return Played._make([*map(np.concatenate, arrays), *lists])
 
 
@@ -123,6 +130,14 @@ class Referee:
         # For each agent whose factory was called again: whether the last such call succeeded.
         self._remakes: dict[str, bool] = {}
 
+    @property
+    def has_chat_agent(self) -> bool:
+        return any(map(is_chat, self._agents))
+
+    @functools.cached_property
+    def _transcript(self) -> Transcript:
+        return Transcript(*self.match.replies)
+
     def play(self, job: Job, deadline: float = math.inf) -> Played:
         """Raises `OutOfTimeError` once `time.monotonic()` passes the deadline."""
         for index in np.unique(job.lineups).tolist():
@@ -136,10 +151,12 @@ class Referee:
                 raise OutOfTimeError
             due = job.lineups[waiting.rows, waiting.player]
             actions = np.empty(len(waiting), np.int64)
-            forgiven = problems if self.match.forfeits else None
             for index in np.unique(due):
-                own = due == index
-                actions[own] = ask(agents[index], waiting.subset(own), forgiven)
+                own, name = due == index, self._names[index]
+                skip = job.saved_games if is_chat(self._agents[index]) else 0
+                with Asking(self._transcript, name, job.first_game, move + 1, skip):
+                    games = waiting.subset(own)
+                    actions[own] = ask(agents[index], games, problems, self.match.forfeits)
             return actions
 
         return self._play(job, decide)
@@ -172,7 +189,8 @@ class Referee:
 
         ended = games.positions()
         no_luck = np.empty((count, setup.players, 0))
-        played = Played(job.lineups, *ended.scores(), moves, ended.ending, no_luck, [], [])
+        counts = self._transcript.counts(range(job.first_game + 1, job.first_game + count + 1))
+        played = Played(job.lineups, *ended.scores(), moves, ended.ending, no_luck, [], [], counts)
         kept = (
             range(count) if self.match.keeps_records or self._luck_estimator else sorted(problems)
         )
@@ -210,7 +228,9 @@ class Referee:
 
     def _made(self, name: str, seed: int) -> BatchAgent:
         with self._reporting(f"{name} could not be made"), expert_means(self.match.expert_version):
-            return make_agent(self.match.agents[name], self.match.setup, seed)
+            setup, mode = self.match.setup, self.match.render_mode
+            env = setup if mode == "ansi" else GameEnv(setup, mode)
+            return make_agent(self.match.agents[name], env, seed)
 
     def _remade(self, name: str, seed: int) -> BatchAgent | None:
         """A new agent from its factory. None if that fails, and the old agent is to be kept."""

@@ -107,7 +107,7 @@ def _name(spec: Spec) -> str:
     if spec.kind is Kind.MIXTURE:
         return spec.as_sum(_name)
     if spec.kind is not Kind.OBJECT:
-        return str(spec)
+        return spec.label
     agent = spec.given.agent if isinstance(spec.given, OneAtATime) else spec.given
     name = agent.__name__ if isinstance(agent, types.FunctionType) else getattr(agent, "name", None)
     return name if isinstance(name, str) else type(agent).__name__

@@ -73,4 +73,4 @@ def fingerprint(agent: AgentSpec) -> str:
         for name, content in files.items()
         if name != CARD
     }
-    return str(spec.moved(digests))
+    return spec.moved(digests).label

@@ -13,7 +13,7 @@ from pathlib import Path
 import jinja2
 
 from icegames.agents.evaluation.intervals import Estimate
-from icegames.agents.evaluation.results import Tournament, versions_in_words
+from icegames.agents.evaluation.results import Tournament, usage_in_words, versions_in_words
 from icegames.envs.adapters.records import records_text
 from icegames.envs.common.errors import is_installed, needs_extra
 from icegames.envs.common.files import write_atomically
@@ -114,7 +114,7 @@ def _page(result: Tournament) -> str:
         failures_file=FAILURES,
         options=json.dumps(result.options),
         version=package_version(),
-        expert_versions=versions_in_words(result),
+        notes=" ".join([versions_in_words(result), *usage_in_words(result)]),
     )
 
 

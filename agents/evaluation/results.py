@@ -10,6 +10,7 @@ from icegames.agents.evaluation.failures import Failure
 from icegames.agents.evaluation.intervals import Estimate, length_of, mean_of
 from icegames.agents.evaluation.jobs import Match, Played
 from icegames.agents.evaluation.luck import FIRST, OPENNESS, REWARD, without_luck
+from icegames.agents.players.models.transcript import ChatUsage, usage_of
 from icegames.envs.adapters.records import Record
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.version import results_header
@@ -50,12 +51,14 @@ class AgentResult(Figures):
         forfeits: How many games it forfeited.
         seats: Its `Figures` in each seat; None for one that it never had.
         expert_version: The version of `expert` that it is, or that guides it; otherwise None.
+        chat: For a language model, its calls, tokens and bad replies; otherwise None.
     """
 
     name: str
     forfeits: int
     seats: tuple[Figures | None, ...]
     expert_version: int | None
+    chat: ChatUsage | None = None
 
 
 @dataclass(frozen=True)
@@ -169,6 +172,7 @@ def summarise(match: Match, played: Played) -> Evaluation:
                     _figures(match, played, tables, s) if s.any() else None for s in by_seat
                 ),
                 expert_version=version_of_player(spec, setup, match.expert_version),
+                chat=usage_of([row for _, agent, row in played.chat_counts if agent == name]),
             )
         )
     return Evaluation(
@@ -191,6 +195,11 @@ def versions_in_words(result: Evaluation) -> str:
     users.append(("judging the luck", result.judge_version))
     told = [f"{version} for {user}" for user, version in users if version]
     return f"The version of expert is {', and '.join(told)}." if told else ""
+
+
+def usage_in_words(result: Evaluation) -> list[str]:
+    """A sentence for each language model."""
+    return [f"{agent.name} took {agent.chat}." for agent in result.agents if agent.chat]
 
 
 def _figures(match: Match, played: Played, tables: Array, seats: Array) -> Figures:

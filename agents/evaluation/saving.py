@@ -12,12 +12,14 @@ from typing import Any
 import numpy as np
 
 from icegames.agents.evaluation.expert_versions import version_of_object
-from icegames.agents.evaluation.failures import Failure
+from icegames.agents.evaluation.failures import Failure, is_chat
 from icegames.agents.evaluation.folders import locked
 from icegames.agents.evaluation.jobs import Job, Match, Played, Referee, joined
 from icegames.agents.evaluation.journal import EXPERT_VERSION, Journal
 from icegames.agents.evaluation.packing import fingerprint
 from icegames.agents.evaluation.records_file import RecordsFile
+from icegames.agents.players.models.transcript import Transcript, replies_beside
+from icegames.agents.players.protocol import BatchAgent
 from icegames.agents.players.scoring import PolicyAgent
 from icegames.agents.players.spec import Kind
 from icegames.agents.players.value.shipped import FIRST_VERSION
@@ -27,6 +29,7 @@ from icegames.envs.common.files import StrPath
 from icegames.envs.common.validation import require
 
 _JOURNAL, _EARLY, _LOCK = ".journal", ".early", ".lock"
+_REPLIES = "replies"  # a key in the journal
 _DRAFTS = f".*.{'[0-9a-f]' * 16}.tmp"  # left by a process killed in `write_atomically`
 _ARRAYS = ("rewards", "standings", "ranks", "moves", "endings", "luck")
 
@@ -34,12 +37,28 @@ _ARRAYS = ("rewards", "standings", "ranks", "moves", "endings", "luck")
 class SavedJobs:
     """The finished jobs of one match. `part` tells it from others in the same journal."""
 
-    def __init__(self, journal: Journal, records: RecordsFile | None, part: str = "") -> None:
-        self._journal, self._records, self._part = journal, records, part
+    def __init__(
+        self, journal: Journal, records: RecordsFile | None, replies: Path, part: str = ""
+    ) -> None:
+        self._journal, self._records, self._replies, self._part = journal, records, replies, part
         self._begun: dict[int, Played] = {}  # the saved games of a job that has more to play
 
     def of_part(self, part: str) -> "SavedJobs":
-        return SavedJobs(self._journal, None, part)
+        return SavedJobs(self._journal, None, self._replies, part)
+
+    def open_replies(self) -> tuple[Path, str]:
+        """Make ready to save a language model's replies. Returns the arguments of `Transcript`."""
+        if self._journal.get(_REPLIES) is None:  # so that resuming checks the settings
+            self._journal.add(_REPLIES, True)
+        with self._replies.open("a+b") as file:
+            file.seek(max(file.tell() - 1, 0))
+            if file.read() not in (b"", b"\n"):  # a crash cut the last line short
+                file.write(b"\n")
+        return self._replies, self._part
+
+    def rest_of(self, job: Job) -> Job:
+        begun = self._begun.get(job.first_game)
+        return job._replace(saved_games=len(begun.lineups)) if begun else job
 
     @property
     def expert_version(self) -> int:
@@ -83,6 +102,7 @@ class SavedJobs:
         lines = records_text(played.records).encode()
         entry = {name: getattr(played, name).tolist() for name in _ARRAYS}
         entry["records"] = zlib.crc32(lines)
+        entry |= {"chat_counts": played.chat_counts} if played.chat_counts else {}
         entry["failures"] = [
             vars(failure) | {"record": [failure.record.actions, failure.record.rolls]}
             for failure in played.failures
@@ -96,10 +116,16 @@ class SavedJobs:
         return f"{self._part}/{job.first_game}"
 
 
+def transcript_for(agent: BatchAgent, saved: SavedJobs | None) -> Transcript:
+    return Transcript(*saved.open_replies()) if saved and is_chat(agent) else Transcript()
+
+
 def _after(played: Played, job: Job, count: int) -> Played:
     """A job's results without its first `count` games."""
     failures = [failure for failure in played.failures if failure.game > job.first_game + count]
-    return Played._make(part[count:] for part in played)._replace(failures=failures)
+    counts = [row for row in played.chat_counts if row[0] > job.first_game + count]
+    rest = Played._make(part[count:] for part in played)
+    return rest._replace(failures=failures, chat_counts=counts)
 
 
 def _played(entry: Mapping[str, Any], job: Job, match: Match) -> Played:
@@ -109,7 +135,8 @@ def _played(entry: Mapping[str, Any], job: Job, match: Match) -> Played:
         actions, rolls = fields["record"]
         record = Record(match.setup.plain, actions, rolls, agents=seated)
         failures.append(Failure(**fields | {"record": record}).noted())
-    return Played._make([job.lineups, *(np.array(entry[name]) for name in _ARRAYS), failures, []])
+    arrays = (np.array(entry[name]) for name in _ARRAYS)
+    return Played._make([job.lineups, *arrays, failures, [], entry.get("chat_counts", [])])
 
 
 def settings_of(match: Match, **more: Any) -> dict[str, Any]:
@@ -152,21 +179,23 @@ def saved_in_file(path: StrPath, settings: Mapping[str, Any], resume: bool) -> I
     file = Path(path)
 
     def check() -> None:
-        require(
-            not os.path.lexists(file) or (resume and file.is_file()),
-            f"{str(file)!r} exists already. Remove it or name another"
-            + (", or add --resume to go on from its games." if file.is_file() else "."),
-        )
+        for kept in (file, replies_beside(file)) if file.name else (file,):
+            require(
+                not os.path.lexists(kept) or (resume and kept.is_file()),
+                f"{str(kept)!r} exists already. Remove it or name another"
+                + (", or add --resume to go on from its games." if kept.is_file() else "."),
+            )
 
     check()  # first, so that no lock file is left beside a file that we refuse
     journal, early, lock = (file.with_name(f".{file.name}{e}") for e in (_JOURNAL, _EARLY, _LOCK))
     with _locked(lock, file):
         check()
-        records = RecordsFile(file, early)
-        if not (resume and records.exists()):  # what lies here belongs to a file that is gone
+        records, replies = RecordsFile(file, early), replies_beside(file)
+        if not (resume and (records.exists() or replies.exists())):
+            # What lies here belongs to a file that is gone.
             records.drop_early()
             journal.unlink(missing_ok=True)
-        with _saved(Journal(journal, settings), records) as saved:
+        with _saved(journal, settings, records, replies) as saved:
             yield saved
         journal.unlink(missing_ok=True)
 
@@ -194,18 +223,27 @@ def saved_in_folder(
         check()
         for draft in list(folder.glob(_DRAFTS)):
             draft.unlink()
+        replies = replies_beside(folder / (records or "games"))
         file = RecordsFile(folder / records, folder / _EARLY) if records else None
-        with _saved(Journal(folder / _JOURNAL, settings), file) as saved:
+        with _saved(folder / _JOURNAL, settings, file, replies) as saved:
             yield saved
 
 
 @contextlib.contextmanager
-def _saved(journal: Journal, records: RecordsFile | None) -> Iterator[SavedJobs]:
+def _saved(
+    path: Path, settings: Mapping[str, Any], records: RecordsFile | None, replies: Path
+) -> Iterator[SavedJobs]:
+    journal = Journal(path, settings)
     before = len(journal)
     try:
-        yield SavedJobs(journal, records)
+        yield SavedJobs(journal, records, replies)
     except BaseException:
-        if len(journal) > before and (records is None or records.exists()):
+        if replies.exists() and replies.stat().st_size:
+            print("The replies so far are saved. Add --resume to go on.", file=sys.stderr)
+        elif replies.exists() and len(journal) == 1:  # the very first call failed
+            replies.unlink()
+            path.unlink()
+        elif len(journal) > before and (records is None or records.exists()):
             print("The finished games are saved. Add --resume to go on.", file=sys.stderr)
         raise
     if records:

@@ -17,10 +17,10 @@ def have_boards_in_common(one: Setup, other: Setup) -> bool:
     if ours.is_generated:
         first, second = ours.seed_range, theirs.seed_range
         return max(first.start, second.start) < min(first.stop, second.stop)
-    return not set(map(_shape, ours.layouts)).isdisjoint(map(_shape, theirs.layouts))
+    return not set(map(shape_of, ours.layouts)).isdisjoint(map(shape_of, theirs.layouts))
 
 
-def _shape(board: Board) -> str:
+def shape_of(board: Board) -> str:
     """The same for all images of a board's non-black squares."""
     is_open = np.array([list(row) for row in board.rows]) != "#"
     rows, columns = is_open.nonzero()

@@ -65,6 +65,7 @@ class UsersMemory(MemoryAgent, OneAtATime):
                 f"new_game() returns the agent for that game, or None; got {brief(made)}."
             )
         player = (UsersMemory if remembers(made) else OneAtATime)(self.setup, made)
+        player.render_as(self.render_mode)
         player.seed(int(self._seeds.integers(2**32)))
         return player
 

@@ -39,6 +39,11 @@ def setup_of(env: Any) -> Setup:
     return setup
 
 
+def render_mode_for(env: Any) -> str:
+    """How the envs that a user's agent is shown render: like `env`, but never in a window."""
+    return "rgb_array" if getattr(env, "render_mode", None) == "rgb_array" else "ansi"
+
+
 class BatchAgent(ABC):
     """An agent that decides for many games at once. It sees positions and never their dice.
 
@@ -49,7 +54,7 @@ class BatchAgent(ABC):
     # Whether `weigh` is exact, quick and depends on the position alone. If so, `adjust_luck` also
     # takes out the luck of the agent's own random choices.
     weighs_cheaply = False
-    follows_the_clock = False  # its moves depend on the time that it gets, so it cannot `weigh`
+    cannot_weigh = False  # although it has `weigh`, as when its moves depend on the clock
 
     def __init__(self, env: Any) -> None:
         self.setup = setup_of(env)
@@ -134,7 +139,7 @@ def has_probabilities(agent: BatchAgent) -> bool:
         return False
     if isinstance(agent, OneAtATime):
         return hasattr(agent.agent, "action_probabilities")
-    return type(agent).weigh is not BatchAgent.weigh and not agent.follows_the_clock
+    return type(agent).weigh is not BatchAgent.weigh and not agent.cannot_weigh
 
 
 def game_actions(agent: BatchAgent, positions: Positions) -> Array:
@@ -236,7 +241,12 @@ class OneAtATime(BatchAgent):
         super().__init__(setup)
         self.agent = agent
         self._dice_seed: int | None = None
+        self.render_mode = "ansi"
         self._envs: ScratchPool[GameEnv] = ScratchPool()
+
+    def render_as(self, mode: str) -> None:
+        if mode != self.render_mode:
+            self.render_mode, self._envs = mode, ScratchPool()
 
     def seed(self, seed: int | None) -> None:
         # One-seat environments seed their game with the same number, so derive another.
@@ -275,6 +285,6 @@ class OneAtATime(BatchAgent):
         return probabilities
 
     def _new_env(self) -> GameEnv:
-        env = GameEnv(self.setup.with_options(shaping=0))
+        env = GameEnv(self.setup.with_options(shaping=0), self.render_mode)
         env.reset(self._dice_seed)
         return env

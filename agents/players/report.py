@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
+from icegames.agents.players.models.transcript import ChatUsage
 from icegames.agents.players.protocol import BatchAgent
 
 MAX_MISTAKES = 50
@@ -30,6 +31,7 @@ class Report:
             The sampled method has only "games".
         expert_version: The version of `expert` that the agent is or is guided by, if any.
         judge_version: The version of `expert` that judged the learned method's luck, if one did.
+        chat: For a language model in the sampled method, its calls, tokens and bad replies.
     """
 
     against_perfect: float | None
@@ -45,8 +47,10 @@ class Report:
     budget: dict[str, float] | None = field(default=None, hash=False)
     expert_version: int | None = None
     judge_version: int | None = None
+    chat: ChatUsage | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """Everything but `best_reply`, JSON-ready."""
         found = {f.name: getattr(self, f.name) for f in fields(self) if f.name != "best_reply"}
+        found["chat"] = self.chat and asdict(self.chat)
         return found | {"mistakes": [asdict(mistake) for mistake in self.mistakes]}

@@ -17,12 +17,14 @@ import tomli
 
 from icegames.agents.networks.stored import CARD
 from icegames.agents.players.mixture import are_weights
+from icegames.agents.players.stored import is_users
 from icegames.envs.common.errors import IceGamesError, brief, require_torch
 from icegames.envs.common.validation import require
 
-SB3_PREFIX, ONNX_SUFFIX = "sb3:", ".onnx"
+SB3_PREFIX, CHAT_PREFIX, ONNX_SUFFIX = "sb3:", "chat:", ".onnx"
 _FACTORY = re.compile(r"\w+(\.\w+)*:\w+(\.\w+)*")
 _MAX_COLONS = 32
+_CHAT_PACE = ("concurrency", "timeout", "server_retries")  # settings that change no result
 _EXPERT_SETTINGS = {"simulations", "seconds", "network", "version"}  # which no run takes
 
 
@@ -31,6 +33,7 @@ class Kind(Enum):
     RUN = auto()  # any folder; only one with a card can play
     ONNX = auto()
     SB3 = auto()
+    CHAT = auto()
     STATISTICS = auto()  # the file that an SB3 model's `normalize` names
     FACTORY = auto()  # `module:name`
     UNKNOWN = auto()  # other text, such as the path of a file that is gone
@@ -80,10 +83,13 @@ class Spec:
         text = os.fspath(agent)
         require(text.count(":") <= _MAX_COLONS, f"The agent {brief(text)} nests too many others.")
         kind, found = _kind_of(text, built_in, keywords), re.fullmatch(r"(.+?):(\w+=.*)", text)
-        if kind is not Kind.UNKNOWN or not found:  # a real path may look as if it had settings
+        # A real path may look as if it had settings.
+        if kind not in (Kind.UNKNOWN, Kind.CHAT) or not found:
             return Spec(kind, text, text)
         settings = _settings_in(found[2])
         kind = _kind_of(found[1], built_in, [*settings, *keywords])
+        if kind is Kind.CHAT:
+            return Spec(kind, text, found[1], settings)
         inner = {k: Spec.parse(v, built_in) for k, v in settings.items() if isinstance(v, str)}
         if kind is Kind.SB3 and "normalize" in inner and _is_file(file := settings["normalize"]):
             inner["normalize"] = Spec(Kind.STATISTICS, file, file)
@@ -91,6 +97,15 @@ class Spec:
 
     def __str__(self) -> str:
         return self.as_sum(str) if self.kind is Kind.MIXTURE else str(self.given)
+
+    @property
+    def label(self) -> str:
+        """`str(self)`, less the settings that a user may need to change before resuming."""
+        if self.kind is not Kind.CHAT:
+            return str(self)
+        typed = re.split(r",(?=\w+=)", str(self).removeprefix(self.name)[1:])
+        kept = ",".join(each for each in typed if each.partition("=")[0] not in _CHAT_PACE)
+        return f"{self.name}:{kept}" if kept else self.name
 
     def as_sum(self, name: Callable[["Spec"], str]) -> str:
         """A mixture in words, such as "0.5 walker + 0.5 greedy"."""
@@ -176,6 +191,8 @@ def _kind_of(name: str, built_in: Container[str], settings: Iterable[str]) -> Ki
         return Kind.RUN if may_be_run and Path(name, CARD).is_file() else Kind.BUILT_IN
     if os.path.isdir(name):  # noqa: PTH112
         return Kind.RUN
+    if name.startswith(CHAT_PREFIX) and not (_FACTORY.fullmatch(name) and is_users(name)):
+        return Kind.CHAT
     return Kind.FACTORY if _FACTORY.fullmatch(name) else Kind.UNKNOWN
 
 

@@ -2,6 +2,7 @@
 
 import pkgutil
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -87,6 +88,20 @@ def import_users(target: str, what: str) -> Any:
     except Exception as error:
         problem = f"{type(error).__name__}: {error}"
         raise IceGamesError(f"Cannot load the {what} {brief(target)}. {problem}") from error
+
+
+def is_users(target: str) -> bool:
+    """Whether `module:name` names something in a module that can be imported."""
+    search_here()
+    module, _, name = target.partition(":")
+    found, main = module not in sys.modules and find_spec(module), sys.modules["__main__"]
+    if found and Path(found.origin or "") == Path(getattr(main, "__file__", "")).absolute():
+        return hasattr(main, name)  # importing the running script would run it again
+    try:
+        import_users(target, "agent")
+    except IceGamesError:
+        return False
+    return True
 
 
 def _load(

@@ -12,6 +12,7 @@ import numpy as np
 from icegames.agents.evaluation.failures import ask
 from icegames.agents.evaluation.intervals import Estimate, mean_of
 from icegames.agents.players.memory import per_game
+from icegames.agents.players.models.transcript import Asking, Transcript
 from icegames.agents.players.protocol import BatchAgent, RatingAgent
 from icegames.agents.registry import solver_of
 from icegames.envs import Positions, Setup
@@ -31,7 +32,14 @@ class Sampled(NamedTuple):
 
 
 def sample_losses(
-    setup: Setup, agent: BatchAgent, games: int, seed: int, forfeits: bool, progress: bool
+    setup: Setup,
+    agent: BatchAgent,
+    games: int,
+    seed: int,
+    forfeits: bool,
+    progress: bool,
+    transcript: Transcript,
+    first_game: int = 0,
 ) -> Sampled:
     """Play against `optimal`, in each seat by turns.
 
@@ -42,6 +50,8 @@ def sample_losses(
         seed: For the dice and for both players.
         forfeits: Whether a failure of the agent loses that game, or else is raised.
         progress: Whether to show a bar.
+        transcript: Gets the replies, if the agent is a language model.
+        first_game: How many games that has had before.
     """
     optimal = solver_of(setup).optimal_agent(setup, seed)
     agent.seed(int(np.random.default_rng(seed).integers(2**32)))
@@ -51,14 +61,15 @@ def sample_losses(
         for first in range(0, games, _GAMES_AT_ONCE):
             part = slice(first, first + _GAMES_AT_ONCE)
             playing, player = Games(setup, dice[part]), per_game(agent)
-            failed: dict[int, str] | None = {} if forfeits else None
-            for _ in range(MAX_MOVES):
+            failed: dict[int, str] = {}
+            for move in range(1, MAX_MOVES + 1):
                 waiting = playing.unfinished()
                 bar.update(first + len(playing.dice) - len(waiting) - bar.n)
                 if not len(waiting):
                     break
-                asked += _move(playing, waiting, player, optimal, losses[part], failed)
-            problems += (failed or {}).values()
+                with Asking(transcript, "", first_game + first, move):
+                    asked += _move(playing, player, optimal, losses[part], failed, forfeits)
+            problems += failed.values()
     return Sampled(losses, asked, problems)
 
 
@@ -70,19 +81,20 @@ def chance_from(losses: Array, boards: Array | None = None) -> Estimate:
 
 def _move(
     games: Games,
-    waiting: Positions,
     agent: BatchAgent,
     optimal: RatingAgent,
     losses: Array,
-    problems: dict[int, str] | None,
+    problems: dict[int, str],
+    forfeits: bool,
 ) -> int:
-    """Make a move in each waiting game and add to `losses`. Returns how many were the agent's."""
+    """Move once in each unfinished game and add to `losses`. Returns how many were the agent's."""
+    waiting = games.unfinished()
     games.states["turn"] = 0  # as in the exact method
     is_own = waiting.player == waiting.rows % 2
     own, others = waiting.subset(is_own), waiting.subset(~is_own)
     if len(own):
-        actions = ask(agent, Positions(agent.setup.plain, own.states, own.rows), problems)
-        values, failed = optimal.rate(own), np.isin(own.rows, list(problems or ()))
+        actions = ask(agent, Positions(agent.setup.plain, own.states, own.rows), problems, forfeits)
+        values, failed = optimal.rate(own), np.isin(own.rows, list(problems))
         kept = np.where(failed, 0, values[np.arange(len(own)), actions])
         losses[own.rows] += np.nanmax(values, axis=1) - kept
         forfeit(own.subset(failed))

@@ -9,7 +9,9 @@ from icegames.agents.evaluation.failures import in_words
 from icegames.agents.evaluation.intervals import Estimate
 from icegames.agents.evaluation.ratings import Meetings
 from icegames.agents.evaluation.results import Evaluation, summarise
-from icegames.agents.evaluation.saving import SavedJobs
+from icegames.agents.evaluation.saving import SavedJobs, transcript_for
+from icegames.agents.players.models.chat import ChatError
+from icegames.agents.players.models.transcript import ChatUsage, Transcript
 from icegames.agents.players.other_boards import on_other_boards
 from icegames.agents.players.protocol import BatchAgent, has_probabilities
 from icegames.agents.players.value.shipped import default_version, expert_means
@@ -40,6 +42,7 @@ class TaskResult:
         games: How many were played; None if the score is exact.
         forfeits: For each game that the agent forfeited, why.
         trained_on_test_boards: True for a run of ours that is known to have met them.
+        chat: For a language model, its calls, tokens and bad replies; otherwise None.
     """
 
     name: str
@@ -52,6 +55,7 @@ class TaskResult:
     games: int | None = None
     forfeits: tuple[str, ...] = field(default=(), repr=False)
     trained_on_test_boards: bool = False
+    chat: ChatUsage | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """Everything, JSON-ready."""
@@ -106,7 +110,7 @@ def quick_score(agent: BatchAgent, task: Definition, seed: int) -> dict[str, flo
         assert score and score.low is not None and score.high is not None
         return {"score": score.mean, "score_low": score.low, "score_high": score.high}
     boards = list(itertools.islice(on_each_board(agent, task, setup), _QUICK_BOARDS))
-    gap = sampled_gaps(boards, games, dice, forfeits=False, progress=False).to_perfect.mean
+    gap = sampled_gaps(boards, games, dice, False, False, Transcript()).to_perfect.mean
     return {"score": score_of(gap, task), "gap": gap}
 
 
@@ -134,31 +138,37 @@ def _played(
         rewards = astuple(own.reward_adjusted or own.reward)
         score = Estimate(*((r - task.random) / (task.reference - task.random) for r in rewards))
     forfeits = tuple(str(failure) for failure in found.failures if failure.agent == own.name)
-    return TaskResult(task.name, score, None, found, task.kind, games=games, forfeits=forfeits)
+    result = TaskResult(task.name, score, None, found, task.kind, games=games, forfeits=forfeits)
+    return replace(result, chat=own.chat)
 
 
 def _solved(agent: AgentSpec, task: Definition, how: Playing) -> TaskResult:
     if stored := how.saved and how.saved.figures():
-        gaps = Gaps(Estimate(*stored[0]), *stored[1:])
+        gaps = Gaps(Estimate(*stored[0]), *stored[1:-1])
+        usage = ChatUsage(*stored[-1]) if stored[-1] else None
     else:
         try:
             with expert_means(how.saved.expert_version if how.saved else default_version()):
-                gaps = _gaps(agent, task, how)
+                gaps, usage = _gaps(agent, task, how)
+        except ChatError:
+            raise
         except (Exception, SystemExit) as error:  # a user's agent may raise anything
             problem = str(error) if isinstance(error, IceGamesError) else in_words(error)
             return TaskResult(task.name, None, f"It fails: {problem}", None, task.kind)
         if how.saved:
-            how.saved.add_figures([astuple(gaps.to_perfect), *gaps[1:]])
+            how.saved.add_figures([astuple(gaps.to_perfect), *gaps[1:], usage and astuple(usage)])
     gap = gaps.to_perfect
     assert gap.low is not None and gap.high is not None
     # A sampled gap is scored by its upper bound, since a few games may miss every rare mistake.
     score = Estimate(*(score_of(end, task) for end in (gap.high, gap.high, gap.low)))
     figures = gap, gaps.to_best_reply, gaps.games, tuple(gaps.problems)
-    return TaskResult(task.name, score, None, None, task.kind, *figures)
+    return TaskResult(task.name, score, None, None, task.kind, *figures, chat=usage)
 
 
-def _gaps(agent: AgentSpec, task: Definition, how: Playing) -> Gaps:
+def _gaps(agent: AgentSpec, task: Definition, how: Playing) -> tuple[Gaps, ChatUsage | None]:
     boards = list(on_each_board(agent, task, task.setup))
     if has_probabilities(boards[0][1]):
-        return exact_gaps(boards, how.progress)
-    return sampled_gaps(boards, how.games or task.games, task.seed, True, how.progress)
+        return exact_gaps(boards, how.progress), None
+    transcript = transcript_for(boards[0][1], how.saved)
+    gaps = sampled_gaps(boards, how.games or task.games, task.seed, True, how.progress, transcript)
+    return gaps, transcript.usage()

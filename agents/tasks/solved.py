@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from icegames.agents.evaluation.intervals import Estimate
+from icegames.agents.players.models.transcript import Transcript
 from icegames.agents.players.other_boards import on_other_boards
 from icegames.agents.players.protocol import BatchAgent, game_probabilities
 from icegames.agents.registry import AgentSpec, make_agent, solver_of
@@ -75,13 +76,18 @@ def exact_gaps(seated: Sequence[Seated], progress: bool) -> Gaps:
 
 
 def sampled_gaps(
-    seated: Sequence[Seated], games: int, seed: int, forfeits: bool, progress: bool
+    seated: Sequence[Seated],
+    games: int,
+    seed: int,
+    forfeits: bool,
+    progress: bool,
+    transcript: Transcript,
 ) -> Gaps:
     """`games` is rounded up, so that the agent has each seat on each board equally often."""
     each = 2 * math.ceil(games / (2 * len(seated)))
     samples = [
-        sample_losses(setup, agent, each, seed * len(seated) + number, forfeits, progress)
-        for number, (setup, agent) in enumerate(seated)
+        sample_losses(*pair, each, seed * len(seated) + i, forfeits, progress, transcript, i * each)
+        for i, pair in enumerate(seated)
     ]
     losses = np.concatenate([sample.losses for sample in samples])
     chance = chance_from(losses, np.arange(len(losses)) // each)

@@ -54,8 +54,42 @@ def test_alphazero_learns():
     assert float(re.search(r"first against walker: \S+ \(([\d.]+)%", printed)[1]) > 15
 
 
-def test_a_minari_data_set_is_recorded_and_replays(tmp_path):
-    assert "reloaded 5 games" in run("minari_dataset.py", 5, MINARI_DATASETS_PATH=str(tmp_path))
+def test_the_pupil_outgrows_its_noisy_teacher():
+    teacher, pupil = map(
+        float, re.findall(r": ([\d.]+)% against", run("behaviour_cloning.py", 1000))
+    )
+    assert teacher + 5 < pupil < 50
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"), [("jax_ppo", (100_000, 2)), ("gumbel_alphazero", (40_000,))]
+)
+def test_a_learner_in_jax_learns_and_logs_to_a_task(name, arguments, tmp_path):
+    # Random play comes first in 2% of games. Beating walker takes the example's full length.
+    printed = run(f"{name}.py", *arguments, cwd=tmp_path)
+    assert float(re.search(r"first against walker: \S+ \(([\d.]+)%", printed)[1]) > 10
+    assert (tmp_path / "runs" / name / "sprint-0" / "task.json").is_file()
+
+
+def test_a_minari_data_set_is_recorded_and_replays(tmp_path, monkeypatch):
+    import minari
+
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+    env = minari.DataCollector(gymnasium.make("icegames/IceDice-v0"), record_infos=True)
+    agent = make_agent("greedy", env)
+    for seed in range(5):
+        env.reset(seed=seed)
+        while not any(env.step(agent.act(env))[2:4]):
+            pass
+    env.create_dataset("icegames/greedy-v0", algorithm_name="greedy", description="against walker")
+    dataset = minari.load_dataset("icegames/greedy-v0")
+    again = dataset.recover_environment()
+    for seed, episode in enumerate(dataset):
+        again.reset(seed=seed)
+        for step, action in enumerate(episode.actions):
+            assert episode.infos["action_mask"][step, action]
+            assert (again.step(action)[0] == episode.observations[step + 1]).all()
+    assert dataset.total_episodes == 5
 
 
 @pytest.mark.parametrize("name", ["IceDice", "GlacierCollapse"])

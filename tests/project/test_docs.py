@@ -10,6 +10,7 @@ import typer
 
 from icegames.scripts.cli import build_app
 from icegames.scripts.flags import fold_switches
+from support.chat import chat_server
 
 ROOT = Path(__file__).parents[2]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
@@ -30,6 +31,12 @@ BRIEF = {
 }
 
 
+@pytest.fixture(scope="module")
+def url():
+    with chat_server() as server:
+        yield server.url
+
+
 def run_command(words):
     app, words = typer.main.get_command(build_app()), fold_switches(words)
     if words[0] in ("play", "bench", "compile") or "--ray" in words:  # other tests run these
@@ -42,7 +49,8 @@ def run_command(words):
 
 @pytest.mark.slow
 @each_page
-def test_the_code_runs(page, tmp_path, monkeypatch):
+def test_the_code_runs(page, tmp_path, monkeypatch, url):
+    monkeypatch.setenv("OPENAI_BASE_URL", url)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
     names = {"__name__": "docs"}

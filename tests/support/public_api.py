@@ -32,7 +32,7 @@ MEMBERS = {
     "TransitionCollector": "__init__ reset step .batch",
     "Transitions": "*",
     "Table": "chances player board is_over roll legal_actions play describe payoffs ranks position "
-    "load copy observation action_mask key",
+    "load copy observation action_mask key prompt parse",
     "Positions": "player observation action_mask table subset with_view chances board "
     "is_over payoffs "
     "afterstates",
@@ -57,6 +57,8 @@ MEMBERS = {
     "Board": "* text",
     "Evaluation": "* to_dict",
     "AgentResult": "*",
+    "ChatUsage": "*",
+    "PuzzleScore": "* to_dict",
     "Estimate": "*",
     "Failure": "*",
     "Tournament": "* ranking",

@@ -3,7 +3,7 @@
 import functools
 import weakref
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 
@@ -18,7 +18,9 @@ from icegames.envs.common.arrays import Array
 from icegames.envs.common.progress import progress_bar
 from icegames.envs.common.validation import require
 from icegames.envs.core.game import NOT_OVER
+from icegames.envs.core.views import NO_ACTION
 from icegames.envs.ice_dice.state import CHOOSE
+from icegames.envs.jit.memory import take_records
 from icegames.envs.jit.threads import core_count, run_together
 
 TIE = 1e-9  # actions this close in value are equally good
@@ -88,12 +90,23 @@ class Solution:
         best = max(self.action_values(position).values())
         return best if position["player"] == 0 else 1 - best
 
-    def action_values(self, position: Mapping[str, Any]) -> dict[int, float]:
+    @overload
+    def action_values(self, position: Mapping[str, Any]) -> dict[int, float]: ...
+    @overload
+    def action_values(self, position: Positions) -> Array: ...
+    def action_values(self, position: Mapping[str, Any] | Positions) -> dict[int, float] | Array:
         """For each legal action, the chance that the player who takes it goes on to win.
 
         Args:
             position: An unfinished game, as `Table.position` or an env's `position` gives it.
+                Or `Positions`, such as a batch's.
+
+        Returns:
+            For one position, a dict by action. For `Positions`, float64 `[games, actions]` with the
+            actions of their view. It is NaN for an illegal action, and where nobody is to act.
         """
+        if isinstance(position, Positions):
+            return self._values_in_view(position)
         table = Table(self.setup)
         table.load(position)
         values = self.rate(Positions(self.setup, table.states))[0]
@@ -156,6 +169,21 @@ class Solution:
         actions, probabilities = self._rate_moves(positions.subset(~choosing))
         values[np.flatnonzero(~choosing)[:, None], actions] = probabilities
         return values[:, :-1]
+
+    def _values_in_view(self, positions: Positions) -> Array:
+        differences = self.setup.differences(positions.setup)
+        require(not differences, f"This solution is for {differences}.")
+        with positions.lock:
+            states = take_records(positions.steady_states(), positions.rows)
+        games = Positions(positions.setup, states)
+        games = games.subset(~games.is_over & (games.chances == 0))
+        rated = self.rate(games)
+        if games.setup.observer.own_actions:
+            offered = games.observed().actions
+            rated = np.where(offered == NO_ACTION, np.nan, np.take_along_axis(rated, offered, 1))
+        values = np.full((len(states), rated.shape[1]), np.nan)
+        values[games.rows] = rated
+        return values
 
     def before_roll(self, positions: Positions) -> Array:
         """float64 `[games]`: the win probability of a player who is about to roll."""

@@ -79,11 +79,11 @@ class ExpertAgent(TreeAgent[FateAnalysis], ValueAgent):
         self.version = version
         budget = checked_budget(simulations, seconds, DEFAULT_BUDGET)
         self._set_up(budget, budget if budget.seconds is None else DEFAULT_BUDGET, fallback)
-        self.follows_the_clock = budget.seconds is not None
+        self.cannot_weigh = budget.seconds is not None
 
     def weigh(self, positions: Positions) -> Array:
         require(
-            not self.follows_the_clock,
+            not self.cannot_weigh,
             "With seconds, expert's moves depend on the clock. Give it simulations.",
         )
         return super().weigh(positions)
