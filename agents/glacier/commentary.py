@@ -15,6 +15,28 @@ from icegames.envs.jit.bits import NOWHERE
 from icegames.envs.jit.squares import pairs_in
 
 CREDIT = "Glacier Collapse is by Basil Vendryes. The six crack shapes and some rulings are ours."
+COUNTS_TIME_LIMIT = True
+OPTION_WORDS = {
+    "players": ("Players", ""),
+    "size": ("Size of the sheet", "Squares along a side, or rows and columns such as 9x12"),
+    "cracks": ("Crack shapes", "Your own are six shapes, such as NNEE, with commas between them"),
+    "endpoints": ("Where a crack may start", ""),
+    "water_ties": ("A tied contest", ""),
+    "place_rewards": ("Rewards by place", "For 1st, 2nd and so on"),
+    "eaten_reward": ("Reward for being eaten", ""),
+    "max_cycles": ("Time limit", "Rounds"),
+    "short_opening": (
+        "Short opening",
+        "The first player's first walk is one step, which is fairer",
+    ),
+}
+CHOICE_WORDS = {
+    "any": "At any endpoint",
+    "free": "Only at a loose end",
+    "reroll": "Is rolled again",
+    "player": "Goes to the player",
+    "creature": "Goes to the creatures",
+}
 OPTION_NEEDS: dict[str, tuple[str, str]] = {}
 
 
@@ -40,6 +62,15 @@ def sketch(before: Table, action: int, after: Table) -> Sketch:
         for a, b in pairwise(stroke)
     ]
     return Sketch(point=[row, column], turns=plane - 1, units=units, sinks=_sunk(before, after))
+
+
+def hint(table: Table) -> str:
+    return ""
+
+
+def contest_dice(before: Table, outcome: int) -> list[int]:
+    state = before.states[0]
+    return [int(state["creatures"]), outcome + 1] if state["phase"] == ROLL_PLAYER else []
 
 
 def tell_move(before: Table, action: int, after: Table) -> list[str]:

@@ -99,6 +99,15 @@ class Commentary(Protocol):
     """
 
     CREDIT: str  # for the designer
+    COUNTS_TIME_LIMIT: bool  # whether `expert`'s values do
+
+    @property
+    def OPTION_WORDS(self) -> Mapping[str, tuple[str, str]]:
+        """Each option's label and explanation, for a player."""
+
+    @property
+    def CHOICE_WORDS(self) -> Mapping[str, str]:
+        """The options' named values, for a player. Others are shown with a capital letter."""
 
     @property
     def OPTION_NEEDS(self) -> Mapping[str, tuple[str, str]]:
@@ -110,6 +119,12 @@ class Commentary(Protocol):
         """What the player to act can still gain, each with its chance."""
 
     def sketch(self, before: Table, action: int, after: Table) -> Sketch: ...
+
+    def hint(self, table: Table) -> str:
+        """What a person who is to act may not know of their choices; often empty."""
+
+    def contest_dice(self, before: Table, outcome: int) -> list[int]:
+        """The faces to show, if this roll decides a player's fate; otherwise none."""
 
     def tell_move(self, before: Table, action: int, after: Table) -> list[str]: ...
 

@@ -21,6 +21,7 @@ from icegames.envs.jit import cache, pipeline
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
 _LOCK = threading.RLock()
+compiling: list[str] = []  # what is being compiled at this moment, in words
 
 
 def helper(function: Kernel) -> Kernel:
@@ -83,13 +84,15 @@ class _Entry:
         return cache.load_or_compile(self._function, name, lambda: self._compile_anew(types))
 
     def _compile_anew(self, types: tuple[object, ...]) -> Any:
-        _say_compiling(_subject_of(self._function))
+        _say_compiling(subject := _subject_of(self._function))
         dispatcher = pipeline.new_dispatcher(self._function, self._nogil)
         was_collecting = gc.isenabled()
         gc.disable()  # the compiler makes millions of objects, which are slow to scan
+        compiling.append(subject)
         try:
             dispatcher.compile(types)
         finally:
+            compiling.pop()
             if was_collecting:
                 gc.enable()
         return dispatcher.overloads[types]

@@ -15,6 +15,7 @@ from icegames.scripts.web.designs import Designs
 from icegames.scripts.web.guard import Guard
 from icegames.scripts.web.jobs import BusyError
 from icegames.scripts.web.players import Players
+from icegames.scripts.web.preparing import work_in_words
 from icegames.scripts.web.record_files import RecordFiles
 from icegames.scripts.web.routes.designs import design_routes
 from icegames.scripts.web.routes.games import game_routes
@@ -64,6 +65,10 @@ def build_app(players: Players, first: Setup, data: Path) -> FastAPI:
     @app.get("/api/menu")
     def get_menu() -> JSONResponse:
         return JSONResponse(menu)
+
+    @app.get("/api/preparing")
+    def get_preparing() -> JSONResponse:
+        return JSONResponse({"work": work_in_words()})
 
     return app
 

@@ -4,7 +4,7 @@ from icegames.envs import Table
 from icegames.envs.common.validation import require
 from icegames.scripts.web.commentary import commentary_for
 from icegames.scripts.web.players import Players
-from icegames.scripts.web.rating import rater_for
+from icegames.scripts.web.rating import rater_for, source_of
 from icegames.scripts.web.views import Json, moves
 
 
@@ -18,7 +18,7 @@ def advise(table: Table, players: Players) -> Json:
         | {"value": chances[0], "reward": reward, "stakes": commentary.stakes(table, chances)}
         for action, (reward, chances) in rater.rate(table).items()
     ]
-    return {"source": rater.source, "moves": rated, "policy": _policy_choice(table, players)}
+    return {**source_of(table.setup), "moves": rated, "policy": _policy_choice(table, players)}
 
 
 def _policy_choice(table: Table, players: Players) -> Json | None:

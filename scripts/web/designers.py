@@ -1,17 +1,22 @@
 """What the board and crack designers ask of the server. Only this module names a game."""
 
+import contextlib
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from icegames.agents.ice_dice.solver.boards import check_board
+from icegames.agents import exploit, harden_board
+from icegames.agents.ice_dice.solver.boards import check_board, race_options
+from icegames.envs import IceGamesError, make_setup
 from icegames.envs.common.files import shipped_names
 from icegames.envs.common.validation import Checked
 from icegames.envs.core.registry import setup_without_files
 from icegames.envs.glacier.cracks import load_cracks, parse_cracks
 from icegames.envs.ice_dice.board import load_board, parse_board
 from icegames.envs.render.svg import to_svg
+from icegames.scripts.web import limits
 from icegames.scripts.web.players import solver_refusal
+from icegames.scripts.web.wording import in_players_words
 
 
 class DesignKind(NamedTuple):
@@ -46,10 +51,34 @@ class BoardDesign(Checked):
 
     def check(self) -> dict[str, Any]:
         """The board's figures, its heat map, and the strongest agent that can play on it."""
-        found = check_board(self.rows, self.objective, quick=self.quick)
+        with _in_players_words():
+            found = check_board(self.rows, self.objective, quick=self.quick)
         setup = setup_without_files("ice_dice", {"board": found.rows, "objective": found.objective})
-        rival = "search" if solver_refusal(setup) else "optimal"
-        return found.to_dict() | {"svg": to_svg(found.heat_map(), panel=False), "rival": rival}
+        more: dict[str, Any] = {
+            "svg": to_svg(found.heat_map(), panel=False),
+            "rival": "search" if solver_refusal(setup) else "optimal",
+            "race": race_options(setup).aim.title,
+            "greedy": None,
+        }
+        if found.skill:
+            starts = [list(found.starts[end].square) for end in (0, -1)]
+            more["greedy"] = exploit(setup, "greedy", starts=starts).against_perfect
+        return found.to_dict() | more
+
+    def harden(self) -> dict[str, Any]:
+        """A fair board near this one on which `greedy` does worse, after a short search."""
+        with _in_players_words():
+            minutes = limits.HARDENING_SECONDS / 60
+            return harden_board(self.rows, self.objective, minutes=minutes, seed=None).to_dict()
+
+
+@contextlib.contextmanager
+def _in_players_words() -> Iterator[None]:
+    try:
+        yield
+    except IceGamesError as error:
+        message = re.sub(r"^board(, line \d+, column \d+)?: ", "", str(error))
+        raise IceGamesError(in_players_words(message, make_setup("ice_dice"))) from None
 
 
 class CrackDesign(Checked):

@@ -7,3 +7,4 @@ MOVES = 5000  # in one game
 THINKING_SECONDS = 5.0  # for one move of `search` or `expert`
 SOLVED_POSITIONS = 5_000_000
 LONG_JOBS = 4  # agents, coaches and board checks at work at once
+HARDENING_SECONDS = 10

@@ -17,6 +17,8 @@ from icegames.envs import IceGamesError, Setup, make_setup
 from icegames.envs.common.errors import require_torch
 from icegames.envs.common.validation import one_of, require
 from icegames.scripts.web import limits
+from icegames.scripts.web.preparing import solving
+from icegames.scripts.web.wording import in_players_words, with_titles
 
 PERSON = "person"
 _ABOUT = {
@@ -34,7 +36,7 @@ _ABOUT = {
 def solver_refusal(setup: Setup) -> str | None:
     size = solve_size(setup)
     if size.refusal or size.positions <= limits.SOLVED_POSITIONS:
-        return size.refusal
+        return size.refusal and in_players_words(size.refusal, setup)
     return (
         f"This race has {size.positions:,} positions, and the page solves at most "
         f"{limits.SOLVED_POSITIONS:,}. Play against search instead."
@@ -71,7 +73,7 @@ class Players:
 
     def about(self, name: str) -> str:
         if name in self.runs:
-            return f"your own, trained for {self.runs[name].in_words()}"
+            return f"your own, trained for {with_titles(self.runs[name].in_words())}"
         return _ABOUT.get(name, "your own")
 
     def check(self, name: str, setup: Setup) -> None:
@@ -79,11 +81,15 @@ class Players:
         spec = self._own.get(one_of("player", name, self.names), name)
         if isinstance(spec, Path):
             differences = self.runs[name].differences(setup)
-            require(not differences, f"The {name} was trained with {differences}.")
+            told = with_titles(in_players_words(f"with {differences}", setup))[len("with ") :]
+            require(not differences, f"The {name} was trained with {told}.")
         elif spec == "optimal":
             require(not (refusal := solver_refusal(setup)), str(refusal))
         elif spec == "pretrained":
-            pretrained_folder(setup)
+            try:
+                pretrained_folder(setup)
+            except IceGamesError:
+                raise IceGamesError("There is no pretrained agent for these options.") from None
             require_torch("pretrained")
         elif name in self._own:
             require(not (refusal := _refusal_of(spec, setup.id, _as_json(setup))), str(refusal))
@@ -108,7 +114,8 @@ class Players:
         )
         self.check(name, setup)
         settings: dict[str, Any] = {"seconds": seconds} if name in ("search", "expert") else {}
-        return make_agent(self._own.get(name) or built_in(name), setup, **settings)
+        with solving(name == "optimal"):
+            return make_agent(self._own.get(name) or built_in(name), setup, **settings)
 
     def policy(self, setup: Setup) -> tuple[str, BatchAgent] | None:
         """A trained agent for the coach to ask: the user's own run, if one fits."""

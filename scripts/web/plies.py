@@ -15,19 +15,23 @@ class Ply(NamedTuple):
     action: int | None
     rolls: list[int]
     log: list[str]
+    contests: list[tuple[list[int], str]]  # the dice of each, and its line of the log
 
 
 def next_ply(before: Table, action: int | None, next_roll: Callable[[int], int]) -> Ply:
     commentary, table, rolls, log = commentary_for(before.setup), before.copy(), [], []
+    contests = []
     for step in replay(table, [] if action is None else [action], next_roll):
         if step.action is not None:
             log += commentary.tell_move(step.before, step.action, table)
         if step.roll is not None:
             rolls.append(step.roll)
-            log += commentary.tell_roll(step.before, step.roll, table)
+            log += (told := commentary.tell_roll(step.before, step.roll, table))
+            if dice := commentary.contest_dice(step.before, step.roll):
+                contests.append((dice, told[0]))
     if table.is_over:
         log.append(f"{commentary.tell_ending(table)}.")
-    return Ply(table, action, rolls, log)
+    return Ply(table, action, rolls, log, contests)
 
 
 def plies_of(record: Record) -> tuple[Ply, ...]:

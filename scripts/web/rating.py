@@ -11,7 +11,9 @@ from icegames.agents.players.value.expert import ExpertAgent
 from icegames.agents.registry import built_in, solver_of
 from icegames.envs import IceGamesError, Positions, Setup, Table
 from icegames.envs.common.arrays import Array
+from icegames.scripts.web.commentary import commentary_for
 from icegames.scripts.web.players import solver_refusal
+from icegames.scripts.web.preparing import solving
 
 _SIMULATIONS = 300
 _CLOSER_SIMULATIONS = 1500  # for a move that looks like a mistake
@@ -34,7 +36,8 @@ class ExactRater:
     source = "exact"
 
     def __init__(self, setup: Setup) -> None:
-        self._solution = solve(setup, progress=False)
+        with solving():
+            self._solution = solve(setup, progress=False)
         self.values: ValueFunction = solver_of(setup).value_function(setup)
 
     def rate(self, table: Table) -> Ratings:
@@ -84,6 +87,13 @@ class ExpertRater:
 @functools.lru_cache(maxsize=8)
 def rater_for(setup: Setup) -> ExactRater | ExpertRater:
     return ExpertRater(setup) if solver_refusal(setup) else ExactRater(setup)
+
+
+def source_of(setup: Setup) -> dict[str, str | bool]:
+    """Where the values come from, and whether they allow for the time limit."""
+    source = rater_for(setup).source
+    is_counted = source != ExactRater.source and commentary_for(setup).COUNTS_TIME_LIMIT
+    return {"source": source, "counts_time_limit": is_counted}
 
 
 def _gap(ratings: Ratings, better: int, worse: int) -> float:

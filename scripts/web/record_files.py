@@ -1,6 +1,7 @@
 """Record files that people open. One with several games is kept, so that any can be picked."""
 
 import contextlib
+import functools
 import hashlib
 from pathlib import Path
 
@@ -37,6 +38,10 @@ class RecordFiles:
         name = f"{self.shelf.notes(key).name}, game {number}"
         return self._game(record, GameNotes(name=name, seed=seed, source=source, listed=False))
 
+    def summaries(self, key: str) -> list[str]:
+        """For each game of a file: its players, who won and its length."""
+        return _summaries(_text(self.shelf.file(key).read_bytes()))
+
     def _game(self, record: Record, notes: GameNotes) -> OpenGame:
         seats = [self._players.player_for(name, record.setup) for name in record.agents]
         # In a finished game of agents, the only reason to undo is to try a move of one's own.
@@ -52,6 +57,25 @@ def _text(content: bytes) -> str:
         if b'"icegames-record"' not in content:
             raise
         return clean_newlines(content.decode(errors="replace"))  # stray bytes spoil only their line
+
+
+@functools.lru_cache(maxsize=4)
+def _summaries(text: str) -> list[str]:
+    return [_summary(line) for line in text.split("\n") if line.strip()]
+
+
+def _summary(line: str) -> str:
+    try:
+        record = parse_record(line, max_moves=limits.MOVES)
+    except IceGamesError:
+        return "damaged"
+    table, count = record.final_table(), len(record.actions)
+    names = record.agents or [f"player_{seat}" for seat in range(record.setup.players)]
+    ending = "nobody won" if table.is_over else "unfinished"
+    if 1 in (standings := table.standings()):
+        seat = standings.index(1)
+        ending = f"{names[seat]} won" + f" as player_{seat}" * (names.count(names[seat]) > 1)
+    return f"{' against '.join(names)}, {ending}, {count} move{'s' * (count != 1)}"
 
 
 def _pick(text: str, number: int | None) -> tuple[int, Record]:

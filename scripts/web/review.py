@@ -14,8 +14,8 @@ from icegames.envs.common.arrays import Array
 from icegames.envs.common.validation import require
 from icegames.scripts.web.open_game import OpenGame
 from icegames.scripts.web.plies import Ply
-from icegames.scripts.web.rating import rater_for
-from icegames.scripts.web.views import Json
+from icegames.scripts.web.rating import rater_for, source_of
+from icegames.scripts.web.views import Json, moves
 
 _MISTAKES = 5
 _SMALLEST_MISTAKE = 0.002  # in expected reward
@@ -48,7 +48,7 @@ def review(game: OpenGame, patience: float = math.inf) -> Json:
     skill = 0 - np.bincount(movers, costs, game.setup.players)
     worst = sorted(range(played), key=lambda at: -costs[at])[:_MISTAKES]
     return {
-        "source": rater_for(game.setup).source,
+        **source_of(game.setup),
         "last": played,
         "curves": [list(enumerate(curve)) for curve in firsts.T.tolist()],
         "rewards": [list(enumerate(curve)) for curve in rewards.T.tolist()],
@@ -90,7 +90,8 @@ def _mistake(game: OpenGame, at: int, cost: float) -> Json:
     assert action is not None
     best = next(iter(ratings := rater_for(game.setup).rate(table)))
     loss = ratings[best].place_chances[0] - ratings[action].place_chances[0]
-    words = {"played": table.describe(action), "better": table.describe(best)}
+    words: Json = {"played": table.describe(action), "better": table.describe(best)}
+    words["moves"] = moves(table, [action, best])
     return {"at": at, "seat": table.player, "cost": cost, "loss": loss, **words}
 
 

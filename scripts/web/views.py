@@ -1,18 +1,21 @@
 """What the page is told: the menu, and one position of a game."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from icegames.envs import IceGamesError, Setup, Table, make_setup
+import numpy as np
+
+from icegames.envs import IceGamesError, Positions, Setup, Table, make_setup
 from icegames.envs.adapters.prompts import wording_of
-from icegames.envs.core.registry import setup_without_files
 from icegames.envs.render import icons
 from icegames.envs.render.picture import KEY_WORDS
 from icegames.envs.render.svg import icon_svg, to_svg
 from icegames.scripts.web import designers, limits
 from icegames.scripts.web.commentary import commentary_for, shown_games
 from icegames.scripts.web.open_game import OpenGame
-from icegames.scripts.web.players import Players
+from icegames.scripts.web.players import PERSON, Players
+from icegames.scripts.web.wording import checked_setup
 
 Json = dict[str, Any]
 _LOG_PLIES = 200
@@ -36,7 +39,7 @@ def menu(players: Players, first: Setup) -> Json:
 def preview(players: Players, game: str, options: Json) -> Json:
     """The rules and who can play, or else the `refusal` that starting would meet."""
     try:
-        setup = setup_without_files(game, options)
+        setup = checked_setup(game, options)
     except IceGamesError as error:
         return {"refusal": str(error)}
     offered = [
@@ -52,6 +55,7 @@ def view(key: str, game: OpenGame, at: int | None = None) -> Json:
     at = last if at is None else max(0, min(at, last))
     table, recent = history[at].table, range(max(at - _LOG_PLIES, 0), at + 1)
     scene, is_persons = table.scene(), game.is_persons_turn(table)
+    is_asked = at == last and is_persons
     return {
         **_named(game.setup),
         "key": key,
@@ -72,7 +76,10 @@ def view(key: str, game: OpenGame, at: int | None = None) -> Json:
         "one_winner": game.setup.options.is_zero_sum,
         "reward_range": game.setup.options.reward_range,
         "rules": _rules(game.setup),
-        "moves": moves(table) if at == last and is_persons else [],
+        "moves": moves(table) if is_asked else [],
+        "hint": commentary_for(game.setup).hint(table) if is_asked else "",
+        "forward": _most_forward(table) if is_asked else None,
+        "latest": _latest(game, at),
         "log": [{"at": i, "text": line} for i in recent for line in history[i].log],
         "svg": to_svg(scene, panel=False),
         "title": scene.title,
@@ -99,16 +106,41 @@ def headline(table: Table) -> str:
     return table.scene().headline
 
 
-def moves(table: Table) -> list[Json]:
-    """Each legal action in words, and where it goes on the board."""
+def moves(table: Table, actions: Sequence[int] | None = None) -> list[Json]:
+    """Some actions, or all the legal ones, in words and by where they go on the board."""
     setup, position, found = table.setup, table.position(), []
-    for action in table.legal_actions():
+    for action in actions or table.legal_actions():
         after = table.copy()
         after.play(action)
         words = setup.game.describe(setup.options, position, action)
         sketch = commentary_for(setup).sketch(table, action, after)
         found.append({"action": action, "words": words, **sketch._asdict()})
     return found
+
+
+def _most_forward(table: Table) -> int | None:
+    """The move that leaves the player nearest to their goal, for the keyboard to start from."""
+    if not table.setup.has_potential:
+        return None
+    after = Positions(table.setup, table.states).afterstates()
+    potentials = after.positions.potentials(np.full(len(after.action), table.player))
+    return int(after.action[potentials.argmax()])
+
+
+def _latest(game: OpenGame, at: int) -> Json:
+    """What a person must not miss: a contest since their last move, or else the last event."""
+    history, since = game.history, at
+    while (
+        PERSON in game.notes.seats
+        and since > 1
+        and not game.is_persons_turn(history[since - 1].table)
+    ):
+        since -= 1
+    contests = [contest for ply in history[since : at + 1] for contest in ply.contests]
+    people = tuple(f"player_{i}" for i, name in enumerate(game.notes.seats) if name == PERSON)
+    own = [contest for contest in contests if any(name in contest[1] for name in people)]
+    dice, text = (own or contests or [([], " ".join(history[at].log[:2]))])[-1]
+    return {"text": text, "dice": [icon_svg(icons.die(n, 26), 28, f"Roll: {n}") for n in dice]}
 
 
 def _rules(setup: Setup) -> list[str]:
@@ -125,7 +157,8 @@ def _game(setup: Setup) -> Json:
     options = [
         {
             "name": name,
-            "help": limits_of[name].get("description", "").replace("a file or ", "or "),
+            "label": commentary.OPTION_WORDS[name][0],
+            "help": commentary.OPTION_WORDS[name][1],
             "default": default,
             "choices": () if name in model.file_list_options else model.choices().get(name, ()),
             "replaces": model.replaces.get(name),
@@ -135,4 +168,9 @@ def _game(setup: Setup) -> Json:
         }
         for name, default in setup.options.model_dump().items()
     ]
-    return {"title": wording_of(setup).TITLE, "rules": _rules(setup), "options": options}
+    return {
+        "title": wording_of(setup).TITLE,
+        "rules": _rules(setup),
+        "options": options,
+        "choices": commentary.CHOICE_WORDS,
+    }

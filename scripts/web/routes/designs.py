@@ -23,6 +23,11 @@ def design_routes(designs: Mapping[str, Designs]) -> APIRouter:
         with long_job():
             return JSONResponse(design.check())
 
+    @router.post("/boards/harden")
+    def harden(design: BoardDesign) -> JSONResponse:
+        with long_job():
+            return JSONResponse(design.harden())
+
     @router.post("/cracks")
     def check_cracks(design: CrackDesign) -> JSONResponse:
         return JSONResponse(design.check())

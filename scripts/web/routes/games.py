@@ -10,7 +10,6 @@ from pydantic import Field
 
 from icegames.envs import Setup
 from icegames.envs.common.validation import Checked, require
-from icegames.envs.core.registry import setup_without_files
 from icegames.scripts.web import limits, views
 from icegames.scripts.web.coach import advise
 from icegames.scripts.web.jobs import long_job
@@ -21,6 +20,7 @@ from icegames.scripts.web.review import review
 from icegames.scripts.web.routes.fields import FileName, Upload
 from icegames.scripts.web.store import GameStore
 from icegames.scripts.web.thinking import think
+from icegames.scripts.web.wording import checked_setup
 
 
 class _Seats(Checked):
@@ -71,7 +71,7 @@ def game_routes(store: GameStore, records: RecordFiles, players: Players) -> API
 
     @router.post("/games")
     def new_game(asked: _NewGame, replaces: str | None = None) -> JSONResponse:
-        setup = setup_without_files(asked.game, asked.options)
+        setup = checked_setup(asked.game, asked.options)
         return opened(
             OpenGame.new(setup, seated(setup, asked, listed=asked.listed)), None, replaces
         )
@@ -89,6 +89,11 @@ def game_routes(store: GameStore, records: RecordFiles, players: Players) -> API
     def open_record(key: str, number: int | None = None) -> JSONResponse:
         with long_job():
             return opened(records.open(key, number, secrets.randbits(32)), 0)
+
+    @router.get("/records/{key}")
+    def list_records(key: str) -> JSONResponse:
+        with long_job():
+            return JSONResponse(records.summaries(key))
 
     @router.get("/games/{key}")
     def look(key: str, at: int | None = None) -> JSONResponse:

@@ -1,14 +1,40 @@
 // Talking to the server.
 
-import { say } from "./dom.js";
+import { say, unsay } from "./dom.js";
 
 const RETRY = 1500; // milliseconds
+const SLOW = 1000;
+export const BUSY = 429;
 const UNAVAILABLE = 503;
+
+let waiting = 0; // requests that have had no answer yet
+
+/** While a request is slow, say what the server is preparing. */
+const explainWait = oneAtATime(async () => {
+  await sleep(SLOW);
+  while (waiting) {
+    const { work } = await fetch("/api/preparing").then((answer) => answer.json()).catch(() => ({}));
+    // It is kept until the answer comes, since the work has short pauses.
+    for (const line of work && waiting ? document.querySelectorAll(".preparing") : []) line.textContent = work;
+    await sleep(SLOW);
+  }
+});
+
+function countWaiting(change) {
+  waiting += change;
+  if (change > 0) explainWait();
+  if (!waiting) for (const line of document.querySelectorAll(".preparing")) line.textContent = "";
+}
+
+export function sleep(milliseconds) {
+  return new Promise((resolve) => setTimeout(resolve, milliseconds));
+}
 
 export async function request(path, body) {
   const isFile = body instanceof Blob;
   const settings = body === undefined ? {} : { method: "POST", body: isFile ? body : JSON.stringify(body) };
-  const response = await fetch(`/api/${path}`, settings).catch(() => {
+  countWaiting(1);
+  const response = await fetch(`/api/${path}`, settings).finally(() => countWaiting(-1)).catch(() => {
     throw Object.assign(new Error("The server does not answer. Is `icegames play` still running?"), { status: UNAVAILABLE });
   });
   if (response.ok) return response;
@@ -31,15 +57,15 @@ export function upload(path, file, advice = "") {
 
 /** Try until the server answers, or the answer is no longer wanted. A refusal is an answer. */
 export async function patiently(work, isWanted = () => true) {
-  for (let failures = 0; isWanted(); failures++) {
+  for (let said = ""; isWanted(); ) {
     try {
       const answer = await work();
-      if (failures) say("");
+      unsay(said);
       return answer;
     } catch (error) {
-      if (!error.status || error.status < 500) throw error;
-      say(`${error.message} Trying again…`);
-      await new Promise((resolve) => setTimeout(resolve, RETRY));
+      if (!(error.status >= 500 || error.status === BUSY)) throw error;
+      say((said = `${error.message} Trying again…`));
+      await sleep(RETRY);
     }
   }
 }

@@ -8,20 +8,24 @@ const EASY_TO_MISS = matchMedia("(pointer: coarse), (max-width: 860px)");
 let grid; // where the squares lie in the picture
 let endpoints = []; // each with its button, its moves, and which of those is shown
 let chosen = null;
+let mover = null; // the square of the player to act
+
+const sinksMover = ({ sinks }) => sinks.some((square) => `${square}` === `${mover}`);
 
 export const label = (move) =>
-  move.words + (move.survival === null ? "" : `, by a contest: ${percent(move.survival, 0)} to survive`);
+  move.words + (sinksMover(move) ? ", which sinks your own token" : "") + (move.survival === null ? "" : `, by a contest: ${percent(move.survival, 0)} to survive`);
 
-/** The attributes of a button that makes a move. Where a slip is easy, a contest asks first. */
-export const playing = (move, onMove) => ({
-  "data-once": "",
-  onclick: async () => {
-    const asks = move.survival !== null && EASY_TO_MISS.matches;
-    if (!asks || (await ask(`You may be eaten: ${label(move)}.`, "Take the risk"))) onMove(move.action);
-  },
-});
+/** Sinking oneself always asks first. So does a contest, where a slip is easy. */
+async function confirmed(move, onMove) {
+  const asks = sinksMover(move) || (move.survival !== null && EASY_TO_MISS.matches);
+  if (!asks || (await ask(`You may be eaten: ${label(move)}.`, "Take the risk"))) onMove(move.action);
+}
+
+/** The attributes of a button that makes a move. */
+export const playing = (move, onMove) => ({ "data-once": "", onclick: () => confirmed(move, onMove) });
 
 export function drawBoard(view, animate, onMove) {
+  mover = view.players.find(({ acting }) => acting)?.square;
   const before = $("picture").firstElementChild;
   $("picture").replaceChildren(picture(view.svg));
   const now = $("picture").firstElementChild;
@@ -36,13 +40,34 @@ export function drawBoard(view, animate, onMove) {
   [endpoints, chosen] = [[...cracks.values()].map(endpointFor), null];
   $("crack-controls").hidden = !cracks.size;
   $("preview").textContent = "";
-  $("place").onclick = () => onMove(chosen.moves[chosen.turn].action);
+  $("place").onclick = () => confirmed(chosen.moves[chosen.turn], onMove);
   $("targets").replaceChildren(
     ...view.moves.filter((move) => move.square).map((move) => squareButton(move, onMove)),
     ...endpoints.map(({ button }) => button),
   );
   if (cracks.size) choose(endpoints[0]);
   centre();
+}
+
+/** Where the keyboard starts: the move that gets nearest to the goal. */
+export function forwardTarget({ forward }) {
+  return $("targets").querySelector(`[data-action="${forward}"]`) ?? $("targets").firstChild;
+}
+
+/** On a position that is being looked back on. */
+export function markMistake(played, better) {
+  const marks = [[played, "played", "✗"], [better, "better", "✓"]].map(([move, kind, sign], i) => {
+    const from = move.pushed_from ?? move.square;
+    const [row, column] = move.point ?? from?.map((at, axis) => 0.5 + (at + move.square[axis]) / 2) ?? [];
+    if (row === undefined) return null; // a pass
+    const shift = `${played.point}` === `${better.point}` && move.point ? 0.7 * i - 0.35 : 0;
+    const [cx, cy] = [grid.left + (column + shift) * grid.cell, grid.top + row * grid.cell];
+    return svg("g", { class: `mistake ${kind}` },
+      svg("path", { d: crackPath(move) }),
+      svg("circle", { cx, cy, r: 0.36 * grid.cell }),
+      svg("text", { x: cx, y: cy, "font-size": 0.5 * grid.cell }, sign));
+  });
+  $("picture").firstElementChild.append(...marks.filter(Boolean));
 }
 
 /** Mark the coach's best move, and write each square's worth on it. */
@@ -127,23 +152,28 @@ function choose(endpoint, turn = endpoint.turn) {
 
 const turn = (endpoint) => endpoint && choose(endpoint, (endpoint.turn + 1) % endpoint.moves.length);
 
-function preview(move) {
-  const x = (column) => grid.left + column * grid.cell;
-  const y = (row) => grid.top + row * grid.cell;
+const x = (column) => grid.left + column * grid.cell;
+const y = (row) => grid.top + row * grid.cell;
+
+function crackPath({ units }) {
   const inside = (row, column) => row >= 0 && row < grid.rows && column >= 0 && column < grid.columns;
+  return units
+    .filter(([r0, c0, r1, c1]) => inside(Math.min(r0, r1), Math.min(c0, c1)))
+    .map(([r0, c0, r1, c1]) => `M${x(c0)} ${y(r0)}L${x(c1)} ${y(r1)}`).join("");
+}
+
+function preview(move) {
   const side = { width: grid.cell, height: grid.cell };
   const sinks = move.sinks.map(([r, c]) =>
     svg("g", { class: "sinking" },
       svg("rect", { x: x(c), y: y(r), ...side }),
       svg("path", { d: `M${x(c)} ${y(r + 1)}L${x(c + 1)} ${y(r)}` })));
-  const lines = move.units
-    .filter(([r0, c0, r1, c1]) => inside(Math.min(r0, r1), Math.min(c0, c1)))
-    .map(([r0, c0, r1, c1]) => `M${x(c0)} ${y(r0)}L${x(c1)} ${y(r1)}`);
   $("picture").querySelector(".preview")?.remove();
   $("picture").querySelector(".ig-overlays").after(
-    svg("g", { class: "preview" }, ...sinks, svg("path", { class: "trace", d: lines.join("") })));
+    svg("g", { class: "preview" }, ...sinks, svg("path", { class: "trace", d: crackPath(move) })));
   const count = move.sinks.length;
   $("preview").textContent = `${move.words}: ${count ? `sinks ${count} square${count > 1 ? "s" : ""} (hatched)` : "sinks nothing"}`;
+  if (sinksMover(move)) $("preview").append(html("b", { class: "danger" }, ", and your own token"));
 }
 
 function play(before, now) {

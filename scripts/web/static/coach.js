@@ -4,10 +4,13 @@ import { api, oneAtATime } from "./api.js";
 import { label, playing, showCrack, showValues } from "./board.js";
 import { $, html, isPressed, percent, signed } from "./dom.js";
 
-export const SOURCES = {
-  exact: "Exact, with perfect play from there on and no time limit.",
+const SOURCES = {
+  exact: "Exact, with perfect play from there on.",
   search: "Estimated by search with expert, so small differences are noise.",
 };
+
+export const sourceText = ({ source, counts_time_limit }) =>
+  SOURCES[source] + (counts_time_limit ? "" : " It does not count the time limit.");
 
 let wanted = null;
 
@@ -29,7 +32,8 @@ const fetchAdvice = oneAtATime(async (isOutdated) => {
     view.one_winner ? (100 * value).toFixed(0) : signed(reward).replace("+", "").replace(/\b0\./, "."));
 });
 
-function adviceList({ source, moves, policy }, view, onMove) {
+function adviceList(advice, view, onMove) {
+  const { moves, policy } = advice;
   const [least, most] = view.reward_range;
   const rows = moves.map((move) => {
     const bar = html("span", { class: "bar" });
@@ -44,7 +48,7 @@ function adviceList({ source, moves, policy }, view, onMove) {
   const chosen = policy && moves.find((move) => move.action === policy.action);
   const measure = view.one_winner ? "The chance to win" : "The expected reward, and what is still at stake,";
   return [
-    html("p", { class: "muted" }, `${measure} after each move. ${SOURCES[source]}`),
+    html("p", { class: "muted" }, `${measure} after each move. ${sourceText(advice)}`),
     html("ol", { class: "rated" }, ...rows),
     html("p", {}, chosen
       ? `The trained policy (${policy.name}) would choose: ${chosen.words} (${percent(policy.chance, 0)} sure).`

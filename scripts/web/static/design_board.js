@@ -1,7 +1,7 @@
 // Painting an Ice Dice board, and showing what the server finds about it.
 
-import { api, menu, oneAtATime, reporting } from "./api.js";
-import { $, ARROWS, download, html, parseValue, percent, picture, press, tableRow } from "./dom.js";
+import { api, menu, oneAtATime, patiently, reporting, sleep } from "./api.js";
+import { $, ARROWS, download, html, parseValue, percent, picture, press, say, tableRow } from "./dom.js";
 import { Draft } from "./draft.js";
 import { startGame } from "./play.js";
 
@@ -9,6 +9,10 @@ const NAMES = { "#": "black", ".": "plain", N: "north", E: "east", S: "south", W
 const nameOf = (symbol) => NAMES[symbol] ?? `checkpoint ${symbol}`;
 const kindOf = (symbol) => (symbol === "#" ? "wall" : "NESW".includes(symbol) ? "start" : "ice");
 const clamp = (value, least, most) => Math.max(least, Math.min(value, most));
+
+const { choices, options } = menu.games.ice_dice;
+const RACES = Object.fromEntries(options.find(({ name }) => name === "objective").choices
+  .filter((name) => name !== "king_of_the_hill").map((name) => [name, choices[name]]));
 
 const shipped = (name) => ({ name: `My ${name}`, lines: menu.boards[name] });
 
@@ -26,7 +30,9 @@ const rows = () => grid.map((row) => row.join(""));
 const cellAt = (row, column) => $("canvas").children[row * grid[0].length + column];
 
 function question(quick) {
-  return { rows: rows(), objective: parseValue($("race").value) || null, quick };
+  const typed = $("race").value.trim();
+  const named = Object.keys(RACES).find((name) => RACES[name].toLowerCase() === typed.toLowerCase());
+  return { rows: rows(), objective: named ?? (parseValue(typed) || null), quick };
 }
 
 function colour(row, column) {
@@ -81,6 +87,7 @@ function drawCanvas() {
 
 function changed() {
   $("verdict").textContent = "Checking…";
+  $("findings").style.visibility = "hidden"; // they are another board's or race's
   checkAlone();
 }
 
@@ -89,32 +96,36 @@ const checkAlone = oneAtATime(async (isOutdated) => {
   if (await check(true, isOutdated)) checkTogether();
 });
 const checkTogether = oneAtATime(async (isOutdated) => {
-  await new Promise((resolve) => setTimeout(resolve, 400));
+  await sleep(400);
   if (!isOutdated()) await check(false, isOutdated);
 });
 
 async function check(quick, isOutdated) {
   const asked = question(quick);
-  const found = await api("boards", asked).catch((error) => error);
-  if (isOutdated() || JSON.stringify(asked) !== JSON.stringify(question(quick))) return false;
+  const isWanted = () => !isOutdated() && JSON.stringify(asked) === JSON.stringify(question(quick));
+  const found = await patiently(() => api("boards", asked), isWanted).catch((error) => error);
+  if (!found || !isWanted()) return false;
   const valid = !(found instanceof Error);
-  $("verdict").textContent = valid ? found.verdict : `Cannot be played yet. ${found.message.replace(/^board(, line \d+, column \d+)?: ./, (start) => start.at(-1).toUpperCase())}`;
+  $("verdict").textContent = valid ? found.verdict : `Cannot be played yet. ${found.message}`;
+  $("findings").style.visibility = "";
+  $("harden").disabled = !valid || $("harden").ariaBusy === "true";
   $("try-board").disabled = !valid;
   $("try-board").textContent = found.rival === "search" ? "Play against search" : "Play the perfect player";
   $("findings").replaceChildren(...(valid ? findings(found, quick) : []));
   return valid;
 }
 
-function findings({ svg, starts, traps, first_mover, skill, notes }, quick) {
+function findings({ svg, race, starts, traps, first_mover, skill, greedy, notes }, quick) {
   const facts = quick ? ["Solving the two-player game…"] : notes;
   if (skill) {
     facts.push(`The first mover wins ${percent(first_mover)}.`,
-      `Against perfect play, walker wins ${percent(skill.walker)} and random ${percent(skill.random)}.`);
+      `Against perfect play, greedy wins ${percent(greedy)}, walker ${percent(skill.walker)} and random ${percent(skill.random)}.`,
+      `So this board is ${greedy > 0.45 ? "easy" : greedy > 0.35 ? "tricky" : "hard"}: the less greedy wins, the more there is to learn.`);
   }
   if (traps.length) facts.push(`Framed squares are traps: only a six leads back from them.`);
   return [
     html("figure", {}, picture(svg), html("figcaption", { class: "muted" },
-      `Expected turns from each square, alone, with home on [${starts[0].square.join(", ")}].`)),
+      `${race[0].toUpperCase()}${race.slice(1)}: expected turns from each square, alone, with home on [${starts[0].square.join(", ")}].`)),
     html("p", { id: "facts" }, facts.join(" ")),
     html("table", {}, tableRow("th", ["Start", "Turns alone", "Wins"]), ...starts.map((start) => tableRow("td", [
       `${start.area} [${start.square.join(", ")}]`,
@@ -133,7 +144,7 @@ $("brushes").append(...[..."#.NESW123456789"].map((symbol) => {
   return button;
 }));
 $("template").append(...["", ...Object.keys(menu.boards)].map((name) => html("option", { value: name }, name || "choose…")));
-$("races").append(...["sprint", "there_and_back", "around_the_world", "1,opposite"].map((value) => html("option", { value })));
+$("races").append(...[...Object.values(RACES), "1, opposite"].map((value) => html("option", { value })));
 $("template").onchange = () => {
   draft.start(shipped($("template").value));
   $("template").value = "";
@@ -149,9 +160,29 @@ $("rows").onchange = $("columns").onchange = () => {
   draft.edit({ lines: rows() });
   drawCanvas();
 };
-$("race").oninput = () => draft.edit({ race: $("race").value });
-$("race").onchange = changed;
-$("get-board").onclick = () => download("board.txt", `${rows().join("\n")}\n`);
+$("race").oninput = () => {
+  draft.edit({ race: $("race").value });
+  changed();
+};
+$("get-board").onclick = reporting(async () => {
+  const asked = question(true);
+  const found = await api("boards", asked).catch(() => null);
+  const note = found ? `Checked for ${found.race}, which is objective=${JSON.stringify(found.objective)}` : "Not checked for any race";
+  download("board.txt", `// ${note}.\n${asked.rows.join("\n")}\n`);
+});
+$("harden").onclick = reporting(async () => {
+  const [asked, button, words] = [question(false), $("harden"), $("harden").textContent];
+  Object.assign(button, { disabled: true, ariaBusy: true, textContent: "Hardening…" });
+  try {
+    const found = await api("boards/harden", asked);
+    if (JSON.stringify(asked) !== JSON.stringify(question(false))) return say("The board was changed meanwhile, so it stays as it is.");
+    if (`${found.rows}` === `${asked.rows}`) return say("No harder fair board was found. Try again, or open up the board.");
+    draft.edit({ lines: found.rows });
+    draft.draw();
+  } finally {
+    Object.assign(button, { disabled: false, ariaBusy: false, textContent: words });
+  }
+});
 $("try-board").onclick = reporting(async () => {
   const { rows: board, objective, rival } = await api("boards", question(true));
   await startGame({ game: "ice_dice", options: { board, objective }, seats: ["person", rival] });

@@ -1,6 +1,6 @@
 // Drawing six crack shapes. The server says whether they are a valid set.
 
-import { api, menu, oneAtATime, reporting } from "./api.js";
+import { api, menu, oneAtATime, patiently, reporting } from "./api.js";
 import { $, ARROWS, download, html, svg } from "./dom.js";
 import { Draft } from "./draft.js";
 import { startGame } from "./play.js";
@@ -38,10 +38,11 @@ function drawing(shape, isLarge) {
     svg("circle", { r: isLarge ? 0.28 : 0.7 }));
 }
 
-function draw() {
+/** What a person is typing stays as they typed it, so that the caret does too. */
+function draw(isTyping = false) {
   shapes = draft.design.lines;
   $("sketch").replaceChildren(drawing(shapes[roll], true));
-  if ($("steps").value.toUpperCase() !== shapes[roll]) $("steps").value = shapes[roll];
+  if (!isTyping) $("steps").value = shapes[roll];
   for (const [i, button] of [...$("shapes").children].entries()) {
     button.replaceChildren(drawing(shapes[i], false), `Roll ${i + 1}`);
     button.setAttribute("aria-pressed", i === roll);
@@ -49,13 +50,19 @@ function draw() {
   check();
 }
 
-function setShape(shape) {
+function setShape(shape, isTyping = false) {
   draft.edit({ lines: shapes.with(roll, tidy(shape)) });
-  draw();
+  draw(isTyping);
 }
 
-const check = oneAtATime(async () => {
-  const found = await api("cracks", { shapes }).catch((error) => error);
+function typingError() {
+  const [stray] = $("steps").value.match(/[^NESW|\s]/iu) ?? [];
+  return stray && new Error(`“${stray}” is not a step. Write out each one, such as NNNNEEEE.`);
+}
+
+const check = oneAtATime(async (isOutdated) => {
+  const found = typingError() ?? await patiently(() => api("cracks", { shapes }), () => !isOutdated()).catch((error) => error);
+  if (isOutdated()) return;
   const valid = !(found instanceof Error);
   $("crack-verdict").textContent = valid
     ? "This set can be played."
@@ -63,7 +70,7 @@ const check = oneAtATime(async () => {
   $("try-cracks").disabled = $("get-cracks").disabled = !valid;
 });
 
-$("steps").oninput = () => setShape($("steps").value);
+$("steps").oninput = () => (typingError() ? check() : setShape($("steps").value, true));
 $("shapes").append(...menu.cracks.map((_, i) => html("button", { onclick: () => { roll = i; draw(); } })));
 $("sketch").onclick = (event) => {
   const toGrid = $("sketch").firstChild.getScreenCTM().inverse();

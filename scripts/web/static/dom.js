@@ -24,7 +24,10 @@ export function picture(markup) {
 }
 
 export const percent = (share, digits = 1) => `${(100 * share).toFixed(digits)}%`;
-export const signed = (number) => (Math.abs(number) < 0.005 ? "0.00" : `${number < 0 ? "−" : "+"}${Math.abs(number).toFixed(2)}`);
+export function signed(number, digits = 2) {
+  const size = Math.abs(number).toFixed(digits);
+  return +size ? `${number < 0 ? "−" : "+"}${size}` : size;
+}
 export const items = (texts) => texts.map((text) => html("li", {}, text));
 export const tableRow = (tag, cells) => html("tr", {}, ...cells.map((text) => html(tag, {}, text)));
 export const isPressed = (button) => button.getAttribute("aria-pressed") === "true";
@@ -35,6 +38,9 @@ export function say(text) {
   $("message").firstElementChild.textContent = text;
   $("message").hidden = !text;
 }
+
+/** Take a message away, unless another has replaced it. */
+export const unsay = (text) => $("message").firstElementChild.textContent === text && say("");
 
 /** Gives null if the person cancels. With a `text` to edit, gives that, and otherwise true. */
 export function ask(question, yes, text = null) {
@@ -73,13 +79,30 @@ export function showView(name) {
   $(name).dispatchEvent(new Event("shown"));
 }
 
-/** What a person typed for an option: JSON, a size such as 9x12, a list with commas, or plain text. */
+/** What a person typed for an option: JSON, a size such as 9x12, a fraction, a list with commas, or plain text. */
 export function parseValue(text) {
   try {
     return JSON.parse(text);
   } catch {
     if (/^\d+x\d+$/.test(text.trim())) return text.split("x").map(Number);
+    const [, above, below] = text.match(/^ *(-?\d+) *\/ *([1-9]\d*) *$/) ?? [];
+    if (below) return above / below;
+    const squares = text.match(/\[[^[\]]*\]/g) ?? [];
+    if (squares.length > 1) return squares.map(parseValue);
     const parts = text.split(",").map((item) => item.trim()).filter(Boolean);
     return text.includes(",") ? parts.map(parseValue) : text.trim();
   }
+}
+
+/** An option's value as a person would type it. `parseValue` reads it back. */
+export function valueText(value) {
+  if (typeof value === "string" || value === null) return value;
+  if (Array.isArray(value)) {
+    // A row of checkpoints, such as "12", would be read back as a number.
+    if (value.some((item) => typeof item === "string" && item.length > 1 && parseValue(item) !== item)) return JSON.stringify(value);
+    const texts = value.map((item) => (Array.isArray(item) ? `[${item.join(", ")}]` : valueText(item)));
+    return texts.join(", ") + (value.length === 1 ? "," : "");
+  }
+  const below = Math.round(1 / value);
+  return `${value}`.length > 4 && 1 / below === value ? `1/${below}` : `${value}`;
 }

@@ -7,6 +7,7 @@ export class Draft {
   design = null; // with no key, it is saved at its first edit
   settled = Promise.resolve(); // once every edit so far has been answered
   #unsaved = new Set(); // the page may turn to another design while one is still to be sent
+  #earlier = []; // the lines before each edit of this design, the latest last
 
   /**
    * @param kind The designer's view, and the server's name for its designs.
@@ -17,6 +18,11 @@ export class Draft {
     Object.assign(this, { kind, usual, draw });
     $(kind).addEventListener("shown", () => this.#resume().catch((error) => say(error.message)));
     onFile($(`open-${kind}`), $(`${kind}-file`), reporting(async (file) => this.start(await upload(`designs/${kind}/file`, file))));
+    $(`undo-${kind}`).onclick = () => this.#undo();
+    document.addEventListener("keydown", (event) => {
+      const isUndo = (event.ctrlKey || event.metaKey) && !event.shiftKey && event.key?.toLowerCase() === "z";
+      if (isUndo && !$(kind).hidden && !event.target.matches("input:not([type=checkbox])")) this.#undo();
+    });
     const { design, isUnsaved } = JSON.parse(sessionStorage.getItem(kind)) ?? {};
     if (design) this.design = design;
     if (isUnsaved) this.edit({});
@@ -34,6 +40,7 @@ export class Draft {
 
   /** Turn to another design. The one before stays saved. */
   start(design) {
+    if (!design.key || design.key !== this.design?.key) this.#earlier = [];
     this.design = { key: null, revision: 0, race: "", ...design };
     this.#show();
   }
@@ -44,11 +51,23 @@ export class Draft {
   }
 
   async reopen(key) {
+    this.#earlier = [];
     this.design = await api(`designs/${this.kind}/${key}`);
     showView(this.kind);
   }
 
   edit(changes) {
+    if (changes.lines && `${changes.lines}` !== `${this.design.lines}`) this.#earlier.push(this.design.lines);
+    this.#apply(changes);
+  }
+
+  #undo() {
+    if (!this.#earlier.length) return;
+    this.#apply({ lines: this.#earlier.pop() });
+    this.draw();
+  }
+
+  #apply(changes) {
     const design = Object.assign(this.design, changes);
     this.#unsaved.add(design);
     this.#remember();
@@ -93,6 +112,7 @@ export class Draft {
   #remember() {
     const { design } = this;
     const isUnsaved = this.#unsaved.has(design);
+    $(`undo-${this.kind}`).disabled = !this.#earlier.length;
     sessionStorage.setItem(this.kind, JSON.stringify({ design, isUnsaved }));
     $(`${this.kind}-saved`).textContent =
       isUnsaved ? "Saving…" : design.key ? `Saved as “${design.name}”` : "It will be saved as you edit.";

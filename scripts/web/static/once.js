@@ -14,8 +14,14 @@ document.addEventListener("click", ({ target, detail, clientX, clientY }) => {
   }
 }, true);
 
+// A move hands the focus on to the next player's moves, so a second quick press would make one of those.
+let lastPress = -Infinity;
 document.addEventListener("keydown", (event) => {
-  if (event.key !== "Enter" || !event.repeat || event.target.closest(".timeline")) return;
+  const isPress = event.key === "Enter" || event.key === " ";
+  const isDouble = event.timeStamp - lastPress < DOUBLE_CLICK && event.target.matches("[data-handed-on]");
+  lastPress = isPress ? event.timeStamp : -Infinity;
+  const isHeld = event.key === "Enter" && event.repeat && !event.target.closest(".timeline");
+  if (!isHeld && !(isPress && isDouble)) return;
   event.preventDefault();
   event.stopPropagation();
 }, true);

@@ -12,6 +12,7 @@ export function drawPanels(view, onMove) {
   $("headline").textContent = view.headline;
   $("clock").textContent = view.clock.replaceAll("\n", ", ").replace("over,", "over");
   $("note").textContent = view.note;
+  $("latest").replaceChildren(...view.latest.dice.map(picture), html("span", {}, view.latest.text));
   $("die").replaceChildren(picture(view.die));
   $("shape").replaceChildren(picture(view.shape));
   $("legend").replaceChildren(...view.legend.map(({ icon, text }) => html("li", {}, picture(icon), text)));
@@ -37,11 +38,11 @@ export function drawPlayers(view) {
   $("resume").hidden = !isPaused;
 }
 
-function drawTurn({ moves }, onMove) {
+function drawTurn({ moves, hint: more }, onMove) {
   const pass = moves.find((move) => !move.square && !move.point);
   const listed = moves.length <= LISTED_MOVES && !moves.some((move) => move.point) ? moves : [];
   $("turn-card").hidden = !moves.length;
-  $("hint").textContent = hint(moves, pass);
+  $("hint").textContent = `${hint(moves, pass)} ${more}`.trim();
   Object.assign($("pass"), { hidden: !pass, onclick: () => onMove(pass.action) });
   $("moves-card").hidden = !listed.length;
   $("moves").replaceChildren(...listed.map((move) => html("button", playing(move, onMove), label(move))));
@@ -67,9 +68,4 @@ function drawControls(view) {
   $("redo").disabled = isPast || !view.can_redo;
   $("review").disabled = !view.last;
   $("pause").hidden = view.seats.every((seat) => seat === "person");
-  $("record-picker").hidden = !view.source;
-  if (!view.source) return;
-  $("record-picker").lastChild.textContent = `of ${view.source.games}`;
-  $("record-number").max = view.source.games;
-  $("record-number").dataset.file = view.source.key;
 }

@@ -1,7 +1,7 @@
 // The review of a game: how each player's prospects went, the luck and skill, and the mistakes.
 
 import { api, oneAtATime } from "./api.js";
-import { SOURCES } from "./coach.js";
+import { sourceText } from "./coach.js";
 import { $, html, percent, signed, svg, tableRow } from "./dom.js";
 
 const DASHES = ["", "7 4", "2 4", "10 3 2 3"];
@@ -31,19 +31,23 @@ function report(review, { one_winner, reward_range, finished }, onGo) {
   const { source, curves, rewards, players, mistakes } = review;
   const key = curves.map((_, seat) =>
     html("span", {}, svg("svg", { width: 28, height: 8 }, svg("path", { ...stroke(seat), d: "M1 4H27" })), ` player_${seat}`));
-  const listed = mistakes.map(({ at, seat, played, better, loss, cost }, i) =>
-    html("li", {}, html("button", { onclick: () => onGo(at) },
-      html("span", {}, `${i + 1}. Move ${at + 1}, player_${seat}: ${played}. Better: ${better}.`),
-      html("b", {}, source === "exact" ? `−${percent(loss)}` : signed(-cost)))));
+  // One unit for the list, the chart and the table: the chance to win if only one can, and else the reward.
+  const [least, most] = reward_range;
+  const level = (reward) => (one_winner ? percent((reward - least) / (most - least)) : signed(reward));
+  const change = (reward) => (one_winner ? `${signed(100 * reward / (most - least), 1)}%` : signed(reward));
+  const listed = mistakes.map((mistake, i) =>
+    html("li", {}, html("button", { onclick: () => onGo(mistake) },
+      html("span", {}, `${i + 1}. Move ${mistake.at + 1}, player_${mistake.seat}: ${mistake.played}. Better: ${mistake.better}.`),
+      html("b", {}, change(-mistake.cost)))));
   return [
-    html("p", { class: "muted" }, `${one_winner ? "The chance to win" : "The expected reward"}, move by move. ${SOURCES[source]}`),
-    one_winner ? chart(review, curves, [0, 1], (level) => percent(level, 0)) : chart(review, rewards, reward_range, signed),
+    html("p", { class: "muted" }, `${one_winner ? "The chance to win" : "The expected reward"}, move by move. ${sourceText(review)}`),
+    one_winner ? chart(review, curves, [0, 1], (share) => percent(share, 0)) : chart(review, rewards, reward_range, signed),
     html("div", { class: "row muted" }, ...key),
     html("h2", {}, "Luck and skill"),
     html("table", { id: "shares" }, tableRow("th", ["Player", "Start", "Luck", "Skill", "Rest", finished ? "Result" : "Now"]),
       ...players.map(({ start, luck, skill, rest, result }, seat) =>
-        tableRow("td", [`${seat}`, ...[start, luck, skill, rest, result].map(signed)]))),
-    html("p", { class: "muted" }, "In reward. Luck is what the dice added, and skill what the player's mistakes cost. ",
+        tableRow("td", [`${seat}`, level(start), ...[luck, skill, rest].map(change), level(result)]))),
+    html("p", { class: "muted" }, `In ${one_winner ? "the chance to win" : "reward"}. `, "Luck is what the dice added, and skill what the player's mistakes cost. ",
       `The rest is the others' play${source === "exact" ? "" : ", slips too small to be sure of, and the estimates' error"}.`),
     html("h2", {}, listed.length ? "Costliest mistakes" : "No mistakes found"),
     html("ol", { class: "rated" }, ...listed),

@@ -1,6 +1,6 @@
 // The list of all that is saved, to reopen, rename, download or delete.
 
-import { api, menu, reporting, request } from "./api.js";
+import { api, menu, patiently, reporting, request } from "./api.js";
 import { draft as board } from "./design_board.js";
 import { draft as cracks } from "./design_cracks.js";
 import { $, ask, download, html } from "./dom.js";
@@ -48,5 +48,6 @@ $("answer").maxLength = menu.limits.name;
 $("saved").addEventListener("shown", reporting(async () => {
   $("shelves").replaceChildren();
   await Promise.all([board.settled, cracks.settled]);
-  draw(await api("saved"));
+  const listing = await patiently(() => api("saved"), () => !$("saved").hidden);
+  if (listing) draw(listing);
 }));

@@ -1,41 +1,43 @@
 // The dialog that asks who plays, and with which options.
 
 import { api, menu, oneAtATime } from "./api.js";
-import { $, html, items, parseValue } from "./dom.js";
+import { $, html, items, parseValue, valueText } from "./dom.js";
 
 const PROMINENT = ["players", "board", "boards", "objective", "size"];
 const USUAL_RIVAL = "greedy";
 
 let form; // what the dialog holds now
 
-const field = (name, input, help) =>
-  html("label", {}, name.replaceAll("_", " "), input, help && html("small", {}, help));
+const field = (label, input, help) => html("label", {}, label, input, help && html("small", {}, help));
+const choiceText = (name) => menu.games[form.game].choices[name] ?? name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
 
 function select(names, chosen, onchange, words = (name) => name) {
   const options = names.map((name) => html("option", { value: name }, words(name)));
   return Object.assign(html("select", { onchange }, ...options), { value: chosen });
 }
 
-function optionField({ name, help, choices, least, most, default: usual }, options, onChange) {
+function optionField({ name, label, help, choices, least, most, default: usual }, options, onChange) {
   const value = options[name] ?? usual;
   const set = (now) => onChange(name, now);
   if (typeof usual === "boolean") {
     const box = html("input", { type: "checkbox", name, onchange: () => set(box.checked) });
-    return field(name, Object.assign(box, { checked: value }), help);
+    return field(label, Object.assign(box, { checked: value }), help);
   }
   const text = html("input", { name, type: least === null ? "text" : "number", min: least, max: most, step: "any" });
-  text.value = typeof value === "string" || value === null ? value : JSON.stringify(value);
+  text.value = valueText(value);
   text.oninput = () => set(usual === null && !text.value.trim() ? null : parseValue(text.value));
-  if (!choices.length) return field(name, text, help);
+  if (!choices.length) return field(label, text, help);
   const own = "your own…";
+  const hint = html("small", {}, help); // it explains the box, so it shows only with that
   const names = select([...choices, own], choices.includes(value) ? value : own, () => {
-    text.hidden = names.value !== own;
+    text.hidden = hint.hidden = names.value !== own;
     if (text.hidden) text.value = names.value;
     set(parseValue(text.value));
-  });
+  }, choiceText);
   names.name = name;
-  Object.assign(text, { name: `own ${name}`, ariaLabel: `Your own ${name}`, hidden: names.value !== own });
-  return field(name, html("span", { class: "stack" }, names, text), help);
+  Object.assign(text, { name: `own ${name}`, ariaLabel: `${label}, your own`, hidden: names.value !== own });
+  hint.hidden = text.hidden;
+  return field(label, html("span", { class: "stack" }, names, text, hint));
 }
 
 const shownOptions = () => (form.canChangeGame ? menu.games[form.game].options : []);
@@ -60,10 +62,8 @@ function chosenSeats() {
 }
 
 function drawOption(option) {
-  const { name, needs } = option;
-  const help = needs ? `${option.help}; only if ${needs[0]} is ${needs[1]}` : option.help;
-  form.fields[name] = optionField({ ...option, help }, form.options, setOption);
-  return form.fields[name];
+  form.fields[option.name] = optionField(option, form.options, setOption);
+  return form.fields[option.name];
 }
 
 function setOption(name, value) {
@@ -139,17 +139,17 @@ function draw() {
     $("setup").querySelector("[name=game]").focus();
   }, (name) => menu.games[name].title);
   games.name = "game";
-  $("setup-game").replaceChildren(...(form.canChangeGame ? [field("game", games)] : []), ...fields(true));
+  $("setup-game").replaceChildren(...(form.canChangeGame ? [field("Game", games)] : []), ...fields(true));
   $("setup-more").replaceChildren(
     ...fields(false),
-    field("thinking time", form.seconds, "seconds a move, for search and expert"),
-    field("seed", form.seed, "the same seed rolls the same dice"),
+    field("Thinking time", form.seconds, "Seconds a move, for search and expert"),
+    field("Dice seed", form.seed, "The same number rolls the same dice"),
   );
   drawSeats();
   changed();
 }
 
-/** `onStart` gets the settings, and may throw to keep the dialog open. */
+/** `onStart` gets the settings, and a function that tells whether the person has cancelled. It may throw. */
 export function askSetup(title, current, canChangeGame, onStart) {
   const last = (canChangeGame && JSON.parse(localStorage.getItem("seating"))) || current;
   const seats = Object.assign([...current.seats], last.seats);
@@ -175,17 +175,25 @@ $("setup").firstElementChild.onsubmit = async (event) => {
   if (form.isStarting) return;
   const seating = { seats: chosenSeats(), seconds: +form.seconds.value };
   const seed = form.seed.value ? +form.seed.value : null;
-  form.isStarting = true;
+  const mine = Object.assign(form, { isStarting: true });
+  const isCancelled = () => form !== mine || !$("setup").open;
   try {
-    await form.onStart({ ...(form.canChangeGame && chosenSetup()), ...seating, seed });
+    await form.onStart({ ...(form.canChangeGame && chosenSetup()), ...seating, seed }, isCancelled);
+    if (isCancelled()) return;
     localStorage.setItem("seating", JSON.stringify(seating));
     $("setup").close();
   } catch (error) {
-    $("setup-error").textContent = error.message;
+    if (!isCancelled()) $("setup-error").textContent = error.message;
   } finally {
-    form.isStarting = false;
+    mine.isStarting = false;
   }
 };
 $("cancel").onclick = () => $("setup").close();
+// A field that is behind the bar with Start counts as in view, so the browser would leave it there.
+$("setup").addEventListener("focusin", ({ target }) => {
+  const bar = $("setup").querySelector("footer");
+  const hidden = target.getBoundingClientRect().bottom + 8 - bar.getBoundingClientRect().top;
+  if (hidden > 0 && !bar.contains(target)) $("setup").scrollBy(0, hidden);
+});
 // A browser cannot point at a bad value that is folded away.
 $("setup").addEventListener("invalid", () => ($("setup").querySelector("details").open = true), true);

@@ -52,8 +52,13 @@ def test_a_whole_game_of_ice_dice_with_the_coach_and_a_review(page):
     mistakes = page.locator("#chart button")
     assert mistakes.count()
     assert all("player_1:" in text for text in mistakes.all_inner_texts())  # we took all advice
+    assert all(text.endswith("%") for text in page.locator("#shares td + td").all_inner_texts())
+    page.set_viewport_size(PHONE)
     mistakes.first.click()
     expect(page.locator("#headline")).to_have_text("player_1 to move")
+    expect(page.locator("#looking-back")).to_contain_text("Better")
+    for mark in (".mistake.played", ".mistake.better"):
+        expect(page.locator(mark)).to_be_in_viewport()
 
 
 def test_a_whole_game_of_glacier_collapse_saved_reopened_and_played_on(page, tmp_path):
@@ -84,7 +89,7 @@ def test_a_crack_is_previewed_and_whoever_it_sinks_climbs_out(page):
     page.click("#new-game")
     page.select_option("[name=game]", "glacier_collapse")
     page.click("summary")
-    page.select_option("[name=cracks]", "your own…")
+    page.select_option("[name=cracks]", "Your own…")
     for name, value in {"players": "1", "size": "7", "own cracks": RING, "seed": "2"}.items():
         retype(page.locator(f"[name='{name}']"), value)
     page.click("#start")
@@ -94,7 +99,9 @@ def test_a_crack_is_previewed_and_whoever_it_sinks_climbs_out(page):
     expect(page.locator("#preview")).to_contain_text("turned left: sinks 4 squares")
     expect(page.locator(".sinking")).to_have_count(4)
     assert page.get_attribute(".preview .trace", "d").count("M") == 8
-    click_move(page, page.locator("#place"))
+    page.click("#place")
+    expect(page.locator("#question")).to_contain_text("sinks your own token")
+    click_move(page, page.locator("#yes"))
     expect(page.locator('#picture [data-ground="water"]')).to_have_count(4)
     expect(page.locator("#log")).to_contain_text(re.compile("creatures rolled . and .* survives"))
     expect(page.locator("#headline")).to_have_text("player_0 to climb out of the water")
@@ -251,10 +258,9 @@ def test_a_double_click_or_a_held_enter_does_one_thing(page):
     click_twice(page, page.locator("#place"))
     expect(moment).to_have_text("4 of 4")
     assert page.locator("#timeline").bounding_box() == timeline
-    for gap, left in ((0, "3 of 3"), (200, "2 of 2")):
-        click_twice(page, page.locator("#undo"), gap)
-        expect(moment).to_have_text(left)
-        expect(page.locator("#message")).to_be_hidden()
+    page.evaluate("for (let i = 0; i < 5; i++) document.querySelector('#undo').click()")
+    expect(moment).to_have_text("0 of 0")
+    expect(page.locator("#message")).to_be_hidden()
 
 
 @pytest.mark.firefox

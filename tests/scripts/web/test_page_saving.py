@@ -121,7 +121,7 @@ def test_failed_requests_during_a_reload_leave_the_game_and_its_address(page):
     page.reload()
     expect(page.locator("#moment")).to_have_text("2 of 2")
     expect(page.locator("#message")).to_be_hidden()
-    assert (page.url, len(failed)) == (address, 2)
+    assert (page.url, sum("preparing" not in url for url in failed)) == (address, 2)
 
 
 def test_looking_back_is_said_and_undoes_nothing(page):
@@ -184,7 +184,8 @@ def test_start_from_rows_and_a_second_tab_destroy_no_board(page, served, tmp_pat
     page.reload()
     expect(page.locator("#race")).to_have_value("there_and_back")
     file = downloaded(page, "#get-board", tmp_path / "lake.txt")
-    assert boards() == [file.read_text()]
+    note, rows = file.read_text().split("\n", 1)
+    assert boards() == [rows] and "Checked for There and Back Again" in note
 
     other = page.context.new_page()
     other.goto(page.url)

@@ -120,7 +120,7 @@ def test_a_body_need_not_be_labelled_as_json(api, label):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_bad_field_is_named(api, route, body, message):
-    assert re.search(message, refusal(api.post(route, content=json.dumps(body))))
+    assert re.search(message, refusal(api.post(route, content=json.dumps(body))), re.IGNORECASE)
 
 
 def test_a_stale_or_illegal_move_or_a_bad_upload_leaves_the_game_as_it_was(api):
