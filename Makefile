@@ -78,7 +78,7 @@ bench: .venv-bench/ready
 .venv-train/ready: WHAT = -e "./without-torch[plots]"
 .venv-bench/ready: WHAT = -e ".[bench]"
 .venv-examples/ready: WHAT = -e . moviepy "minari[create,hdf5]" tianshou torchrl \
-	mctx optax trl "transformers[serving]"
+	ipykernel nbclient mctx optax trl "transformers[serving]"
 .venv-ray/ready: WHAT = -e ".[ray]" "ray[rllib]"
 .venv-lowest/ready: WHAT = -e ".[dev]" $(shell $(PYTHON) tests/lowest_versions.py)
 

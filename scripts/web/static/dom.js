@@ -104,5 +104,5 @@ export function valueText(value) {
     return texts.join(", ") + (value.length === 1 ? "," : "");
   }
   const below = Math.round(1 / value);
-  return `${value}`.length > 4 && 1 / below === value ? `1/${below}` : `${value}`;
+  return value > 0 && `${value}`.length > 4 && 1 / below === value ? `1/${below}` : `${value}`;
 }
