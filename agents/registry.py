@@ -66,7 +66,7 @@ def solver_of(setup: Setup) -> Solver:
     if (solver := modules_of(setup).solver) is None:
         raise IceGamesError(
             f"{setup.id} cannot be solved: it has far too many positions, or no solver. "
-            "Use the 'search' agent, and `icegames evaluate` or `exploit --method learned`."
+            "Use the 'expert' agent, and `icegames evaluate` or `exploit --method learned`."
         )
     return solver
 

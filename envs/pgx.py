@@ -194,7 +194,8 @@ class Env(pgx.Env):  # type: ignore[misc]
             unshaped = jnp.full(self.num_players, jnp.nan, jnp.float32)
             return self._state(self._call(game, unshaped, KEEP, 0, _NO_KEY, _NO_KEY), 0)
 
-        return (jax.vmap(state_of) if games is positions else state_of)(content)  # type: ignore[no-any-return]
+        states: State = (jax.vmap(state_of) if games is positions else state_of)(content)
+        return states
 
     _init, _step = init, step
 

@@ -12,7 +12,7 @@ _UNSEEN_LENGTH = 10  # the interval allows for a game this many times the longes
 
 @dataclass(frozen=True)
 class Estimate:
-    """A figure and its 95% interval. It formats as `0.52 (0.49 to 0.55)`.
+    """A figure and its 95% interval. It formats as `0.52 (0.49 to 0.55)`, or if exact as `0.52`.
 
     Attributes:
         mean: The figure.
@@ -25,7 +25,7 @@ class Estimate:
     high: float | None
 
     def __format__(self, spec: str) -> str:
-        if self.low is None or self.high is None:
+        if self.low is None or self.high is None or self.low == self.high:
             return format(self.mean, spec)
         return f"{self.mean:{spec}} ({self.low:{spec}} to {self.high:{spec}})"
 

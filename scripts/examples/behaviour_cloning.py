@@ -33,7 +33,7 @@ pupil = nn.Sequential(*layers, nn.Linear(128, masks.shape[1]))
 optimizer = torch.optim.Adam(pupil.parameters())
 for epoch in range(EPOCHS):
     optimizer.param_groups[0]["lr"] = 3e-3 * (1 - epoch / EPOCHS)
-    for rows in torch.randperm(len(actions)).split(MINIBATCH):
+    for rows in torch.split(torch.randperm(len(actions)), MINIBATCH):
         logits = pupil(observations[rows]).masked_fill(masks[rows] == 0, -1e9)
         optimizer.zero_grad()
         nn.functional.cross_entropy(logits, actions[rows]).backward()  # type: ignore[no-untyped-call]

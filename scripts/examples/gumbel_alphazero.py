@@ -99,4 +99,4 @@ for report, keys in enumerate(jax.random.split(training, (REPORTS, UPDATES)), 1)
     agent = policy_agent(functools.partial(jitted, carry[0]), task, batch_sizes=(128, 2048))
     log.report(agent, report * UPDATES * GAMES * ROLLOUT)
 won = evaluate(task, [agent, "walker"]).agents[0].first
-print(f"without search: score {log.finish(agent).score.mean:.3f}, first against walker: {won:.1%}")
+print(f"without search: score {log.finish(agent).score:.3f}, first against walker: {won:.1%}")

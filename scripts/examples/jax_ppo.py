@@ -100,6 +100,4 @@ for seed in range(SEEDS):
         agent = policy_agent(policy, task, batch_sizes=(128, 2048))
         log.report(agent, (report + 1) * UPDATES * GAMES * ROLLOUT)
     first = evaluate(task, [agent, "walker"]).agents[0].first
-    print(
-        f"seed {seed}: score {log.finish(agent).score.mean:.3f}, first against walker: {first:.1%}"
-    )
+    print(f"seed {seed}: score {log.finish(agent).score:.3f}, first against walker: {first:.1%}")

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from icegames.agents import exploit, harden_board
-from icegames.agents.ice_dice.solver.boards import check_board, race_options
+from icegames.agents.ice_dice.solver.boards import check_board
+from icegames.agents.ice_dice.solver.moves import race_options
 from icegames.envs import IceGamesError, make_setup
 from icegames.envs.common.files import shipped_names
 from icegames.envs.common.validation import Checked

@@ -24,7 +24,7 @@ MAX_ARRAYS = 20_000
 DONE = 0  # the route of a player who has won
 LOST, WON = 0, 1  # the indices of the all-zero and all-one value arrays
 
-_INSTEAD = "Use the 'search' agent, and `icegames evaluate` or `exploit --method learned`."
+_INSTEAD = "Use the 'expert' agent, and `icegames evaluate` or `exploit --method learned`."
 
 
 class UnsolvableError(IceGamesError):

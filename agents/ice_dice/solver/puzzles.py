@@ -11,7 +11,8 @@ import numpy as np
 from icegames.agents.ice_dice import heuristics
 from icegames.agents.ice_dice.boards_in_common import shape_of
 from icegames.agents.ice_dice.solver.agent import OptimalAgent
-from icegames.agents.ice_dice.solver.boards import generate_board, race_options
+from icegames.agents.ice_dice.solver.boards import generate_board
+from icegames.agents.ice_dice.solver.moves import race_options
 from icegames.agents.ice_dice.solver.solution import best_of
 from icegames.agents.players.baselines import Baseline
 from icegames.envs import Positions, Setup, Table, make_setup
@@ -71,7 +72,8 @@ def _boards(
         layouts = race_options(make_setup("ice_dice", boards=f"hard_{split}")).layouts
         yield from (list(layouts[i].rows) for i in draws.permutation(len(layouts)))
         return
-    seeds, style, seen = SEED_RANGES[split], "maze" if kind == "maze" else "scattered", set()
+    seeds, style = SEED_RANGES[split], "maze" if kind == "maze" else "scattered"
+    seen: set[tuple[str, ...]] = set()
     for seed in draws.integers(seeds.start, seeds.stop, _DRAWS).tolist():
         board = generate_board(seed, 11 if size is None else size, style=style)
         # Mazes of two seeds can be the same, so they are split by their walls.
