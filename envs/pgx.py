@@ -12,7 +12,16 @@ from typing import Any
 import numpy as np
 
 from icegames.envs import IceGamesError, Positions, Setup, Table, make_setup
-from icegames.envs.adapters.pure import KEEP, PLAY, ROLL, START, VOID, PureGames, Stepped
+from icegames.envs.adapters.pure import (
+    KEEP,
+    NO_POTENTIAL,
+    PLAY,
+    ROLL,
+    START,
+    VOID,
+    PureGames,
+    Stepped,
+)
 from icegames.envs.common.errors import MissingExtraError, brief, needs_extra
 from icegames.envs.common.files import StrPath, write_atomically
 from icegames.envs.common.validation import require
@@ -191,7 +200,7 @@ class Env(pgx.Env):  # type: ignore[misc]
         content = content.reshape(*[len(positions)] * (games is positions), -1)
 
         def state_of(game: JaxArray) -> State:
-            unshaped = jnp.full(self.num_players, jnp.nan, jnp.float32)
+            unshaped = jnp.full(self.num_players, NO_POTENTIAL, jnp.float32)
             return self._state(self._call(game, unshaped, KEEP, 0, _NO_KEY, _NO_KEY), 0)
 
         states: State = (jax.vmap(state_of) if games is positions else state_of)(content)

@@ -18,6 +18,7 @@ from icegames.agents.evaluation.jobs import Job, Match, Played, Referee, joined
 from icegames.agents.evaluation.journal import EXPERT_VERSION, Journal
 from icegames.agents.evaluation.packing import fingerprint
 from icegames.agents.evaluation.records_file import RecordsFile
+from icegames.agents.players.models.chat import ChatAgent
 from icegames.agents.players.models.transcript import Transcript, replies_beside
 from icegames.agents.players.protocol import BatchAgent
 from icegames.agents.players.scoring import PolicyAgent
@@ -164,7 +165,8 @@ def identity(agent: AgentSpec) -> str:
         return spec.as_sum(identity)
     if spec.kind is not Kind.OBJECT:
         return fingerprint(spec)
-    return spec.given.label if isinstance(spec.given, PolicyAgent) else _code_name(spec.given)
+    has_label = isinstance(spec.given, PolicyAgent | ChatAgent)
+    return str(spec.given.label) if has_label else _code_name(spec.given)
 
 
 def _code_name(thing: object) -> str:
@@ -191,6 +193,10 @@ def saved_in_file(path: StrPath, settings: Mapping[str, Any], resume: bool) -> I
     with _locked(lock, file):
         check()
         records, replies = RecordsFile(file, early), replies_beside(file)
+        require(
+            not replies.exists() or records.exists() or journal.exists(),
+            f"{str(replies)!r} holds the replies of games that are gone. Move it or remove it.",
+        )
         if not (resume and (records.exists() or replies.exists())):
             # What lies here belongs to a file that is gone.
             records.drop_early()

@@ -23,12 +23,11 @@ from icegames.agents.players.value.shipped import default_version
 from icegames.agents.registry import AgentSpec, make_agent
 from icegames.envs import IceGamesError, IllegalActionError, Positions, Setup, Table
 from icegames.envs.adapters.prompts import PROMPT_VERSION
-from icegames.envs.adapters.records import numbered_lines, stored_setup
+from icegames.envs.adapters.records import numbered_lines, parse_line, stored_setup
 from icegames.envs.common.files import (
     StrPath,
     check_format,
     describe,
-    parse_json,
     read_text,
     write_atomically,
 )
@@ -193,7 +192,7 @@ def _agent_for(agent: AgentSpec, setup: Setup, seed: int | None) -> BatchAgent:
 def _read(text: str, source: str) -> Iterator[_Puzzle]:
     for number, line in numbered_lines(text, source):
         place = f"{source}, line {number}"
-        check_format(fields := parse_json(line, place), _FORMAT, _VERSION, place)
+        check_format(fields := parse_line(line, place), _FORMAT, _VERSION, place)
         try:
             yield _puzzle(fields)
         except IceGamesError as error:

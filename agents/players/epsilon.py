@@ -1,11 +1,13 @@
 """An agent that makes a share of its moves at random."""
 
 import numbers
+from typing import Any
 
 import numpy as np
 
 from icegames.agents.players.protocol import RatingAgent, has_probabilities
 from icegames.envs import Positions
+from icegames.envs.adapters.wrappers import wrapped_mask
 from icegames.envs.common.arrays import Array
 from icegames.envs.common.errors import brief
 from icegames.envs.common.validation import require
@@ -30,18 +32,35 @@ class EpsilonAgent(RatingAgent):
         self._draws = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(_STREAM,)))
 
     def choose(self, positions: Positions) -> Array:
-        actions = np.empty(len(positions), np.int64)
-        is_random = self._draws.random(len(positions)) < self.epsilon
-        actions[~is_random] = self.agent.choose(positions.subset(~is_random))
-        games, legal = positions.subset(is_random).action_mask().nonzero()
-        _, firsts, counts = np.unique(games, return_index=True, return_counts=True)
-        actions[is_random] = legal[firsts + self._draws.integers(counts)]
-        return actions
+        return self._with_random_moves(self.agent.choose(positions), positions.action_mask())
 
     def weigh(self, positions: Positions) -> Array:
-        masks = positions.action_mask()
-        uniform = masks / masks.sum(axis=1, keepdims=True)
-        mixed: Array = (1 - self.epsilon) * self.agent.weigh(positions) + self.epsilon * uniform
+        return self._mixed(self.agent.weigh(positions), positions.action_mask())
+
+    # The caller's view or wrapper may lack some moves, and a random one is drawn from the rest.
+    def act(self, env: Any) -> Any:
+        actions = self.agent.act(env)
+        noisy = self._with_random_moves(np.array(actions, ndmin=1), self._masks_in(env))
+        return noisy if np.ndim(actions) else int(noisy[0])
+
+    def action_probabilities(self, env: Any) -> Array:
+        probabilities = self.agent.action_probabilities(env)
+        return self._mixed(probabilities, self._masks_in(env).reshape(probabilities.shape))
+
+    def _masks_in(self, env: Any) -> Array:
+        masks, allowed = self._view(env)[0].action_mask(), wrapped_mask(env)
+        return masks if allowed is None else masks & allowed
+
+    def _with_random_moves(self, actions: Array, masks: Array) -> Array:
+        rows = np.flatnonzero(self._draws.random(len(actions)) < self.epsilon)
+        games, legal = masks[rows].nonzero()
+        games, firsts, counts = np.unique(games, return_index=True, return_counts=True)
+        actions[rows[games]] = legal[firsts + self._draws.integers(counts)]
+        return actions
+
+    def _mixed(self, probabilities: Array, masks: Array) -> Array:
+        uniform = masks / masks.sum(axis=-1, keepdims=True)
+        mixed: Array = (1 - self.epsilon) * probabilities + self.epsilon * uniform
         return mixed
 
     def rate(self, positions: Positions) -> Array:

@@ -24,6 +24,8 @@ COMPILING = "the rules"
 
 # What to do with a game. `VOID` is for a row that holds none, and is 0 so that zeros mean that.
 VOID, KEEP, START, PLAY, ROLL = range(5)
+# In `potentials`, for a seat with no decision to pay for. NaN would trip `jax_debug_nans`.
+NO_POTENTIAL = float(np.finfo(np.float32).max)
 
 
 class Stepped(NamedTuple):
@@ -123,9 +125,8 @@ class PureGames:
         setup, now = self.setup, self.positions(games)
         shaper = Shaper(len(now), setup.players)
         if setup.shaping:
-            shaper.before[:] = np.where(
-                (orders == VOID) | (orders == START), np.nan, potentials.T
-            ).T
+            is_owed = (potentials != NO_POTENTIAL) & ~np.isin(orders, (VOID, START))[:, None]
+            shaper.before[is_owed] = potentials[is_owed]
             shaper.note_decisions(now.subset((orders == PLAY) & (now.chances == 0) & ~now.is_over))
         rewards = self._run(now, orders, numbers, keys)
         if setup.shaping:
@@ -142,7 +143,7 @@ class PureGames:
         mask[now.is_over] = True  # so that a policy over the legal actions is still defined
         return Stepped(
             now.states.view(np.uint8).reshape(len(now), self.dtype.itemsize),
-            shaper.before.astype(np.float32),
+            np.where(np.isnan(shaper.before), NO_POTENTIAL, shaper.before).astype(np.float32),
             seen.actions.astype(np.int32),
             now.player.astype(np.int32),
             now.chances.astype(np.int32) * ~now.is_over,

@@ -210,15 +210,20 @@ def numbered_lines(text: str, source: str) -> list[tuple[int, str]]:
     return lines
 
 
-def _parse(text: str, source: str, max_moves: int = MAX_FILE_BYTES, replays: bool = True) -> Record:
+def parse_line(text: str, source: str) -> Any:
+    """One line of a JSON Lines file. `source` names the file and the line."""
     require(
         text.strip() not in ("[", "{") and not text.lstrip().startswith("[{"),
         f"{source} starts an array, or a game of several lines. Put each game on one line.",
     )
     try:
-        data = parse_json(text, source)
+        return parse_json(text, source)
     except IceGamesError as error:  # its own line count starts again at this line
         raise IceGamesError(str(error).replace(f"{source}, line 1,", f"{source},", 1)) from None
+
+
+def _parse(text: str, source: str, max_moves: int = MAX_FILE_BYTES, replays: bool = True) -> Record:
+    data = parse_line(text, source)
     check_format(data, FORMAT, VERSION, source)
     try:
         line = validated(_Line, data, "record key")

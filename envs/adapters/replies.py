@@ -13,28 +13,39 @@ from icegames.envs.adapters.prompts import HOW_TO_ANSWER
 from icegames.envs.common.errors import IllegalActionError, brief
 
 _THINKING = r"(?:think|thinking|thought|reasoning)"
-_LABEL = re.compile(r"\b(?:answer|final move) ?[:=]|<answer>|\bfinal answer(?: is)? ?:?|\\boxed")
+_LABEL = re.compile(
+    r"(?<!previous )(?<!last )\b(?:answer|final move) ?[:=]|^ ?answer,|<answer>|\\boxed"
+    r"|\bfinal answer(?: is)? ?:?(?! ?[.!]|\Z)",
+    re.MULTILINE,
+)
+_ASIDE = re.compile(r"(?<=\S) +(?:[-\u2013] |\((?=[a-z]))")  # such as "south (east is blocked)"
 _DECORATION = re.compile(r"[-*_`$~'\"()\[\]{}\u2010-\u2013\u2018-\u201d]|\\(?!boxed)")
 _SENTENCE = re.compile(r"[^.!?;\n]+\??")
 _CONTEXT = 200  # characters on each side of a move that can say what is meant by it
 
 # Just before a move, these make it the choice.
 _CHOOSES = re.compile(
-    r"(?:\b(?:i|we)(?: (?:will|ll|d|shall|should|must|have to|m going to|am going to|think|"
+    r"(?:\b(?:i|we)(?: (?:will|ll|d|shall|should|must|have to|m going to|am going to|think|now|"
     r"choose to|decide to))*(?: (?:choose|chose|play|pick|select|go with|go for))?"
     r"|\b(?:move|choice|answer|option|action|best|decision)(?: here)?(?: is| will be)(?: to)?"
     r"|\b(?:move|choice|action|decision) ?[:=]|\blet s(?: play| go with)?|\bgoing with|<move>)"
     r"[ :]*$"
 )
 _IS_CHOSEN = re.compile(r" is (?:clearly )?(?:(?:the |my )?best|my (?:move|choice|answer))\b")
-_CLAUSE_BEGINS = re.compile(r"(?:^|[,:—]|\b(?:so|therefore|thus|hence))[ #>]*$")
-# Earlier in its sentence, these make a move one that is only weighed or turned down.
-_ONLY_WEIGHS = re.compile(
-    r"\b(?:if|unless|suppose|say|imagine|maybe|perhaps|could|might|whether|consider\w*|try|"
-    r"(?:one|an|another|other|first|second|third|last|possible|alternative|legal|opponent s|"
-    r"rival s|their|bad|worst|wrong|worse) (?:moves?|options?|choices?)|option \w|options?(?= ?:)|"
-    r"not|t|cannot|never|avoid|rule out|than|instead of)\b"
+_CLAUSE_BEGINS = re.compile(r"(?:^|[,—]|\b(?:so|therefore|thus|hence):?)[ #>]*$")
+# These make a move one that is only weighed: earlier in its sentence, earlier in its own clause,
+# or just after it.
+_SUPPOSES = re.compile(
+    r"\b(?:if|unless|suppose|say|imagine|maybe|perhaps|whether|next turn|after that|later|"
+    r"then (?:i|we))\b"
 )
+_WEIGHS = re.compile(
+    r"\b(?:could|might|consider\w*|try|not|t|cannot|never|avoid|rule out|than|instead of|"
+    r"(?:second|next) best|(?:player \d+|opponent|rival) s|their|option \w|options?(?= ?:)|"
+    r"(?:one|an|another|other|first|second|third|last|previous|possible|alternative|legal|bad|"
+    r"worst|wrong|worse) (?:moves?|options?|choices?|answer))\b(?:(?! so )[^,])*$"
+)
+_JUDGES = re.compile(r" (?:is|was|would|loses)\b|,? but\b")
 _TURNED_DOWN = re.compile(r"\b(?:not|than|instead of|over|unlike|if|because|since)\b[^,]*$")
 _OR_ANOTHER = re.compile(r",? ?(?:or\b|/)")
 _WITHDRAWS = re.compile(r"\b(?:wait ?[,.!]|no,? wait|on second thought|scratch that|correction)")
@@ -58,14 +69,21 @@ class _Mention(NamedTuple):
 
     @property
     def is_weighed(self) -> bool:
-        return bool(_ONLY_WEIGHS.search(self.before)) or self.after.endswith("?")
+        is_judged = _JUDGES.match(self.after) and not _IS_CHOSEN.match(self.after)
+        is_doubted = _SUPPOSES.search(self.before) or _WEIGHS.search(self.before)
+        return bool(is_judged or is_doubted) or self.after.endswith("?")
+
+    @property
+    def is_called_the_choice(self) -> bool:
+        is_called = _CHOOSES.search(self.before) or _IS_CHOSEN.match(self.after)
+        return bool(is_called) and not self.is_weighed
 
 
 def plain_words(text: str) -> str:
     """In lower case, and without Markdown, LaTeX, quotes, brackets, hyphens or closing tags."""
     text = unicodedata.normalize("NFKC", text).lower().replace("\r", "\n")
     text = re.sub(r"^ *```\w* *$|\\(?:text|math)\w*|</\w+>", " ", text, flags=re.MULTILINE)
-    text = _DECORATION.sub(" ", text)
+    text = _DECORATION.sub(" ", _ASIDE.sub(", ", text))
     return re.sub(r" (?=,)", "", re.sub(r"[^\S\n]+", " ", text)).strip()
 
 
@@ -95,7 +113,7 @@ def chosen_move(
         for other in mentions
         if other.end > chosen.end
         and action_named(other.move) != action
-        and not _TURNED_DOWN.search(other.before)
+        and not (_TURNED_DOWN.search(other.before) or _SUPPOSES.search(other.before))
     ]
     is_joined = any(other.sentence == chosen.sentence or other.stands_alone for other in others)
     is_doubted = _WITHDRAWS.search(rest) or (others and _CONTRASTS.search(rest))
@@ -117,30 +135,35 @@ def _mentions(text: str, pattern: re.Pattern[str]) -> Iterator[_Mention]:
 
 def _labelled(text: str, mentions: list[_Mention]) -> _Mention | None:
     """`text` follows a label such as "Answer:", so it must begin with the move."""
-    if not mentions or re.search("[a-z]", text[: mentions[0].sentence]):
+    if not mentions or _has_words(text[: mentions[0].sentence]):
         return None
     first = mentions[0]
-    leads = not re.search("[a-z]", first.before) or _CHOOSES.search(first.before)
+    leads = not _has_words(first.before) or _CHOOSES.search(first.before)
     return first if leads and not first.is_weighed else None
 
 
 def _unlabelled(text: str, mentions: list[_Mention]) -> _Mention | None:
-    """The last move that is called the choice, or that is the reply's last or first words."""
-    letters = [found.start() for found in re.finditer("[a-z]", text)] or [0]
-    for index in reversed(range(len(mentions))):
-        mention, earlier = mentions[index], mentions[index - 1] if index else None
-        if mention.is_weighed:
-            continue
-        if _CHOOSES.search(mention.before) or _IS_CHOSEN.match(mention.after):
-            return mention
-        if mention.end > letters[-1] and _CLAUSE_BEGINS.search(mention.before):
-            is_other = earlier and earlier.move[0] != mention.move[0]
-            ends_a_list = earlier and not re.search("[a-z]", text[earlier.end : mention.start])
-            return None if is_other and ends_a_list else mention
-        is_explained = mention.stands_alone or re.match(",? (because|since)", mention.after)
-        if mention.start <= letters[0] and is_explained:
-            return mention
-    return None
+    """The move that is called the choice, or else that is the reply's last or first words."""
+    if called := [mention for mention in mentions if mention.is_called_the_choice]:
+        *earlier, last = called
+        rivals = [each for each in earlier if each.move[0] != last.move[0]]
+        is_revised = rivals and _WITHDRAWS.search(text, rivals[-1].end, last.start)
+        return last if is_revised or not rivals else None
+    if not mentions:
+        return None
+    first, last = mentions[0], mentions[-1]
+    if not _has_words(text[last.end :]) and _CLAUSE_BEGINS.search(last.before):
+        listed = {each.move[0] for each in mentions[:-1] if not _has_words(each.before)}
+        ends_a_list = last.stands_alone and listed and last.move[0] not in listed
+        is_next_in_a_row = len(mentions) > 1 and not _has_words(text[mentions[-2].end : last.start])
+        if not last.is_weighed:
+            return None if ends_a_list or (is_next_in_a_row and listed != {last.move[0]}) else last
+    is_explained = first.stands_alone or re.match(",? (because|since)", first.after)
+    return first if is_explained and not _has_words(text[: first.start]) else None
+
+
+def _has_words(text: str) -> bool:
+    return bool(re.search("[a-z]", text))
 
 
 def _refusal(problem: str) -> IllegalActionError:

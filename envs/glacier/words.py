@@ -42,9 +42,10 @@ def objection(options: Options, position: Position, action: int) -> str:
 
 
 MOVE_PATTERN = (
-    r"(?:(?P<crack>crack (?:from|at|on))|(?:go|move|walk|cross) to|stay (?:on|at)"
+    r"(?:(?P<crack>(?:place (?:a |the )?)?crack (?:from|at|on))|stay (?:on|at)"
+    r"|(?:to (?:walk|cross the water): )?(?:go|move|walk|cross(?: the water)?) to"
     r"|climb (?:out )?(?:onto|on|to)) (?:square |point )?(?P<row>\d\d?)(?:, ?| )(?P<column>\d\d?)"
-    rf"(?(crack)(?:,? ?(?P<turn>{'|'.join(TURNS)}))?)"
+    rf"(?(crack)(?:,? ?(?:turn:? )?(?P<turn>{'|'.join(TURNS)}))?)"
 )
 
 

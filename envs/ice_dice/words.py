@@ -61,7 +61,7 @@ MOVE_PATTERN = (
     rf"(?:slide|step|move|go) {_ON_THE_WAY}(?P<direction>{_DIRECTION})"
     rf"|push (?:player ?|@)?(?:(?P<seat>\d\d?) )?{_ON_THE_WAY}(?P<push>{_DIRECTION})"
     r"|start (?:on|at) (?:square )?(?P<row>\d\d?)(?:, ?| )(?P<column>\d\d?)"
-    r"|pass(?! (?:through|over|by))"
+    r"|pass(?! (?:through|over|by|player|the|my|it))"
 )
 
 

@@ -105,6 +105,15 @@ def test_epsilon_is_the_share_of_random_moves(name):
     )
 
 
+def test_a_random_move_is_one_of_those_that_the_view_offers():
+    batch = Batch(make_setup("glacier_collapse", view="compact"), 50, seed=0)
+    agent, step = make_agent("greedy", batch, epsilon=1), batch.reset()
+    for _ in range(20):
+        uniform = step.action_mask / step.action_mask.sum(axis=1, keepdims=True)
+        assert agent.action_probabilities(batch) == pytest.approx(uniform)
+        step = batch.step(agent.act(batch))
+
+
 def test_epsilon_among_other_settings():
     found = evaluate(
         POND, ["search:simulations=5,epsilon=1", "expert:epsilon=0,version=1"], games=20

@@ -88,7 +88,8 @@ def test_with_chance_steps_it_keeps_in_step_with_a_table(game, options):
 def test_pgxs_conventions(game, options):
     """The checks of Pgx's `api_test`, which never ends a truncated game."""
     env = make(game, **options)
-    first = jax.jit(env.init)(jax.random.PRNGKey(0))
+    with jax.debug_nans(True):
+        first = jax.jit(env.init)(jax.random.PRNGKey(0))
     assert isinstance(env, pgx.Env) and isinstance(first, pgx.State) and first.env_id == env.id
     assert (first.observation.shape, first.legal_action_mask.shape) == (
         env.observation_shape,

@@ -76,6 +76,7 @@ class ChatAgent(BatchAgent):
         self._forfeits = one_of("on_bad_reply", on_bad_reply, ("random", "forfeit")) == "forfeit"
         self._concurrency = positive("concurrency", concurrency, _MAX_CONCURRENCY)
         self.name = getattr(function, "__name__", type(function).__name__)
+        self.label = f"{self.name}:retries={retries},on_bad_reply={on_bad_reply}"  # for journals
         self.seed(seed)
 
     def seed(self, seed: int | None) -> None:

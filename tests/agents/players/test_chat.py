@@ -103,6 +103,22 @@ def test_a_function_that_fails_stops_play_and_forfeits_nothing():
             played(chat_agent(function, POND, concurrency=2), on_failure="forfeit")
 
 
+def test_replies_are_not_taken_over_by_another_run(tmp_path):
+    def tires(messages):
+        return some_move(messages) if next(calls, None) else 1 / 0
+
+    calls, file = iter(range(1, 9)), tmp_path / "a.jsonl"
+    with pytest.raises(IceGamesError, match="ZeroDivision"):
+        played(chat_agent(tires, POND), records=file)
+    calls = iter(range(1, 9999))
+    with pytest.raises(IceGamesError, match="retries=2"):
+        played(chat_agent(tires, POND, retries=0), records=file, resume=True)
+    played(chat_agent(tires, POND), records=file, resume=True)
+    file.unlink()
+    with pytest.raises(IceGamesError, match="games that are gone"):
+        played(chat_agent(tires, POND), records=file, resume=True, seed=1)
+
+
 def test_a_server_gets_the_settings_and_its_tokens_are_counted(server):
     cut, empty = completion("Answer: slide south", "length"), completion(None)
     server.answer = lambda number, _: {1: (429, {}), 2: cut, 3: empty, 4: (503, {})}.get(number)

@@ -128,6 +128,20 @@ def rolled(roll):
         "I'd go with \u201cslide south\u201d rather than slide east.",
         "Slide south is the best here.",
         "Slide 3 squares south because it passes the middle.",
+        "I choose slide south. Next turn I will slide east.",
+        "I will slide south. Then I will slide east to win.",
+        "The best move is slide south. The second-best move is slide east.",
+        "The best move is slide south. Player_1's best move is slide west.",
+        "My previous answer: slide north was illegal. I now choose slide south.",
+        "I'll slide east. Wait, that is slow. I choose slide south.",
+        "Answer: slide south (east is blocked)",
+        "Answer - **slide south** - east is blocked",
+        "Answer: slide south\n\nThis is my final answer.",
+        "Answer: slide south\n\nThis gets me closer, but next turn I need to slide east.",
+        "Answer: slide south, which lets me pass player_1",
+        "Considering all this, the best move is slide south.",
+        "Since north is not possible, the best move is slide south.",
+        "It gets closer than the others, so I choose slide south.",
         "My rival could pass through me.\nMove: slide south",
     ],
 )
@@ -157,6 +171,11 @@ def test_the_final_answer_is_found(reply):
         "The worst move is slide south.",
         "I should not slide south.",
         "Should I slide south?",
+        "I think slide north is a blunder. South is right.",
+        "I'd slide north, but a wall blocks it. South it is.",
+        "Slide south wins at once. The alternative is bad: slide north.",
+        "Moves:\n- slide north: ends on [1,1]\n- slide east: ends on [3,4]\n- slide west",
+        "I choose slide south. I choose slide east.",
         "Option 1: slide north. Option 2: slide south",
         "Answer: push player_7 north",
         "Answer: slide southwards-ish east",
@@ -178,6 +197,7 @@ def test_squares_and_cracks_as_models_write_them():
     table = next(t for t in tables("glacier_collapse", {}) if t.position()["phase"] == "crack")
     action = table.parse("Answer: **Crack from (8,8), Turned Left**.")
     assert table.describe(action) == "crack from [8, 8], turned left"
+    assert table.parse("Answer: place a crack from [8, 8], TURN: turned left") == action
     for reply, said in [
         ("crack from [8, 8]", "not a whole move"),
         ("crack from [8, 80], unturned", "not a whole move"),
@@ -194,7 +214,7 @@ def test_squares_and_cracks_as_models_write_them():
     plain, offered = table.copy("plain"), set(map(table.describe, table.legal_actions()))
     with pytest.raises(IllegalActionError, match="it is not listed"):
         table.parse(min(set(map(plain.describe, plain.legal_actions())) - offered))
-    assert Table(make_setup("glacier_collapse")).parse("Move to [ 1 , 2 ].") == 18
+    assert Table(make_setup("glacier_collapse")).parse("Answer: To walk: go to [ 1 , 2 ].") == 18
 
 
 def test_only_a_player_to_act_has_a_prompt():
