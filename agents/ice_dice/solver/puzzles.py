@@ -88,7 +88,8 @@ def _puzzles_on(
 ) -> Iterator[Puzzle]:
     """At most one from each game, so that they are independent. It ends when few are new."""
     optimal = OptimalAgent(setup, int(draws.integers(2**32)))
-    greedy, seen = Baseline("greedy", heuristics, setup, 0), set()
+    greedy = Baseline("greedy", heuristics, setup, 0)
+    seen: set[str] = set()
     while True:
         games = min(2 * wanted + 20, _GAMES_AT_ONCE)
         picked, before = _one_from_each_game(optimal, games, least_stake, draws), len(seen)
