@@ -93,8 +93,8 @@ def test_optimal_plays_a_best_move_in_each_game_of_a_batch():
 @pytest.mark.parametrize(
     ("game", "options", "message"),
     [
-        ("ice_dice", {"objective": "king_of_the_hill"}, "million positions.*'search'"),
-        ("ice_dice", {"players": 3}, "positions.*'search'"),
+        ("ice_dice", {"objective": "king_of_the_hill"}, "million positions.*'expert'"),
+        ("ice_dice", {"players": 3}, "positions.*'expert'"),
         ("ice_dice", {"board": "generated"}, "one board"),
         ("ice_dice", {"board": ["N" + "." * 63, *["." * 64] * 62, "S" + "." * 63]}, "4,096 open"),
         ("ice_dice", {"objective": ["left", "home"] * 16}, "shorten the race"),

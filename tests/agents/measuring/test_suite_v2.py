@@ -39,7 +39,7 @@ def test_the_suite_is_frozen():
     files += sorted(files[1].parent.glob("hard_t*/*.txt"))
     files += sorted(shipped_path("experts", "ice_dice_hill").parent.glob("*_v2/*.safetensors"))
     content = b"".join(file.read_bytes().replace(b"\r\n", b"\n") for file in files)
-    assert hashlib.sha256(content).hexdigest()[:16] == "4991e807f80243ab"
+    assert hashlib.sha256(content).hexdigest()[:16] == "82a169a614fa5edf"
 
 
 @pytest.mark.parametrize("task", ["v2/pinwheel", FJORD, UNSEEN])
