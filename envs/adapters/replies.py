@@ -106,7 +106,7 @@ def chosen_move(
     mentions = list(_mentions(text, re.compile(rf"\b(?:{pattern})\b")))
     chosen = _labelled(text, mentions) if reasoning else _unlabelled(text, mentions)
     if chosen is None:
-        raise _refusal("The reply does not end with a choice of one move.")
+        raise _refusal("The reply does not choose a move in the words of the list of legal moves.")
     action, rest = action_named(chosen.move), text[chosen.end :]
     others = [
         other

@@ -28,7 +28,7 @@ _ENDPOINTS = {
 }
 _TASKS = {
     "move": "move",
-    "crack": "place a crack",
+    "crack": "place this round's crack",
     "escape": "climb out of the water, having won your contest",
 }
 
@@ -38,7 +38,8 @@ def rules_in_words(options: Options) -> list[str]:
     shapes = enumerate(options.crack_set.shapes, 1)
     return [
         "Cross the ice from the top left corner to the goal in the opposite one. Players take "
-        "their places in the order that they get there, and then leave the ice. The rewards are "
+        "their places in the order that they get there, even within a round, and then leave the "
+        "ice. The rewards are "
         f"{', '.join(f'{reward:.3g} for {place}' for place, reward in paid)}, and "
         f"{options.eaten_reward:.3g} for being eaten.",
         "In each round, everyone on the ice moves in seat order. A move is a walk of up to two "
@@ -57,7 +58,8 @@ def rules_in_words(options: Options) -> list[str]:
         "Ice that cracks enclose with no gap sinks. The edge of the sheet is no crack, and the "
         "outer ring of squares never sinks. If your square sinks, you have a contest, and if you "
         "survive you climb out onto any ice that touches the lake.",
-        f"The game ends when nobody is on the ice, or after {options.max_cycles} rounds.",
+        f"The game ends when nobody is on the ice, or after {options.max_cycles} rounds. "
+        "Whoever is still on the ice then gets 0.",
     ]
 
 
@@ -91,8 +93,8 @@ def position_in_words(options: Options, position: Position) -> list[str]:
     whose = "this round's crack" if position["phase"] == "move" else "the next round's crack"
     lines.append(
         f"This is round {position['round'] + 1} of at most {options.max_cycles}. "
-        f"player_{later[0]} is due to place {whose}. "
-        f"You are player_{position['player']}, and you must {_TASKS[position['phase']]}."
+        f"You are player_{position['player']}, and you must {_TASKS[position['phase']]}. "
+        f"After that, player_{later[0]} is due to place {whose}."
     )
     if roll := position["shape"]:
         shape = options.crack_set.shapes[roll - 1]

@@ -25,7 +25,7 @@ def rules_in_words(options: Options) -> list[str]:
     choosing = "Each player chooses a free gray square as their home, in seat order"
     setting_up = choosing if options.starts == "choose" else "Each player's home is a gray square"
     full_roll = (
-        "If any slide ends exactly the roll away, you may make only such a slide."
+        "If you can slide the whole roll in some direction, you may not choose a shorter slide."
         if options.full_roll
         else "You may choose a slide that is cut short."
     )
@@ -40,7 +40,8 @@ def rules_in_words(options: Options) -> list[str]:
         "may instead push any other token one square north, east, south or west, which counts as "
         "its landing. Both must end on a free square that is not black.",
         "You pass only if you have no other move.",
-        f"After {options.max_cycles} turns each, time is out and nobody wins.",
+        f"The winner gets 1, and the others share -1. After {options.max_cycles} turns each, time "
+        "is out and everyone gets 0.",
     ]
 
 
@@ -48,7 +49,7 @@ def _aim(options: Options) -> list[str]:
     aim = options.aim
     if not isinstance(aim, Race):
         return [
-            f"Landing on the hill scores a point, and the first to {aim.goal} points wins. After "
+            f"Landing on the hill scores a point, and the first to reach {aim.goal} wins. After "
             f"every {options.hill_turns} turns, counting everyone's, the hill moves to another "
             "random free square that is neither black nor gray."
         ]

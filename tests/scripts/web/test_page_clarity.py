@@ -202,7 +202,9 @@ def test_new_game_speaks_a_players_words_and_hides_no_focused_field(page, game):
     shown = page.locator("#setup-game, #setup-more").all_inner_texts()
     shown += page.eval_on_selector_all("#setup input", "(all) => all.map((box) => box.value)")
     assert not re.search(r"[a-z]_[a-z]|cycles|\d{6}", " ".join(shown))
-    assert page.eval_on_selector_all("[type=number][step=any]", "(all) => all.every((box) => box.value)")
+    assert page.eval_on_selector_all(
+        "[type=number][step=any]", "(all) => all.every((box) => box.value)"
+    )
     page.focus("[name=game]")
     while not page.evaluate("document.activeElement.matches('#start')"):
         box = page.locator(":focus").bounding_box()
