@@ -24,6 +24,7 @@ from icegames.agents.registry import AgentSpec, make_agent
 from icegames.envs import IceGamesError, IllegalActionError, Positions, Setup, Table
 from icegames.envs.adapters.prompts import PROMPT_VERSION
 from icegames.envs.adapters.records import numbered_lines, parse_line, stored_setup
+from icegames.envs.adapters.replaying import joined
 from icegames.envs.common.files import (
     StrPath,
     check_format,
@@ -164,12 +165,10 @@ def _score(
             own, done = list(group), len(losses)
             player = _agent_for(agent, setup, None if seed is None else (seed + done) % 2**32)
             transcript = transcript or transcript_for(player, saved)
-            states = setup.new_states(len(own))
-            for index, puzzle in enumerate(own):
-                states[index] = puzzle.table.states[0]
+            games = joined([Positions(setup, puzzle.table.states) for puzzle in own])
             failed: dict[int, str] = {}
             with Asking(transcript, "", done):
-                actions = ask(per_game(player), Positions(setup, states), failed, forgives=True)
+                actions = ask(per_game(player), games, failed, forgives=True)
             for index, (_, chances) in enumerate(own):
                 kept = np.nan if index in failed else chances[actions[index]]
                 losses.append(max(chances.values()) - kept)

@@ -80,9 +80,9 @@ class Players:
         """Raise unless `name` can play `setup`. Nothing is solved."""
         spec = self._own.get(one_of("player", name, self.names), name)
         if isinstance(spec, Path):
-            differences = self.runs[name].differences(setup)
-            told = with_titles(in_players_words(f"with {differences}", setup))[len("with ") :]
-            require(not differences, f"The {name} was trained with {told}.")
+            if differences := self.runs[name].differences(setup):
+                told = with_titles(in_players_words(f"it was trained with {differences}", setup))
+                raise IceGamesError(f"The {name} {told.removeprefix('It ')}.")
         elif spec == "optimal":
             require(not (refusal := solver_refusal(setup)), str(refusal))
         elif spec == "pretrained":
